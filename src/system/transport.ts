@@ -1,4 +1,5 @@
 import type { Dispatcher } from "undici";
+import { untilAborted } from "./abort.ts";
 import type { Environment } from "./environment.ts";
 
 const MAX_REDIRECTS = 10;
@@ -77,21 +78,12 @@ async function send(
     signal?.throwIfAborted();
     const path = url.pathname + url.search;
     const options = { ...request, origin: url.origin, path, signal, headersTimeout: 0, bodyTimeout: 0 };
+    // undici drops a request that is aborted while it connects, but says so only once the attempt has ended.
     return await untilAborted(dispatcher.request(options), signal);
   } catch (cause) {
     signal?.throwIfAborted();
     throw new TypeError("fetch failed", { cause });
   }
-}
-
-/** undici drops a request that is aborted while it connects, but says so only once the attempt has ended. */
-export function untilAborted<T>(work: Promise<T>, signal: AbortSignal | null | undefined): Promise<T> {
-  if (!signal) return work;
-  return new Promise((resolve, reject) => {
-    const stop = (): void => reject(signal.reason);
-    signal.addEventListener("abort", stop, { once: true });
-    void work.then(resolve, reject).finally(() => signal.removeEventListener("abort", stop));
-  });
 }
 
 const dispatchers = new Map<string, Promise<Dispatcher>>();

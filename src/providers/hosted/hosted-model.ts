@@ -3,7 +3,7 @@ import { systemCodeOf } from "../../errors.ts";
 import type { Completion, Model, ModelCall, ModelTraits } from "../../model/model.ts";
 import { ModelError, type ModelErrorDetails } from "../../model/model-error.ts";
 import type { Pricing } from "../../model/pricing.ts";
-import { untilAborted } from "../../system/transport.ts";
+import { untilAborted } from "../../system/abort.ts";
 import { parseJson } from "../../text/json.ts";
 import { oneLine } from "../../text/shorten.ts";
 import { ApiFailure } from "./api-failure.ts";
