@@ -2,6 +2,7 @@ import type { CheckOutcome, CheckRunner } from "../checks/check.ts";
 import { type CheckResult, parentPath } from "../events/events.ts";
 import type { SeenReply } from "../pool/worker.ts";
 import type { Scope } from "../recursion/scope.ts";
+import { untilAborted } from "../system/abort.ts";
 
 /** Checks the reply of the step at `scope`, unless it is one that was checked where it was written. */
 export async function checkReply(
@@ -10,12 +11,12 @@ export async function checkReply(
   scope: Scope,
   isAnswer = true,
 ): Promise<CheckResult> {
-  const { record, stop } = scope.run;
+  const { record, signal } = scope.run;
   const known = reply.origin.path === scope.path ? undefined : record.candidate(reply.origin.path)?.check;
   if (known) return known;
   return scope.once("checked", async () => {
     const test = (answer: string): Promise<CheckOutcome> =>
-      stop.race(check.run(answer, { signal: stop.signal }));
+      untilAborted(check.run(answer, { signal }), signal);
     let outcome = await test(reply.text);
     const tried = record.passedDiff(reply.origin.path);
     if (!outcome.passed && !outcome.patch && tried) {
@@ -43,11 +44,11 @@ export async function checkBaseline(
   baseline: NonNullable<CheckRunner["baseline"]>,
   scope: Scope,
 ): Promise<SeenReply[]> {
-  const { stop } = scope.run;
+  const { signal } = scope.run;
   const { passed, output } = await scope.once("checked", async () => ({
     type: "checked",
     path: "",
-    ...said(await stop.race(baseline({ signal: stop.signal })), scope),
+    ...said(await untilAborted(baseline({ signal }), signal), scope),
   }));
   if (passed)
     scope.warn(

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import type { Image } from "../events/task.ts";
-import { withSignalOf } from "../recursion/stop.ts";
 import type { Model, ModelCall } from "../model/model.ts";
 import { ModelError } from "../model/model-error.ts";
 import type { TokenUsage } from "../model/pricing.ts";
@@ -78,8 +77,8 @@ export function customModel(worker: Worker): Model {
 }
 
 function requestFrom(call: ModelCall): WorkerRequest {
-  const { system, prompt, task, images, maxOutputTokens, onText, request } = call;
-  return withSignalOf(call, {
+  const { system, prompt, task, images, maxOutputTokens, signal, onText, request } = call;
+  return {
     system,
     prompt,
     task,
@@ -89,6 +88,7 @@ function requestFrom(call: ModelCall): WorkerRequest {
     path: request?.path ?? "",
     images,
     maxOutputTokens,
+    signal,
     onText,
-  });
+  };
 }

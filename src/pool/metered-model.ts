@@ -7,7 +7,7 @@ import { FREE, type Pricing, type TokenUsage } from "../model/pricing.ts";
 import type { Quote, Reservation } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";
 import type { Amount } from "../recursion/share.ts";
-import { Stop, withSignalOf } from "../recursion/stop.ts";
+import { onAbort, sleep, untilAborted } from "../system/abort.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { oneLine } from "../text/shorten.ts";
 import { withoutThinking } from "../text/thinking.ts";
@@ -93,25 +93,25 @@ export class MeteredModel {
 
   /** Rejects with a `ModelError` that is safe to show, `OutOfBudget`, or the reason that the run stopped. */
   async send(attempt: Attempt, onText: (delta: string) => void): Promise<ModelReply> {
-    const { stop, ledger } = attempt.scope.run;
+    const { signal, ledger } = attempt.scope.run;
     const { name, requestsPerMinute, pacer } = this.#settings;
     if (this.#model.prepare) {
-      await stop.race(this.#model.prepare(stop.signal)).catch((error: unknown) => {
-        throw stop.reason ?? this.#safe(error, "no_model");
+      await untilAborted(this.#model.prepare(signal), signal).catch((error: unknown) => {
+        throw signal.reason ?? this.#safe(error, "no_model");
       });
     }
-    const queued = this.#slots.take(stop);
+    const queued = this.#slots.take(signal);
     if (queued) await queued;
     try {
-      if (requestsPerMinute) await stop.sleep(await pacer(name, requestsPerMinute));
-      stop.throwIfStopped();
+      if (requestsPerMinute) await sleep(await pacer(name, requestsPerMinute), signal);
+      signal.throwIfAborted();
       const size = measure(attempt);
       if (this.#mayCount(attempt, size)) await this.#countIfTight(attempt, size);
       let cache: CacheHint | undefined;
       const reservation = await ledger.reserve(() => {
         cache = this.#cacheHint(attempt, size);
         return this.quote(attempt, size);
-      }, stop);
+      }, signal);
       return await this.#call(attempt, { size, cache, reservation, onText });
     } finally {
       this.#slots.release();
@@ -153,20 +153,23 @@ export class MeteredModel {
   }
 
   async #countIfTight(attempt: Attempt, size: Measure): Promise<void> {
-    const { stop, ledger } = attempt.scope.run;
+    const { signal, ledger } = attempt.scope.run;
     const quote = this.quote(attempt, size);
     const isLoose = quote.inputTokens > size.bytes / 2;
     if (!(isLoose ? ledger.isTight(quote) : ledger.refuses(quote))) return;
     const memory = this.#memory(attempt);
     try {
-      const call = this.#callFor(attempt, stop, { maxOutputTokens: attempt.cap, onText: () => {} });
-      const counted = await stop.race(this.#model.countTokens?.(call) ?? Promise.resolve(size.bytes));
+      const call = this.#callFor(attempt, signal, { maxOutputTokens: attempt.cap, onText: () => {} });
+      const counted = await untilAborted(
+        this.#model.countTokens?.(call) ?? Promise.resolve(size.bytes),
+        signal,
+      );
       // Reasoning that is sent back is billed, but may not be counted.
       const states = attempt.toolTurns?.map(({ providerState }) => providerState) ?? [];
       memory.bounds.learn(size, counted + JSON.stringify(states).length);
     } catch {
       // The bytes still bound the request. A fault of the key or the server will show in the request itself.
-      stop.throwIfStopped();
+      signal.throwIfAborted();
       memory.cannotCount = true;
     }
   }
@@ -187,9 +190,9 @@ export class MeteredModel {
     const { name: worker, secrets, pricing } = this.#settings;
     const { traits } = this.#model;
     const reserved = reservation.worstCase;
-    if (run.stop.reason) {
+    if (run.signal.reason) {
       reservation.settle();
-      throw run.stop.reason;
+      throw run.signal.reason;
     }
     if (traits.caveat) scope.warn("notice", traits.caveat);
     const call = run.nextCallNumber();
@@ -228,21 +231,21 @@ export class MeteredModel {
         );
     };
     // The journal stops a run that it can no longer record, before the request leaves.
-    const unsent = run.stop.reason !== undefined;
+    const unsent = run.signal.reason !== undefined;
 
     const written: string[] = [];
     let completion: Completion;
     try {
-      run.stop.throwIfStopped();
+      run.signal.throwIfAborted();
       completion = await this.#complete(attempt, sending, written);
     } catch (thrown) {
       const error = this.#safe(thrown, "rejected");
       const free = unsent || error.details.free ? { inputTokens: 0, outputTokens: 0 } : undefined;
-      const shown = run.stop.reason ? withoutThinking(written.join("")) : "";
+      const shown = run.signal.reason ? withoutThinking(written.join("")) : "";
       const partialText = secrets.hide(shown.slice(0, shown.length - secrets.undecidedTail(shown)));
-      const why = run.stop.reason ? partialText && { partialText } : { fault: error.fault };
+      const why = run.signal.reason ? partialText && { partialText } : { fault: error.fault };
       settle(error.details.usage ?? free, { error: error.message, ...why });
-      throw run.stop.reason ?? error;
+      throw run.signal.reason ?? error;
     }
     const reply = this.#replyOf(completion, scope);
     if (reply.finish === "length" && reservation.loweredBy) reply.cutBy = reservation.loweredBy;
@@ -285,26 +288,27 @@ export class MeteredModel {
         "rejected",
         `its reply passed ${longest} characters, so it ignores its cap of ${maxOutputTokens} tokens.`,
       );
-    const stop = new Stop();
-    const unsubscribe = run.stop.onStop((reason) => stop.trigger(reason));
+    const stop = new AbortController();
+    const unsubscribe = onAbort(run.signal, () => stop.abort(run.signal.reason));
     const watchdog = new Watchdog(this.#settings, stop, run.clock);
     let length = 0;
     const hear = (delta: string): void => {
-      if ((length += delta.length) > longest) stop.trigger(tooLong());
-      if (stop.reason) return;
+      if ((length += delta.length) > longest) stop.abort(tooLong());
+      if (stop.signal.aborted) return;
       watchdog.heard(delta);
       if (!delta) return;
       written.push(delta);
       onText(delta);
     };
     try {
-      const completion = await stop.race(
-        this.#model.complete(this.#callFor(attempt, stop, { maxOutputTokens, cache, onText: hear })),
+      const completion = await untilAborted(
+        this.#model.complete(this.#callFor(attempt, stop.signal, { maxOutputTokens, cache, onText: hear })),
+        stop.signal,
       );
       if (completion.text.length > longest && !this.#model.traits.replayed) throw tooLong();
       return completion;
     } catch (error) {
-      throw stop.reason ?? error;
+      throw stop.signal.reason ?? error;
     } finally {
       watchdog.end();
       unsubscribe();
@@ -313,12 +317,12 @@ export class MeteredModel {
 
   #callFor(
     attempt: Attempt,
-    stop: Stop,
+    signal: AbortSignal,
     { maxOutputTokens, cache, onText }: Pick<ModelCall, "maxOutputTokens" | "cache" | "onText">,
   ): ModelCall {
     const { prompt, request, images, output, toolTurns, planShape, scope } = attempt;
     const { effort, effortIsChosen } = scope.run.record.spec;
-    return withSignalOf(stop, {
+    return {
       system: prompt.system,
       prompt: prompt.text,
       task: request.task.text,
@@ -330,8 +334,9 @@ export class MeteredModel {
       planShape,
       cache,
       effort: effortIsChosen ? effort : undefined,
+      signal,
       onText,
-    });
+    };
   }
 
   #safe(error: unknown, otherwise: ModelError["fault"]): ModelError {

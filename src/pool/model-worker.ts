@@ -1,4 +1,5 @@
 import type { Quote } from "../recursion/ledger.ts";
+import { untilAborted } from "../system/abort.ts";
 import type { Secrets } from "../text/secrets.ts";
 import type { TextFile } from "../events/task.ts";
 import type { WorkerTool } from "../tools/tool.ts";
@@ -114,11 +115,15 @@ export class ModelWorker implements AnsweringWorker {
 
   /** The run's tools or, for a model that can call none, the files that it would most likely have read. */
   async #ownTools({ task, subtask, visible, scope, tools: load }: StepRequest): Promise<OwnTools> {
-    const loaded = load && (await scope.run.stop.race(load()));
+    const { signal } = scope.run;
+    const loaded = load && (await untilAborted(load(), signal));
     if (!loaded) return {};
     for (const warning of loaded.warnings) scope.warn("notice", warning);
     // A local model knows whether it can call tools only once it is downloaded. A failure shows in its request.
-    await scope.run.stop.race(this.prepare(scope.run.stop.signal).catch(() => {}));
+    await untilAborted(
+      this.prepare(signal).catch(() => {}),
+      signal,
+    );
     if (this.traits.tools) return loaded.tools.length > 0 ? { tools: loaded.tools } : {};
     const hint = [
       task.text,

@@ -3,6 +3,7 @@ import type { ToolTurn } from "../events/task.ts";
 import { ModelError } from "../model/model-error.ts";
 import { OutOfBudget, type Quote } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";
+import { sleep } from "../system/abort.ts";
 import { percentDone } from "../text/format.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { CHARACTERS_PER_TOKEN, type Context, ContextFitter, contextOf } from "./context.ts";
@@ -196,7 +197,7 @@ export class RetriedCall {
       throw new WorkerFailed(message, { fault });
     }
     this.#scope.warn("retried", `A request to ${name} failed and was retried: ${message}`);
-    await this.#scope.run.stop.sleep(waitMs);
+    await sleep(waitMs, this.#scope.run.signal);
   }
 
   #lengthIn(room: number): number {

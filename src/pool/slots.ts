@@ -1,4 +1,4 @@
-import type { Stop } from "../recursion/stop.ts";
+import { onAbort } from "../system/abort.ts";
 
 /** A worker's limit on requests in flight, served in order of arrival. */
 export class Slots {
@@ -9,8 +9,8 @@ export class Slots {
     this.#free = count;
   }
 
-  /** Returns a promise only when it has to wait. A stop rejects it, and no slot is taken. */
-  take(stop: Stop): Promise<void> | undefined {
+  /** Returns a promise only when it has to wait. An abort rejects it, and no slot is taken. */
+  take(signal: AbortSignal): Promise<void> | undefined {
     if (this.#free > 0) {
       this.#free -= 1;
       return undefined;
@@ -21,9 +21,9 @@ export class Slots {
         resolve();
       };
       this.#queue.add(admit);
-      const unsubscribe = stop.onStop((reason) => {
+      const unsubscribe = onAbort(signal, () => {
         this.#queue.delete(admit);
-        reject(reason);
+        reject(signal.reason);
       });
     });
   }

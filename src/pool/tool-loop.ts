@@ -2,6 +2,7 @@ import type { BudgetLimit } from "../events/events.ts";
 import type { OutputFormat, ToolCall, ToolResult, ToolTurn } from "../events/task.ts";
 import { leastOf, OutOfBudget } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";
+import { untilAborted } from "../system/abort.ts";
 import type { ToolOutput, WorkerTool } from "../tools/tool.ts";
 import type { RetriedCall } from "./retried-call.ts";
 import { type StepReply, WorkerFailed } from "./worker.ts";
@@ -127,7 +128,7 @@ async function runTools(
         text: `One turn runs at most ${MOST_CALLS_A_TURN} calls. Make this one again.`,
         isError: true,
       };
-    return run.stop.race(tool.run(args, { signal: run.stop.signal }));
+    return untilAborted(tool.run(args, { signal: run.signal }), run.signal);
   };
   const results: ToolResult[] = [];
   for (const [position, call] of calls.entries()) {

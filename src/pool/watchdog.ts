@@ -1,10 +1,9 @@
 import { ModelError } from "../model/model-error.ts";
 import type { Clock } from "../recursion/clock.ts";
-import type { Stop } from "../recursion/stop.ts";
 
 /** Ends a request that takes too long, or that falls silent once its text has begun. Thinking first is no stall. */
 export class Watchdog {
-  readonly #stop: Stop;
+  readonly #request: AbortController;
   readonly #clock: Clock;
   readonly #stallSeconds: number;
   readonly #endOverall: () => void;
@@ -13,10 +12,10 @@ export class Watchdog {
 
   constructor(
     { timeoutSeconds, stallSeconds }: { timeoutSeconds: number; stallSeconds: number },
-    stop: Stop,
+    request: AbortController,
     clock: Clock,
   ) {
-    this.#stop = stop;
+    this.#request = request;
     this.#clock = clock;
     this.#stallSeconds = stallSeconds;
     const start = clock.now();
@@ -44,7 +43,7 @@ export class Watchdog {
       () => since() + seconds * 1000,
       () => {
         const message = `${what} came in ${seconds} s. If the model needs longer, raise its ${setting}.`;
-        this.#stop.trigger(new ModelError("outage", message));
+        this.#request.abort(new ModelError("outage", message));
       },
     );
   }

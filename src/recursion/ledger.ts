@@ -1,7 +1,7 @@
 import type { Budget, BudgetLimit, Charge } from "../events/events.ts";
+import { untilAborted } from "../system/abort.ts";
 import { type Amount, add, nothing, type Share } from "./share.ts";
 import type { SharedCap } from "./shared-cap.ts";
-import type { Stop } from "./stop.ts";
 
 /** The worst case of a request that has not been sent. */
 export interface Quote {
@@ -120,11 +120,11 @@ export class Ledger {
    * Waits for requests in flight while they are what stands in the way. Then it lowers the cap, or throws
    * `OutOfBudget`. It quotes again after each wait, since a finished request may have tightened the bound.
    */
-  async reserve(quoteNow: () => Quote, stop: Stop): Promise<Reservation> {
+  async reserve(quoteNow: () => Quote, signal: AbortSignal): Promise<Reservation> {
     let quote = quoteNow();
     let fit = this.#fit(quote, true);
     while (fit.cap < quote.cap && this.#held.calls > 0 && this.#isHeldUp(quote, fit)) {
-      await stop.race(new Promise<void>((wake) => this.#waiting.push(wake)));
+      await untilAborted(new Promise<void>((wake) => this.#waiting.push(wake)), signal);
       quote = quoteNow();
       fit = this.#fit(quote, true);
     }
@@ -146,7 +146,7 @@ export class Ledger {
     const sharedCaps = quote.replayed || hold.usd === 0 ? [] : this.#sharedCaps;
     try {
       for (const shared of sharedCaps) {
-        const grant = await shared.take(usdOf(quote, quote.floor), usdOf(quote, cap), stop);
+        const grant = await shared.take(usdOf(quote, quote.floor), usdOf(quote, cap), signal);
         this.metSharedCap ||= !grant || grant.usd < usdOf(quote, cap);
         if (!grant) throw new OutOfBudget(shared.limit);
         settlers.push(grant.settle);

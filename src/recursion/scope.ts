@@ -4,12 +4,12 @@ import type { Clock } from "./clock.ts";
 import type { Share } from "./share.ts";
 import type { Ledger } from "./ledger.ts";
 import type { EffectType, Replay } from "./replay.ts";
-import type { Stop } from "./stop.ts";
 
 /** What every request of one run shares. */
 export interface RunContext {
   readonly ledger: Ledger;
-  readonly stop: Stop;
+  /** Aborted when the run is cancelled, interrupted or out of time. */
+  readonly signal: AbortSignal;
   readonly clock: Clock;
   readonly record: RunRecord;
   /** Present when the run is resumed. */
@@ -73,7 +73,7 @@ export class Scope {
   ): Promise<Effect<Type> | undefined> {
     const replayed = this.run.replay?.take(type, this.path);
     if (replayed) return replayed as Effect<Type>;
-    this.run.stop.throwIfStopped();
+    this.run.signal.throwIfAborted();
     const effect = await work();
     if (effect) this.run.emit(effect);
     return effect;

@@ -1,5 +1,5 @@
 import type { BudgetLimit } from "../events/events.ts";
-import type { Stop } from "./stop.ts";
+import { untilAborted } from "../system/abort.ts";
 
 /** A dollar limit that many runs draw on, such as a day's or an experiment's. */
 export interface SharedCap {
@@ -9,7 +9,7 @@ export interface SharedCap {
    * Holds from `least` to `most` dollars, or refuses. It may wait for requests in flight, never for more.
    * Rejects with a `ConductorError` when the cap cannot be checked.
    */
-  take(least: number, most: number, stop: Stop): Promise<Grant | undefined>;
+  take(least: number, most: number, signal: AbortSignal): Promise<Grant | undefined>;
 }
 
 export interface Grant {
@@ -43,7 +43,7 @@ export function sharedCap(limit: BudgetLimit, store: SpendingStore): SharedCap {
   };
   return {
     limit,
-    async take(least, most, stop) {
+    async take(least, most, signal) {
       for (;;) {
         let grant: Grant | undefined;
         try {
@@ -53,7 +53,7 @@ export function sharedCap(limit: BudgetLimit, store: SpendingStore): SharedCap {
           if (inFlight === 0) throw error;
         }
         if (grant || inFlight === 0) return grant && tracked(grant);
-        await stop.race(new Promise<void>((wake) => waiting.push(wake)));
+        await untilAborted(new Promise<void>((wake) => waiting.push(wake)), signal);
       }
     },
   };

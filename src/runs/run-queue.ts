@@ -1,4 +1,5 @@
 import type { Pool } from "../pool/pool.ts";
+import { onAbort } from "../system/abort.ts";
 import type { Run } from "./run.ts";
 
 interface Line {
@@ -42,7 +43,7 @@ export class RunQueue {
       line.waiting.add(admit);
       this.#admitNext();
       // After the code that stopped it has gone on, since it may stop the other runs too.
-      if (line.waiting.has(admit)) run.request.scope.run.stop.onStop(() => queueMicrotask(admit));
+      if (line.waiting.has(admit)) onAbort(run.request.scope.run.signal, () => queueMicrotask(admit));
     });
   }
 

@@ -15,8 +15,8 @@ import { Ledger, OutOfBudget, usdOf } from "../recursion/ledger.ts";
 import { Replay } from "../recursion/replay.ts";
 import { type RunContext, Scope } from "../recursion/scope.ts";
 import type { SharedCap } from "../recursion/shared-cap.ts";
-import { RunStopped, Stop } from "../recursion/stop.ts";
 import { countOf, formatUsd } from "../text/format.ts";
+import { RunStopped } from "./run-stopped.ts";
 
 export type { RunDeps };
 
@@ -44,7 +44,7 @@ export class Run {
   /** The first event that listeners hear: `run_started`, or `run_resumed`. */
   readonly opening: RunEvent;
   readonly #deps: RunDeps;
-  readonly #stop = new Stop();
+  readonly #stop = new AbortController();
   #listeners: readonly Listener[] = [];
 
   /** Throws `budget_too_small` if a new run could not afford a single call. */
@@ -78,7 +78,7 @@ export class Run {
     const context: RunContext = {
       ledger,
       clock,
-      stop: this.#stop,
+      signal: this.#stop.signal,
       record: this.record,
       replay: history && new Replay([...history, this.opening]),
       streamsAnswer,
@@ -106,7 +106,7 @@ export class Run {
 
   /** Aborts the requests in flight. An interrupted run is meant to be resumed. */
   stop(why: "cancelled" | "interrupted"): void {
-    this.#stop.trigger(new RunStopped(why));
+    this.#stop.abort(new RunStopped(why));
   }
 
   warn(message: string): void {
@@ -121,7 +121,7 @@ export class Run {
     for (const warning of warnings) this.warn(warning);
     const { clock } = this.request.scope.run;
     const deadline = this.record.spec.limits.seconds * 1000;
-    const timeIsUp = (): void => this.#stop.trigger(new RunStopped("deadline"));
+    const timeIsUp = (): void => this.#stop.abort(new RunStopped("deadline"));
     if (clock.now() >= deadline) timeIsUp();
     clock.start();
     const cancelDeadline = clock.when(() => deadline, timeIsUp);

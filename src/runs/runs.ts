@@ -6,7 +6,7 @@ import type { Result } from "../events/result.ts";
 import { RunRecord } from "../events/run-record.ts";
 import type { ToolReturn } from "../events/task.ts";
 import { type SharedCap, sharedCap } from "../recursion/shared-cap.ts";
-import { Stop } from "../recursion/stop.ts";
+import { onAbort } from "../system/abort.ts";
 import { DailySpending } from "./daily-spending.ts";
 import { Database } from "./database.ts";
 import { Journal } from "./journal.ts";
@@ -225,12 +225,12 @@ export class Runs {
     const sharedCaps = this.sharedCaps.map(
       (cap): SharedCap => ({
         limit: cap.limit,
-        take: (least, most, stop) =>
-          cap.take(least, most, stop).catch((error: unknown) => {
-            if (stop.reason) throw error;
+        take: (least, most, signal) =>
+          cap.take(least, most, signal).catch((error: unknown) => {
+            if (signal.aborted) throw error;
             run.warn(`The run was interrupted, because ${cap.limit} cannot be checked. ${messageOf(error)}`);
             run.stop("interrupted");
-            throw stop.reason ?? error;
+            throw signal.reason ?? error;
           }),
       }),
     );
@@ -291,5 +291,5 @@ export class Runs {
 /** Gives a caller the run's events and the means to cancel it. Returns what to call when the run has ended. */
 function follow(run: Run, { onEvent, signal }: StartOptions): () => void {
   if (onEvent) run.subscribe(onEvent);
-  return signal ? Stop.following(signal).onStop(() => run.stop("cancelled")) : () => {};
+  return signal ? onAbort(signal, () => run.stop("cancelled")) : () => {};
 }

@@ -2,7 +2,7 @@ import { ConductorError, messageOf } from "../../errors.ts";
 import type { Effort } from "../../events/events.ts";
 import type { Price } from "../../model/pricing.ts";
 import { isAnswering, WorkerFailed } from "../../pool/worker.ts";
-import { withSignalOf } from "../../recursion/stop.ts";
+import { untilAborted } from "../../system/abort.ts";
 import type { Secrets } from "../../text/secrets.ts";
 import type { RoundPlanner, RoundRequest } from "../planner.ts";
 import { type Plan, parsePlan } from "../syntax/parse-plan.ts";
@@ -39,14 +39,14 @@ export function isCustomPlanner(value: unknown): value is Planner {
 export function customPlanner(planner: Planner, secrets: Secrets): RoundPlanner {
   return {
     async plan(request) {
-      const { stop } = request.scope.run;
+      const { signal } = request.scope.run;
       try {
         return parsePlan(
-          await stop.race(Promise.resolve(planner.plan(publicRequest(request)))),
+          await untilAborted(Promise.resolve(planner.plan(publicRequest(request))), signal),
           request.rules,
         );
       } catch (error) {
-        stop.throwIfStopped();
+        signal.throwIfAborted();
         throw error instanceof ConductorError ? error : new WorkerFailed(secrets.hide(messageOf(error)));
       }
     },
@@ -63,7 +63,7 @@ function publicRequest({
   effort,
   scope,
 }: RoundRequest): PlanRequest {
-  return withSignalOf(scope.run.stop, {
+  return {
     task: task.text,
     subtask,
     workers: choices.map((worker, id) => ({
@@ -79,5 +79,6 @@ function publicRequest({
     depth: scope.depth,
     effort,
     budgetLeft: { ...scope.run.ledger.left, seconds: scope.run.secondsLeft() },
-  });
+    signal: scope.run.signal,
+  };
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
 import type { SharedCap } from "../../recursion/shared-cap.ts";
-import { Stop } from "../../recursion/stop.ts";
+import { untilAborted } from "../../system/abort.ts";
 import { type Answer, channelOf, type Message, MOST_SILENT_TICKS, type Request } from "./messages.ts";
 
 /** A channel that has been quiet for this long asks whether its trial is still wanted. */
@@ -16,8 +16,8 @@ interface Unanswered {
 /** A runner's channel to the dispatcher of one trial. Publishing can lose a message, so each is repeated until answered. */
 export class ClaimChannel {
   readonly claim = randomUUID();
-  /** Triggered when the trial is no longer this runner's, or its dispatcher is gone. */
-  readonly over = new Stop();
+  /** Aborted when the trial is no longer this runner's, or its dispatcher is gone. */
+  readonly over = new AbortController();
   /** The server was away at some time during the trial. */
   wasCut = false;
   readonly #redis: Redis;
@@ -38,11 +38,11 @@ export class ClaimChannel {
   get cap(): SharedCap {
     return {
       limit: "usd",
-      take: async (least, most, stop) => {
+      take: async (least, most, signal) => {
         const asked = this.ask({ type: "hold", least, most });
         const settle = ({ serial }: Answer, usd: number): void =>
           this.tell({ type: "settle", hold: serial, usd });
-        const answer = await stop.race(asked).catch((error: unknown) => {
+        const answer = await untilAborted(asked, signal).catch((error: unknown) => {
           asked.then((late) => settle(late, 0)).catch(() => {});
           throw error;
         });
@@ -64,7 +64,7 @@ export class ClaimChannel {
       // What a job that has ended left in the queue is dropped at once. One that is only reconnecting offers it again.
       if (listeners === 0 && request.type === "begin") this.close();
     });
-    return this.over.race(answered);
+    return untilAborted(answered, this.over.signal);
   }
 
   tell(request: Request): void {
@@ -105,6 +105,6 @@ export class ClaimChannel {
   }
 
   close(): void {
-    this.over.trigger(new Error("The trial is no longer this runner's."));
+    this.over.abort(new Error("The trial is no longer this runner's."));
   }
 }

@@ -1,12 +1,11 @@
 import type { Grant, SharedCap } from "../../recursion/shared-cap.ts";
-import { Stop } from "../../recursion/stop.ts";
 
 /** One runner's attempt at a trial, as the dispatcher sees it: what it has asked, and the dollars that it holds. */
 export class Claim {
   readonly id: string;
   silentTicks = 0;
   readonly #cap: SharedCap;
-  readonly #closed = new Stop();
+  readonly #closed = new AbortController();
   /** Each by the serial number of its request. */
   readonly #holds = new Map<number, Promise<number | undefined>>();
   readonly #unsettled = new Map<number, Grant>();
@@ -36,14 +35,15 @@ export class Claim {
 
   /** A request that was never settled may have been sent, so its worst case stays charged. */
   close(): void {
-    this.#closed.trigger(new Error("The claim is over."));
+    this.#closed.abort(new Error("The claim is over."));
     for (const [serial, { usd }] of this.#unsettled) this.settle(serial, usd);
   }
 
   async #take(serial: number, least: number, most: number): Promise<number | undefined> {
-    const grant = await this.#cap.take(least, most, this.#closed);
-    if (this.#closed.reason) grant?.settle(0);
-    this.#closed.throwIfStopped();
+    const { signal } = this.#closed;
+    const grant = await this.#cap.take(least, most, signal);
+    if (signal.aborted) grant?.settle(0);
+    signal.throwIfAborted();
     if (grant) this.#unsettled.set(serial, grant);
     return grant?.usd;
   }

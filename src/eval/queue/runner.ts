@@ -109,7 +109,7 @@ async function attempt(
       execution.outage ??= "The queue server was away for part of the run's time.";
     return { type: "end", execution };
   } catch (error) {
-    channel.over.throwIfStopped();
+    channel.over.signal.throwIfAborted();
     return { type: "refuse", why: messageOf(error) };
   }
 }
