@@ -26,6 +26,6 @@ export function patchToApply(record: RunRecord): { patch: string; project: strin
 }
 
 function hasPassingPatch(record: RunRecord): boolean {
-  const check = record.best("")?.check;
+  const check = record.answer?.check;
   return check?.passed === true && check.patch === record.result.patch;
 }

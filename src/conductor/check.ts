@@ -1,67 +1,64 @@
 import type { CheckOutcome, CheckRunner } from "../checks/check.ts";
+import type { Candidate, FailedCheck } from "../events/candidate.ts";
 import { type CheckResult, parentPath } from "../events/events.ts";
-import type { SeenReply } from "../pool/worker.ts";
+import { checkOf, type Evidence, type Standings } from "../events/standings.ts";
 import type { Scope } from "../recursion/scope.ts";
 import { untilAborted } from "../system/abort.ts";
 
-/** Checks the reply of the step at `scope`, unless it is one that was checked where it was written. */
-export async function checkReply(
+/** What the check says of the step at `scope`. A reply that `known` has evidence on is not checked again, and adds none. */
+export async function checkCandidate(
   check: CheckRunner,
-  reply: SeenReply,
+  candidate: Candidate,
+  known: Standings,
   scope: Scope,
-  isAnswer = true,
-): Promise<CheckResult> {
-  const { record, signal } = scope.run;
-  const known = reply.origin.path === scope.path ? undefined : record.candidate(reply.origin.path)?.check;
-  if (known) return known;
-  return scope.once("checked", async () => {
-    const test = (answer: string): Promise<CheckOutcome> =>
-      untilAborted(check.run(answer, { signal }), signal);
-    let outcome = await test(reply.text);
-    const tried = record.passedDiff(reply.origin.path);
-    if (!outcome.passed && !outcome.patch && tried) {
-      scope.warn(
-        "notice",
-        `The reply of step ${reply.origin.path} holds no usable diff, so the one that it had tried with run_check is its patch.`,
-      );
-      outcome = await test(tried);
-    }
-    const result = said(outcome, scope);
-    // A step that was never meant as the answer is not at fault for failing.
-    const untested = result.untested || (!isAnswer && !result.passed);
-    return {
-      type: "checked",
-      path: parentPath(scope.path),
-      step: scope.path,
-      ...result,
-      ...(untested && { untested }),
-    };
-  });
+): Promise<{ result: CheckResult; evidence: Evidence[] }> {
+  const earlier = checkOf(known, candidate);
+  if (earlier) return { result: earlier, evidence: [] };
+  const {
+    type: _,
+    path: __,
+    step = scope.path,
+    ...result
+  } = await scope.once("checked", async () => ({
+    type: "checked",
+    path: parentPath(scope.path),
+    step: scope.path,
+    ...(await test(check, candidate, scope)),
+  }));
+  return { result, evidence: [{ origin: candidate.reply.origin, step, check: result }] };
 }
 
-/** Runs the check on the project as it is. Resolves to its failure, which every step is shown. */
-export async function checkBaseline(
-  baseline: NonNullable<CheckRunner["baseline"]>,
-  scope: Scope,
-): Promise<SeenReply[]> {
+async function test(check: CheckRunner, { reply, isAnswer }: Candidate, scope: Scope): Promise<CheckResult> {
   const { signal } = scope.run;
+  let outcome = await untilAborted(check.run(reply.text, { signal }), signal);
+  if (!outcome.passed && !outcome.patch && reply.passedDiff) {
+    scope.warn(
+      "notice",
+      `The reply of step ${reply.origin.path} holds no usable diff, so the one that it had tried with run_check is its patch.`,
+    );
+    outcome = await untilAborted(check.run(reply.passedDiff, { signal }), signal);
+  }
+  const result = said(outcome, scope);
+  // A step that was never meant as the answer is not at fault for failing.
+  return isAnswer || result.passed ? result : { ...result, untested: true };
+}
+
+/** Runs the check on the project as it is, if it is a check of a project. Resolves to its failure. */
+export async function checkBaseline(check: CheckRunner, scope: Scope): Promise<FailedCheck[]> {
+  const { signal } = scope.run;
+  const baseline = check.baseline?.bind(check);
+  if (!baseline) return [];
   const { passed, output } = await scope.once("checked", async () => ({
     type: "checked",
     path: "",
     ...said(await untilAborted(baseline({ signal }), signal), scope),
   }));
-  if (passed)
-    scope.warn(
-      "notice",
-      "The check passes before any change, so passing shows only that a patch breaks nothing.",
-    );
-  return passed ? [] : [failureAt("", output, true)];
-}
-
-/** A failed check, as a reply for later steps to see. */
-export function failureAt(path: string, output: string, isForAll = false): SeenReply {
-  const origin = { path, worker: "check" };
-  return { ...origin, origin, subtask: "", text: output, fromCheck: true, isForAll };
+  if (!passed) return [{ of: "project", path: "", output }];
+  scope.warn(
+    "notice",
+    "The check passes before any change, so passing shows only that a patch breaks nothing.",
+  );
+  return [];
 }
 
 function said({ warnings = [], ...result }: CheckOutcome, scope: Scope): CheckResult {

@@ -1,20 +1,24 @@
 import type { PlannedStep } from "../events/events.ts";
-import type { EndedStep } from "./executor.ts";
+import { inputsOf, waitsOf } from "./step-graph.ts";
+import type { Round } from "./workflow.ts";
 
 /** The steps of a round that gave no whole reply, with those that saw them, as a plan that reuses the rest. */
-export function undoneSteps(steps: readonly PlannedStep[], ended: readonly EndedStep[]): PlannedStep[] {
+export function undoneSteps({ plan, ended }: Round): PlannedStep[] {
+  const waits = waitsOf(plan.steps);
   const again: PlannedStep[] = [];
   const newPositions = new Map<number, number>();
-  for (const [position, step] of steps.entries()) {
-    const inputs = step.access === "all" ? [...Array(position).keys()] : step.access;
-    const redone = inputs.flatMap((input) => newPositions.get(input) ?? []);
+  const moved = (positions: readonly number[]): number[] =>
+    positions.flatMap((old) => newPositions.get(old) ?? []);
+  for (const [position, step] of plan.steps.entries()) {
+    const inputs = inputsOf(step, position);
     const outcome = ended[position]?.outcome;
-    if (outcome?.status === "done" && !outcome.incomplete && redone.length === 0) continue;
+    if (outcome?.status === "done" && !outcome.incomplete && moved(inputs).length === 0) continue;
+    const kept = inputs.flatMap((input) => (newPositions.has(input) ? [] : (ended[input]?.scope.path ?? [])));
+    // A step between two that are redone may be kept, and the later must still wait for the earlier.
+    const after = step.after && moved([...(waits[position] ?? [])]);
     newPositions.set(position, again.length);
-    const kept = inputs.flatMap((input) => (newPositions.has(input) ? [] : (ended[input]?.path ?? [])));
-    again.push(
-      step.access === "all" ? step : { ...step, access: redone, sees: [...(step.sees ?? []), ...kept] },
-    );
+    const seen = step.access !== "all" && { access: moved(inputs), sees: [...(step.sees ?? []), ...kept] };
+    again.push({ ...step, ...seen, after });
   }
   return again;
 }

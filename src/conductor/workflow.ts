@@ -1,25 +1,16 @@
 import type { CheckRunner } from "../checks/check.ts";
-import { ConductorError } from "../errors.ts";
-import type { BudgetLimit, PlannedStep, RoundPlan } from "../events/events.ts";
+import type { Seen } from "../events/candidate.ts";
+import type { BudgetLimit, RoundPlan, StepReply } from "../events/events.ts";
+import { bestOf, joined, type Ranked, type Standings, standingsUnder } from "../events/standings.ts";
 import type { Pool } from "../pool/pool.ts";
-import {
-  type PoolWorker,
-  type SeenReply,
-  type StepReply,
-  type StepRequest,
-  WorkerFailed,
-} from "../pool/worker.ts";
+import { type PoolWorker, type StepRequest, type StepReturn, WorkerFailed } from "../pool/worker.ts";
 import { OutOfBudget } from "../recursion/ledger.ts";
+import { nestedConductor } from "../recursion/nesting.ts";
 import type { Role, Scope } from "../recursion/scope.ts";
-import { countOf } from "../text/format.ts";
-import { affordableAnswer, cheapestAnswer, keepAnswerRoom, singleStepPlan } from "./answer-room.ts";
-import { checkBaseline, checkReply, failureAt } from "./check.ts";
-import { type EndedStep, executePlan, limitThatSkipped, warnOfSkip } from "./executor.ts";
+import { executePlan } from "./executor.ts";
+import { askPlanner, isSettled, type RoundPlanner } from "./planner.ts";
 import { attachedPaths } from "./step-files.ts";
-import { undoneSteps } from "./undone-steps.ts";
-import type { RoundPlanner, RoundRequest } from "./planner.ts";
-import { CONDUCTOR_NAME } from "./syntax/parse-plan.ts";
-import { withData } from "./syntax/step-data.ts";
+import { type EndedStep, type Team, warnOfSkip } from "./step.ts";
 
 /** The live parts that a run's spec names. */
 export interface RunDeps {
@@ -29,238 +20,170 @@ export interface RunDeps {
   tools?: StepRequest["tools"];
 }
 
-/** The conductor as the last worker of its own pool. */
-function nestedConductor(deps: RunDeps): PoolWorker {
-  return {
-    name: CONDUCTOR_NAME,
-    description:
-      "A nested conductor. It plans and runs its own workflow on its subtask with these workers, at the cost of several calls.",
-    tags: [],
-    run: (request) => new Workflow(deps, { ...request, scope: request.scope.oneLevelDown() }).run(),
-  };
+/** A plan that has been executed. */
+export interface Round {
+  readonly scope: Scope;
+  readonly plan: RoundPlan;
+  readonly ended: readonly EndedStep[];
 }
 
-/** One conductor's work on one request: plan, execute, review, until it accepts or meets a limit. */
-export class Workflow {
-  readonly #deps: RunDeps;
-  readonly #request: StepRequest;
-  readonly #choices: readonly PoolWorker[];
-  readonly #isRoot: boolean;
-  #roundsRun = 0;
-  /** What "all" means to the next round. */
-  #visible: readonly SeenReply[];
-  #reviewIsDue = true;
-  #mayTryLastResort: boolean;
-  /** What the last round left undone. */
-  #undone: PlannedStep[] = [];
-  #failure: WorkerFailed | undefined;
-  #stoppedBy: BudgetLimit | undefined;
+/** How a conductor finds each plan, and what it does after each round. */
+export interface Routine {
+  /** Nothing, when the work is over. Rejects with `OutOfBudget` if there is no room to plan. */
+  nextPlan(workflow: Workflow): Promise<RoundPlan | undefined>;
+  afterRound?(workflow: Workflow): Promise<Workflow>;
+}
 
-  constructor(deps: RunDeps, request: StepRequest) {
-    const { scope, visible } = request;
-    this.#deps = deps;
-    this.#request = request;
-    this.#choices = scope.depth > 0 ? [...deps.pool.workers, nestedConductor(deps)] : deps.pool.workers;
-    this.#isRoot = scope.level === 0;
-    this.#mayTryLastResort = this.#isRoot;
-    this.#visible = visible;
-  }
-
-  async run(): Promise<StepReply> {
-    const { scope } = this.#request;
-    const { record } = scope.run;
-    const { pool, check } = this.#deps;
-    if (this.#isRoot) {
-      keepAnswerRoom(pool, this.#request);
-      if (check?.baseline) this.#visible = await checkBaseline(check.baseline.bind(check), scope);
-    }
-    for (;;) {
-      const round = this.#nextScope();
-      const plan = await round.once("planned", async () => {
-        const next = await this.#nextPlan();
-        return next && { type: "planned", path: round.path, ...next };
+/** A conductor's loop: plan and execute, until a plan has no steps or there is none. */
+export async function conduct(start: Workflow, routine: Routine): Promise<Workflow> {
+  let workflow = start;
+  for (;;) {
+    const { nextScope: scope } = workflow;
+    const plan = await scope
+      .once("planned", async () => {
+        const next = await routine.nextPlan(workflow);
+        return next && { type: "planned", path: scope.path, ...next };
+      })
+      .catch((error: unknown) => {
+        if (!(error instanceof OutOfBudget && workflow.best)) throw error;
       });
-      if (!plan?.steps.length) break;
-      await this.#play(plan, round);
-    }
+    if (!plan?.steps.length) return workflow;
+    workflow = await workflow.execute(plan);
+    workflow = (await routine.afterRound?.(workflow)) ?? workflow;
+  }
+}
 
-    // A nested search with nothing left to try hands back what the search already had.
-    const best =
-      record.best(scope.path) ?? (this.#roundsRun === 0 && !this.#stoppedBy ? record.best("") : undefined);
-    if (!best)
-      throw this.#stoppedBy
-        ? new OutOfBudget(this.#stoppedBy)
-        : (this.#failure ?? new WorkerFailed("no step gave a reply."));
-    const failed = this.#isRoot && check !== undefined && !best.check?.passed && record.checked.length > 0;
-    if (failed)
-      scope.warn("check_failed", `No answer passed the check in ${countOf(this.#roundsRun, "round")}.`);
-    const standsIn = !best.isAnswer && !best.check && this.#roundsRun > 0;
-    if (standsIn)
-      scope.warn("unfinished", `The workflow did not finish, so the reply of step ${best.path} stands in.`);
-    return {
-      text: best.text,
-      origin: best.origin,
-      incomplete: !best.check?.passed && (best.incomplete || standsIn || failed),
+async function conductNested(deps: RunDeps, request: StepRequest): Promise<StepReturn> {
+  const workflow = await conduct(new Workflow(deps, request), { nextPlan: (each) => each.plan() });
+  // A nested search with nothing left to try hands back what the search already had.
+  const known = workflow.rounds.length === 0 ? bestOf(request.known) : undefined;
+  const reply = known?.reply ?? workflow.replyFrom(workflow.bestOrThrow());
+  return { ...reply, inner: standingsUnder(workflow.request.known, request.scope.path) };
+}
+
+/** How far one conductor has come with one request. It never changes: each round gives a new one. */
+export class Workflow {
+  readonly deps: RunDeps;
+  /** Its `visible` and `known` include what the rounds so far have added. */
+  readonly request: StepRequest;
+  readonly rounds: readonly Round[];
+  readonly best: Ranked | undefined;
+
+  constructor(deps: RunDeps, request: StepRequest, rounds: readonly Round[] = []) {
+    this.deps = deps;
+    this.request = request;
+    this.rounds = rounds;
+    this.best = bestOf(request.known, request.scope.path);
+  }
+
+  get nextScope(): Scope {
+    return this.request.scope.child(this.rounds.length + 1, "working");
+  }
+
+  get roundsLeft(): number {
+    return this.request.scope.run.spec.limits.rounds - this.rounds.length;
+  }
+
+  /** The best reply so far, if it was meant as the answer or the check has taken it for one. */
+  get answer(): Ranked | undefined {
+    const { best } = this;
+    return best?.isAnswer || best?.check?.passed || best?.check?.patch ? best : undefined;
+  }
+
+  get isSettled(): boolean {
+    return isSettled(this.deps.planner, this.request.known);
+  }
+
+  /** The limit that made the last round skip a step. */
+  get stoppedBy(): BudgetLimit | undefined {
+    const outcomes = this.rounds.at(-1)?.ended.map(({ outcome }) => outcome);
+    return outcomes?.find((outcome) => outcome?.status === "skipped")?.limit;
+  }
+
+  /** The planner's next plan, if one is due. */
+  async plan(isDue = this.#isPlanDue): Promise<RoundPlan | undefined> {
+    if (!isDue || this.roundsLeft < 1 || this.isSettled) return undefined;
+    const { planner, pool, check } = this.deps;
+    const { answer, nextScope: scope } = this;
+    const { choices } = this.#team;
+    const rules = {
+      workers: choices.map(({ name }) => name),
+      maxSteps: scope.run.spec.limits.steps,
+      mayAccept: answer !== undefined && answer.check?.passed !== false,
+      files: attachedPaths(this.request.task),
     };
-  }
-
-  /** The best reply so far, if it was meant as the answer. */
-  get #answer(): SeenReply | undefined {
-    const { scope } = this.#request;
-    const best = scope.run.record.best(scope.path);
-    return best?.isAnswer ? this.#visible.find(({ path }) => path === best.path) : undefined;
-  }
-
-  /** Nothing, when the work is over. */
-  async #nextPlan(): Promise<RoundPlan | undefined> {
-    const { record, replay } = this.#request.scope.run;
-    if (record.best("")?.check?.passed) return undefined;
-    if (this.#isRoot && replay?.owesRetry) {
-      replay.owesRetry = false;
-      if (this.#undone.length > 0)
-        return { reasoning: "The steps that were left undone are tried again.", steps: this.#undone };
-      this.#reviewIsDue ||= replay.owesPlan;
-    }
-    if (this.#reviewIsDue && this.#roundsRun < record.spec.limits.rounds) {
-      try {
-        return await this.#askPlanner();
-      } catch (error) {
-        if (!(error instanceof OutOfBudget)) throw error;
-        warnOfSkip(this.#nextScope(), this.#answer ? "Review" : "Plan", error);
-        this.#stoppedBy = error.limit;
-      }
-    }
-    return this.#lastResort();
-  }
-
-  async #askPlanner(): Promise<RoundPlan> {
-    const { planner, pool, check } = this.#deps;
-    const { task, subtask, data, tools, scope } = this.#request;
-    const { limits, effort } = scope.run.record.spec;
-    const answerSoFar = this.#answer;
-    const request: RoundRequest = {
-      task,
-      subtask,
-      data,
-      tools,
-      pool,
-      check,
-      visible: this.#visible,
-      scope: this.#nextScope(),
-      choices: this.#choices,
-      rules: {
-        workers: this.#choices.map((worker) => worker.name),
-        maxSteps: limits.steps,
-        mayAccept: answerSoFar !== undefined && !(this.#isRoot && check),
-        files: attachedPaths(task),
-      },
-      effort,
-      round: this.#roundsRun + 1,
-      roundsLeft: limits.rounds - this.#roundsRun - 1,
-      answerSoFar,
-    };
+    const round = { round: this.rounds.length + 1, roundsLeft: this.roundsLeft - 1, answerSoFar: answer };
     try {
-      return await planner.plan(request);
+      return await askPlanner(planner, { ...this.request, scope, pool, check, choices, rules, ...round });
     } catch (error) {
-      if (error instanceof WorkerFailed)
-        return fallback(request, "planner_failed", "No planner answered", error);
-      if (!(error instanceof ConductorError) || error.code !== "invalid_plan") throw error;
-      return fallback(request, "invalid_plan", `Plan ${request.scope.path} could not be used`, error);
+      if (error instanceof OutOfBudget) warnOfSkip(scope, answer ? "Review" : "Plan", error);
+      throw error;
     }
   }
 
-  /** The root sees to it that the budget ends in an answer. */
-  #lastResort(): RoundPlan | undefined {
-    const limit = this.#stoppedBy;
-    // A fresh step would not know of the caller's tool calls, and would have their effects again.
-    if (!limit || !this.#mayTryLastResort || this.#answer || this.#request.scope.run.record.hasWaited)
-      return undefined;
-    this.#mayTryLastResort = false;
-    const worker = (limit === "dailyUsd" ? cheapestAnswer : affordableAnswer)(
-      this.#deps.pool,
-      this.#request,
-    )?.worker;
-    const reasoning = `The ${limit} limit leaves room for one call at most, which writes the answer.`;
-    return worker && { ...singleStepPlan(worker.name, reasoning), final: true };
-  }
-
-  async #play(plan: RoundPlan, scope: Scope): Promise<void> {
-    const { pool, check } = this.#deps;
-    const { ledger, record } = scope.run;
-    const steps = plan.steps.map(withData);
+  async execute(plan: RoundPlan): Promise<Workflow> {
+    const { nextScope: scope } = this;
+    const answerRole = this.#answerRole(plan);
     // A plan that ends in a vote needs no further call to have an answer.
-    if (steps.at(-1)?.worker === pool.vote.name && this.#request.scope.role !== "working")
-      ledger.keepAnswerRoom(undefined);
+    if (plan.steps.at(-1)?.worker === this.deps.pool.vote.name && answerRole !== "working")
+      scope.run.ledger.keepAnswerRoom(undefined);
+    const ended = await executePlan(plan.steps, { ...this.request, scope }, this.#team, answerRole);
+    const seen = ended.flatMap((step) => step.seen);
+    const found = joined(...ended.map((step) => step.found));
+    return this.learn(seen, found, [...this.rounds, { scope, plan, ended }]);
+  }
 
-    const request = { ...this.#request, visible: this.#visible, scope };
-    const isLast = plan.final || this.#roundsRun + 1 >= record.spec.limits.rounds;
-    const ended = await executePlan(
-      steps,
-      request,
-      { choices: this.#choices, pool, check },
-      this.#answerRole(isLast),
+  /** With more to show to later steps, and more to choose by. */
+  learn(seen: readonly Seen[], found: Partial<Standings>, rounds = this.rounds): Workflow {
+    const { visible, known } = this.request;
+    const request = { ...this.request, visible: [...visible, ...seen], known: joined(known, found) };
+    return new Workflow(this.deps, request, rounds);
+  }
+
+  /** Throws why there is no reply. */
+  bestOrThrow(): Ranked {
+    if (this.best) return this.best;
+    if (this.stoppedBy) throw new OutOfBudget(this.stoppedBy);
+    const failure = this.rounds
+      .map(({ ended }) => ended.at(-1)?.outcome)
+      .findLast((outcome) => outcome?.status === "failed");
+    throw new WorkerFailed(failure?.error ?? "no step gave a reply.", failure);
+  }
+
+  /** What the conductor returns. A reply that passed the check is whole, whatever else is true of it. */
+  replyFrom({ path, reply, isAnswer, check }: Ranked): StepReply {
+    const standsIn = !isAnswer && !check;
+    if (standsIn)
+      this.request.scope.warn(
+        "unfinished",
+        `The workflow did not finish, so the reply of step ${path} stands in.`,
+      );
+    return { ...reply, incomplete: !check?.passed && (reply.incomplete || standsIn) };
+  }
+
+  /** The first plan, or the review of a round that reached its end with budget to spare. */
+  get #isPlanDue(): boolean {
+    const last = this.rounds.at(-1);
+    if (!last) return true;
+    const isBudgetSpent = this.stoppedBy !== undefined || last.scope.run.ledger.cutAnswerAt > 0;
+    return !last.plan.final && !isBudgetSpent && last.ended.at(-1)?.outcome?.status === "done";
+  }
+
+  get #team(): Team {
+    const { deps } = this;
+    const conductor = nestedConductor(this.request.scope, (request: StepRequest) =>
+      conductNested(deps, request),
     );
-    const last = ended.at(-1);
-    if (!this.#stoppedBy || steps.length > 1) this.#undone = undoneSteps(steps, ended);
-    this.#roundsRun += 1;
-    this.#visible = [...this.#visible, ...ended.flatMap(({ replies }) => replies)];
-    this.#stoppedBy = limitThatSkipped(ended);
-    if (last?.outcome?.status === "failed")
-      this.#failure = new WorkerFailed(last.outcome.error, last.outcome);
-    this.#reviewIsDue =
-      !plan.final && !this.#stoppedBy && Boolean(last?.replies.length) && ledger.cutAnswerAt === 0;
-    if (check && this.#isRoot && !steps.at(-1)?.check) await this.#checkRound(check, ended, scope);
+    const choices: readonly PoolWorker[] = conductor ? [...deps.pool.workers, conductor] : deps.pool.workers;
+    return { ...deps, choices };
   }
 
-  /** The last step's reply first. If it fails, an earlier step may have had it right. */
-  async #checkRound(check: CheckRunner, ended: readonly EndedStep[], scope: Scope): Promise<void> {
-    const failed = new Set<string>();
-    for (const [position, { replies }] of [...ended.entries()].reverse()) {
-      const [reply] = replies;
-      if (!reply || failed.has(reply.text)) continue;
-      const isAnswer = position === ended.length - 1;
-      const { passed, output } = await checkReply(
-        check,
-        reply,
-        scope.child(position + 1, "working"),
-        isAnswer,
-      );
-      if (passed) return;
-      failed.add(reply.text);
-      if (!isAnswer) continue;
-      // Every step sees the latest failure and the first, and "all" sees the others.
-      const earlier = this.#visible.map((seen) =>
-        seen.isForAll && seen.path ? { ...seen, isForAll: false } : seen,
-      );
-      this.#visible = [...earlier, failureAt(scope.path, output, true)];
-    }
-  }
-
-  /** A worker with tools may write before it calls one, so what it writes cannot be shown as final. */
-  #answerRole(isLastRound: boolean | undefined): Role {
-    const { scope, task, tools } = this.#request;
-    const mayChange = !isLastRound || this.#deps.check || (tools && !task.output?.tools);
+  /** An answer is final only if nothing can replace it. A worker with tools may write before it calls one. */
+  #answerRole({ final, steps }: RoundPlan): Role {
+    const { scope, task, tools } = this.request;
+    const mayBeReviewed = !final && this.roundsLeft > 1;
+    const hasRivals = steps.slice(0, -1).some(({ candidate }) => candidate);
+    const mayChange = mayBeReviewed || hasRivals || this.deps.check || (tools && !task.output?.tools);
     return scope.role === "final" && mayChange ? "candidate" : scope.role;
   }
-
-  #nextScope(): Scope {
-    return this.#request.scope.child(this.#roundsRun + 1, "working");
-  }
-}
-
-/** With no plan, an answer that may stand does. Otherwise the best single worker takes the task. */
-function fallback(
-  { scope, rules, pool, subtask }: RoundRequest,
-  code: "planner_failed" | "invalid_plan",
-  what: string,
-  { message }: Error,
-): RoundPlan {
-  const [best] = pool.inOrderOfAsking;
-  const reasoning = `${what}: ${message}`;
-  const stands = rules.mayAccept || !best;
-  const next = stands
-    ? "The answer stands without a review."
-    : `The best single worker, ${best.name}, takes the task.`;
-  scope.warn(code, `${reasoning} ${next}`, { cause: message });
-  return stands ? { reasoning, steps: [], unreviewed: true } : singleStepPlan(best.name, reasoning, subtask);
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { checkSettings } from "../checks/settings.ts";
 import { isCustomPlanner, type Planner } from "../conductor/planners/custom.ts";
 import { PLANNER_PROMPTS } from "../conductor/planners/planner-prompt.ts";
-import { CONDUCTOR_NAME } from "../conductor/syntax/parse-plan.ts";
+import { CONDUCTOR_NAME } from "../recursion/nesting.ts";
 import { ConductorError } from "../errors.ts";
 import { isCustomWorker, type Worker, customWorkerSettings } from "../pool/custom-worker.ts";
 import { dotted, type KeyPath, validate } from "../text/validate.ts";

@@ -1,4 +1,4 @@
-import { singleStepPlan } from "../conductor/answer-room.ts";
+import { singleStepPlan } from "../conductor/planner.ts";
 import { PromptedPlanner } from "../conductor/planners/prompted.ts";
 import { ConductorError, messageOf } from "../errors.ts";
 import { stepsOf } from "../events/result.ts";

@@ -1,5 +1,6 @@
-import { CONDUCTOR_NAME, type NumberedLists, planLists } from "../conductor/syntax/parse-plan.ts";
-import { likelySkips, worstCaseUsd } from "../conductor/worst-case.ts";
+import { type NumberedLists, planLists } from "../conductor/syntax/parse-plan.ts";
+import { CONDUCTOR_NAME } from "../recursion/nesting.ts";
+import { likelySkips, worstCaseUsd } from "../conductor/budget.ts";
 import { withFiles } from "../conductor/step-files.ts";
 import { ConductorError } from "../errors.ts";
 import type { RoundPlan } from "../events/events.ts";

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { CONDUCTOR_NAME, type Plan, parsePlan } from "../conductor/syntax/parse-plan.ts";
+import { type Plan, parsePlan } from "../conductor/syntax/parse-plan.ts";
+import { CONDUCTOR_NAME } from "../recursion/nesting.ts";
 import { ConductorError } from "../errors.ts";
 import {
   type CheckResult,
@@ -10,10 +11,11 @@ import {
   type Limits,
   type RoundPlan,
 } from "../events/events.ts";
-import { withData } from "../conductor/syntax/step-data.ts";
 import { attachedPaths } from "../conductor/step-files.ts";
 import { isStrategyChoice, type PlannerChoice } from "../config/planner.ts";
 import type { Task } from "../events/task.ts";
+import { upgradePlan } from "../runs/upgrade.ts";
+import { parseJsonAs } from "../text/json.ts";
 import { countOf } from "../text/format.ts";
 import { validate } from "../text/validate.ts";
 import {
@@ -135,9 +137,15 @@ export function strategyFor(
     );
   if (isUnfit || (named === "search" && check === undefined)) return undefined;
   // A search's own preview may come back as the given plan.
-  const searches = plan ? plan.steps.some((step) => step.check) : planner === undefined;
+  const searches = plan ? plan.steps.some((step) => step.candidate) : planner === undefined;
   return named ?? (check !== undefined && searches ? "search" : undefined);
 }
+
+const withOptions = z.looseObject({
+  options: z.unknown().refine((list) => list !== undefined && list !== null),
+});
+
+const OPTIONS_IN_TEXT = /(?:^|\],)[ \t]*["']?options["']?[ \t]*[:=][ \t]*\[\s*\{/m;
 
 export function parseGivenPlan(
   plan: unknown,
@@ -145,14 +153,21 @@ export function parseGivenPlan(
   { depth, steps }: Limits,
   task: Task,
 ): RoundPlan {
+  const whole = typeof plan === "string" ? parseJsonAs(withOptions, plan) : withOptions.safeParse(plan).data;
   try {
-    const parsed = parsePlan(plan, {
+    if (!whole && typeof plan === "string" && OPTIONS_IN_TEXT.test(plan))
+      throw new ConductorError(
+        "invalid_plan",
+        "It has options, but is not JSON. Write the whole plan as one JSON object.",
+      );
+    const parsed = parsePlan(whole ?? plan, {
       workers: depth > 0 ? [...workers, CONDUCTOR_NAME] : workers,
       maxSteps: steps,
       mayAccept: false,
       files: attachedPaths(task),
     });
-    return { ...parsed, steps: parsed.steps.map(withData) };
+    // A preview that an earlier release saved has no options.
+    return whole ? parsed : upgradePlan(parsed);
   } catch (error) {
     if (!(error instanceof ConductorError)) throw error;
     const hint = typeof error.cause === "string" ? ` ${error.cause}` : "";

@@ -1,11 +1,11 @@
 import type { CheckRunner } from "../checks/check.ts";
 import type { RoundPlanner } from "../conductor/planner.ts";
-import { givenPlanner } from "../conductor/planners/given.ts";
-import { CONDUCTOR_NAME, parsePlan } from "../conductor/syntax/parse-plan.ts";
+import { parsePlan } from "../conductor/syntax/parse-plan.ts";
+import { CONDUCTOR_NAME } from "../recursion/nesting.ts";
 import type { Engine, Prepared } from "../engine/engine.ts";
 import { type ChosenPlanner, strategyPlanner } from "../engine/planners.ts";
 import { ConductorError } from "../errors.ts";
-import type { RunEvent, RunSpec } from "../events/events.ts";
+import type { RoundPlan, RunEvent, RunSpec } from "../events/events.ts";
 import type { Task } from "../events/task.ts";
 import { Pool, type Ranking } from "../pool/pool.ts";
 import { type AnsweringWorker, isAnswering } from "../pool/worker.ts";
@@ -77,14 +77,26 @@ export async function prepareTrial(assignment: Assignment, deps: TrialDeps): Pro
   return {
     ...trial,
     spec: { ...spec, limits: { ...limits, rounds: Math.max(limits.rounds, round) } },
-    deps: { pool, planner: givenPlanner(plan, planner, round, ACCEPTS) },
+    deps: { pool, planner: withRootPlan(planner, plan, round) },
     prologue: round > 1 ? firstRoundOf(earlier) : [],
+  };
+}
+
+/** `plan` is the root's only one, in `round`. Nested conductors are left to `planner`. */
+function withRootPlan(planner: RoundPlanner, plan: RoundPlan, round: number): RoundPlanner {
+  return {
+    isSettled: planner.isSettled,
+    plan: async (request) => {
+      if (request.scope.level > 0) return planner.plan(request);
+      return request.round === round ? plan : ACCEPTS.plan(request);
+    },
   };
 }
 
 /** Keeps whom the planner chooses and what each sees, so that every worker is simply given the task. */
 function withoutSubtasks(planner: RoundPlanner): RoundPlanner {
   return {
+    isSettled: planner.isSettled,
     async plan(request) {
       const plan = await planner.plan(request);
       return { ...plan, steps: plan.steps.map((step) => ({ ...step, subtask: "" })) };

@@ -1,32 +1,50 @@
-import type { CheckResult, Origin, StepData } from "./events.ts";
+import type { EventOf, PlannedStep, StepReply } from "./events.ts";
 
-/** A step's reply, as one that its conductor might return. */
+/** A step's reply in its place, as one that a conductor might return. Its identity is its path. */
 export interface Candidate {
-  path: string;
-  text: string;
-  origin: Origin;
-  data?: StepData;
-  check?: CheckResult;
-  /** It was meant as the conductor's whole answer, not as a part of the work. */
-  isAnswer: boolean;
-  /** It was cut off, or is what a nested conductor had when it could not finish. */
-  incomplete?: boolean;
-  /** The budget left out a step of its round. */
-  lacksInput: boolean;
+  readonly path: string;
+  /** Who took the step, which may be a substitute for `step.worker`. */
+  readonly worker: string;
+  readonly step: PlannedStep;
+  readonly reply: StepReply;
+  /** It was meant as its conductor's whole answer, not as a part of the work. */
+  readonly isAnswer: boolean;
+  /** The budget left out a step that it waited for. */
+  readonly lacksInput: boolean;
 }
 
-export function scoreOf(check: CheckResult | undefined): number {
-  return check?.score ?? Number(check?.passed ?? 0);
+/** What the caller's check said when it failed. */
+export interface FailedCheck {
+  /** What failed: the project before any change, a round's answer, or a step's reply. */
+  readonly of: "project" | "round" | "step";
+  readonly path: string;
+  readonly output: string;
 }
 
-/** The one rule for the best so far: passed, then score, then an answer, then whole, then the later. */
-export function better(earlier: Candidate | undefined, later: Candidate): Candidate {
-  if (!earlier) return later;
-  const lead =
-    Number(earlier.check?.passed ?? false) - Number(later.check?.passed ?? false) ||
-    scoreOf(earlier.check) - scoreOf(later.check) ||
-    Number(earlier.isAnswer) - Number(later.isAnswer) ||
-    Number(!earlier.incomplete) - Number(!later.incomplete) ||
-    Number(!earlier.lacksInput) - Number(!later.lacksInput);
-  return lead > 0 ? earlier : later;
+/** What a step or a planner can be shown of the work so far. */
+export type Seen = Candidate | FailedCheck;
+
+export function isCandidate(seen: Seen): seen is Candidate {
+  return "reply" in seen;
+}
+
+export function isFailedCheck(seen: Seen): seen is FailedCheck {
+  return "output" in seen;
+}
+
+/** Nothing, for a step that gave no reply. */
+export function candidateOf(
+  { path, worker, outcome }: Pick<EventOf<"step_ended">, "path" | "worker" | "outcome">,
+  step: PlannedStep,
+  isLast: boolean,
+): Candidate | undefined {
+  if (outcome.status !== "done") return undefined;
+  const { status: _, reply: text, lacksInput = false, ...rest } = outcome;
+  const isAnswer = isLast || step.candidate === true;
+  return { path, worker, step, reply: { text, ...rest }, isAnswer, lacksInput };
+}
+
+/** Whether two replies would be the same to a user, whoever wrote them. */
+export function isSameWork(a: StepReply, b: StepReply): boolean {
+  return a.text === b.text && a.snapshot === b.snapshot && a.passedDiff === b.passedDiff;
 }

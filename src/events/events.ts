@@ -25,28 +25,33 @@ export interface Limits extends Budget {
 
 export type BudgetLimit = keyof Budget | "dailyUsd";
 
-export interface PlannedStep {
+export interface PlannedStep extends StepOptions {
   worker: string;
   subtask: string;
   /** Positions of earlier steps in the same plan, or every earlier reply. */
   access: number[] | "all";
-  /** Paths of replies from before this round, which it sees too. */
-  sees?: string[];
   /** Paths or globs of the attached files that it gets. Without them, all that its conductor has. */
   files?: string[];
-  /** For a nested conductor or a worker with tools: its weight when the round's budget is shared out. */
-  share?: number;
-  /** It is an attempt at the whole task: it waits for the step before it, and the run's check judges its reply. */
-  check?: boolean;
-  /** The planner's own notes. They come back with the step's reply, and no model is shown them. */
-  data?: StepData;
 }
 
-export interface StepData {
-  /** What the step is for, in its planner's terms. */
-  kind?: string;
+/** What a plan may say of a step beside its lists. No model is shown these. */
+export interface StepOptions {
+  /** It answers the whole task. The run's check judges it at once, and it is left out if the task is settled by its turn. */
+  candidate?: boolean;
+  /** Positions of earlier steps that it waits for, without seeing them. */
+  after?: number[];
+  /** Paths of replies from before this round, which it sees too. */
+  sees?: string[];
+  /** For a nested conductor or a worker with tools: its weight when the round's budget is shared out. */
+  share?: number;
+  /** It is one of several independent answers, so no worker that gives another of them may stand in. */
+  opinion?: boolean;
+  /** It mends an earlier reply, so it does not count as a new sample of its worker. */
+  repair?: boolean;
   /** For a vote: each worker's weight, by name. */
   weights?: Record<string, number>;
+  /** The planner's own label, by which it knows the step again. */
+  note?: string;
 }
 
 /** No steps, in a review, accepts the answer. */
@@ -55,6 +60,8 @@ export interface RoundPlan {
   steps: PlannedStep[];
   /** No review follows. */
   final?: boolean;
+  /** The budget was nearly spent with no answer, so the root wrote this plan of one call. */
+  lastResort?: boolean;
   /** It has no steps because the review could not be had, not because the answer was accepted. */
   unreviewed?: boolean;
 }
@@ -134,8 +141,21 @@ export interface Origin {
   worker: string;
 }
 
+/** What a step gives back. A vote or a nested conductor passes another step's on whole. */
+export interface StepReply {
+  readonly text: string;
+  readonly origin: Origin;
+  /** Names the state in which it left the files. */
+  readonly snapshot?: string;
+  /** The last diff with which its worker passed the check while it worked. */
+  readonly passedDiff?: string;
+  /** It was cut off, or is what a nested conductor had when it could not finish. */
+  readonly incomplete?: boolean;
+}
+
 export type StepOutcome =
-  | { status: "done"; reply: string; origin: Origin; incomplete?: boolean }
+  /** `lacksInput`: the budget left out a step that it waited for. */
+  | ({ status: "done"; reply: string; lacksInput?: boolean } & Omit<StepReply, "text">)
   | { status: "failed"; error: string; fault?: FaultName }
   | { status: "skipped"; limit: BudgetLimit };
 
@@ -223,7 +243,7 @@ export type EventBody =
   /** A worker's own tool. The caller's tools are in `run_ended` and `run_resumed` instead. */
   | { type: "tool_started"; path: string; worker: string; call: ToolCall }
   | { type: "tool_ended"; path: string; id: string; text: string; isError?: boolean; passedDiff?: string }
-  /** `path` is the round's, and `step` the one whose reply was checked: without it, the round's last. At "", no answer was: the project was checked as it is. */
+  /** `path` is the round's, and `step` the one whose reply was checked. At "" there is none: the project was checked as it is. */
   | ({ type: "checked"; path: string; step?: string } & CheckResult)
   /** Runs stored by 0.1.0 have no `code`. */
   | ({ type: "warning"; path: string; message: string; code?: WarningCode } & WarningDetails)
@@ -231,6 +251,8 @@ export type EventBody =
       type: "run_ended";
       status: Exclude<RunStatus, "running">;
       answer: string | null;
+      /** The step whose reply the answer is. */
+      chosen?: string;
       error?: string;
       errorCode?: FaultName;
       toolCalls?: ToolCall[];
@@ -244,4 +266,9 @@ export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: T
 /** The round of a step, or the step of a nested round. "" above the root's rounds. */
 export function parentPath(path: string): string {
   return path.slice(0, Math.max(0, path.lastIndexOf(".")));
+}
+
+/** Whether `path` lies below `ancestor` in the run's tree. */
+export function isUnder(path: string, ancestor: string): boolean {
+  return ancestor === "" ? path !== "" : path.startsWith(`${ancestor}.`);
 }

@@ -75,13 +75,13 @@ function verdictOf({ passed, score }: { passed: boolean; score?: number }): stri
 export function progressLine(event: RunEvent, record: RunRecord): string | undefined {
   switch (event.type) {
     case "planned":
-      if (event.steps.some(({ check }) => check))
+      if (event.steps.some(({ candidate }) => candidate))
         return `plan ${event.path}: ${oneLine(event.reasoning, 200)}`;
       if (event.steps.length > 0)
         return `plan ${event.path}: ${oneLine(event.steps.map((step) => step.worker).join(", "), 200)}`;
       if (event.unreviewed) return `review ${event.path}: none could be had`;
       // A search that has nothing more to try accepts nothing.
-      return record.checked.length > 0 ? undefined : `review ${event.path}: the answer stands`;
+      return record.standings.evidence.length > 0 ? undefined : `review ${event.path}: the answer stands`;
     case "step_started":
       return `step ${event.path} ${event.worker}: ${oneLine(record.step(event.path)?.subtask ?? "", 100)}`;
     case "step_ended": {

@@ -1,46 +1,30 @@
-import { better, type Candidate, scoreOf } from "./candidate.ts";
-import {
-  type Charge,
-  type EventOf,
-  type PlannedStep,
-  parentPath,
-  type RunEvent,
-  type RunSpec,
-} from "./events.ts";
+import { isSameWork } from "./candidate.ts";
+import { type Charge, type EventOf, parentPath, type RunEvent, type RunSpec } from "./events.ts";
 import { Levels } from "./levels.ts";
 import { noUsage, type Result, type RoundResult, type StepResult, stepsOf, type Usage } from "./result.ts";
+import { bestOf, type Ranked, scoreOf } from "./standings.ts";
+import { Tally } from "./tally.ts";
 
-interface Place {
+/** The root, a round or a step in the tree of a result. */
+interface TreeNode {
   usage: Usage;
-  parent?: Place;
+  parent?: TreeNode;
   startedAt?: number;
   round?: RoundResult;
   step?: StepResult;
-  planned?: PlannedStep;
-  /** How often its worker had been asked afresh before. */
-  sample?: number;
-  /** The last diff with which its worker passed the check. */
-  passedDiff?: string;
-  /** A step's own reply. */
-  candidate?: Candidate;
-  /** The best reply under the conductor that works here. */
-  best?: Candidate;
 }
 
-/** The fold from a run's events to its result. Every view of a run, live or stored, is built on it. */
+/** The fold from a run's events to its result. Every view of a run, live or stored, is built on it, and no step reads it. */
 export class RunRecord {
   /** Updated in place as events arrive. */
   readonly result: Result;
   spec: RunSpec;
   readonly startedAt: string;
-  /** The caller has been asked to run tools. */
-  hasWaited = false;
-  /** Every reply that was checked, at any depth, in order. */
-  readonly checked: Candidate[] = [];
+  readonly standings = new Tally();
+  #answer: Ranked | undefined;
   readonly #levels = new Levels();
-  readonly #samples = new Map<string, number>();
-  readonly #root: Place;
-  readonly #places = new Map<string, Place>();
+  readonly #root: TreeNode;
+  readonly #nodes = new Map<string, TreeNode>();
   readonly #inFlight = new Map<number, EventOf<"call_started">>();
   readonly #warned = new Set<string>();
 
@@ -59,25 +43,12 @@ export class RunRecord {
   }
 
   step(path: string): StepResult | undefined {
-    return this.#places.get(path)?.step;
+    return this.#nodes.get(path)?.step;
   }
 
-  /** The best reply so far of the conductor at this step, or of the root at "". */
-  best(path: string): Candidate | undefined {
-    return this.#placeAt(path).best;
-  }
-
-  candidate(path: string): Candidate | undefined {
-    return this.#places.get(path)?.candidate;
-  }
-
-  passedDiff(path: string): string | undefined {
-    return this.#places.get(path)?.passedDiff;
-  }
-
-  /** How often `worker` was asked afresh before the step at `path` or, with no path, so far. */
-  samples(worker: string, path?: string): number {
-    return (path === undefined ? this.#samples.get(worker) : this.#places.get(path)?.sample) ?? 0;
+  /** The candidate that the run returned or, until it ends, the best so far. */
+  get answer(): Ranked | undefined {
+    return this.#answer;
   }
 
   hasWarned(message: string): boolean {
@@ -86,6 +57,7 @@ export class RunRecord {
 
   apply(event: RunEvent): void {
     this.result.usage.seconds = event.at / 1000;
+    this.standings.apply(event);
     switch (event.type) {
       case "planned":
         return this.#planned(event);
@@ -95,7 +67,7 @@ export class RunRecord {
         return this.#stepEnded(event);
       case "call_started":
         this.#inFlight.set(event.call, event);
-        this.#levels.called(event, (path) => this.candidate(path)?.origin.path ?? path);
+        this.#levels.called(event, (path) => this.standings.candidate(path)?.reply.origin.path ?? path);
         return this.#charge(event.path, undefined);
       case "call_ended":
         this.#inFlight.delete(event.call);
@@ -119,65 +91,66 @@ export class RunRecord {
   /** The event that ends a run whose process died without writing one. */
   interruption(): EventOf<"run_ended"> {
     const { answer, usage } = this.result;
-    return { type: "run_ended", status: "interrupted", answer, at: usage.seconds * 1000 };
+    return {
+      type: "run_ended",
+      status: "interrupted",
+      answer,
+      chosen: this.#answer?.path,
+      at: usage.seconds * 1000,
+    };
   }
 
-  #placeAt(path: string): Place {
+  #nodeAt(path: string): TreeNode {
     if (path === "") return this.#root;
-    let place = this.#places.get(path);
-    if (!place) {
-      place = { usage: noUsage(), parent: this.#placeAt(parentPath(path)) };
-      this.#places.set(path, place);
+    let node = this.#nodes.get(path);
+    if (!node) {
+      node = { usage: noUsage(), parent: this.#nodeAt(parentPath(path)) };
+      this.#nodes.set(path, node);
     }
-    return place;
+    return node;
   }
 
   #planned({ path, reasoning, steps, unreviewed, at }: EventOf<"planned">): void {
-    const place = this.#placeAt(path);
-    const host = place.parent?.step;
+    const node = this.#nodeAt(path);
+    const host = node.parent?.step;
     const rounds = host ? (host.rounds ??= []) : this.result.rounds;
     if (steps.length === 0) {
       const accepted = rounds.at(-1);
       if (accepted) Object.assign(accepted, unreviewed ? { unreviewed } : { review: reasoning });
       return;
     }
-    place.startedAt = at;
-    place.round = { reasoning, steps: [], usage: place.usage };
-    rounds.push(place.round);
-    for (const [position, planned] of steps.entries()) {
-      const { worker, subtask, access } = planned;
+    node.startedAt = at;
+    node.round = { reasoning, steps: [], usage: node.usage };
+    rounds.push(node.round);
+    for (const [position, { worker, subtask, access }] of steps.entries()) {
       const step: StepResult = {
         path: `${path}.${position + 1}`,
         worker,
         subtask,
-        access: access === "all" ? place.round.steps.map((_, earlier) => earlier) : access,
+        access: access === "all" ? node.round.steps.map((_, earlier) => earlier) : access,
         status: "pending",
         reply: null,
         usage: noUsage(),
       };
       if (access === "all") step.seesAll = true;
-      place.round.steps.push(step);
-      this.#places.set(step.path, { usage: step.usage, parent: place, step, planned });
+      node.round.steps.push(step);
+      this.#nodes.set(step.path, { usage: step.usage, parent: node, step });
     }
   }
 
   #stepStarted({ path, worker, at }: EventOf<"step_started">): void {
-    const place = this.#placeAt(path);
-    if (!place.step) return;
-    if (place.sample === undefined || worker !== place.step.worker) {
-      place.sample = this.samples(worker);
-      if (place.planned?.data?.kind !== "repair") this.#samples.set(worker, place.sample + 1);
-    }
-    place.startedAt ??= at;
-    place.step.status = "running";
-    if (worker === place.step.worker) return;
-    place.step.plannedWorker ??= place.step.worker;
-    place.step.worker = worker;
+    const node = this.#nodeAt(path);
+    if (!node.step) return;
+    node.startedAt ??= at;
+    node.step.status = "running";
+    if (worker === node.step.worker) return;
+    node.step.plannedWorker ??= node.step.worker;
+    node.step.worker = worker;
   }
 
   #stepEnded({ path, outcome, at }: EventOf<"step_ended">): void {
-    const place = this.#placeAt(path);
-    const { step, parent, startedAt = at } = place;
+    const node = this.#nodeAt(path);
+    const { step, parent, startedAt = at } = node;
     if (!step || !parent?.round) return;
     step.status = outcome.status;
     step.usage.seconds = (at - startedAt) / 1000;
@@ -185,28 +158,14 @@ export class RunRecord {
     if (outcome.status === "failed") step.error = outcome.error;
     if (outcome.status !== "done") return;
     step.reply = outcome.reply;
-    const { reply: text, origin, incomplete } = outcome;
-    const { steps } = parent.round;
-    const lacksInput = steps.some(({ status }) => status === "skipped");
-    const isAnswer = steps.at(-1) === step || Boolean(place.planned?.check);
-    const check = this.candidate(origin.path)?.check;
-    this.#offer(place, {
-      path,
-      text,
-      origin,
-      incomplete,
-      lacksInput,
-      isAnswer,
-      check,
-      data: place.planned?.data,
-    });
+    // With no new evidence, only the newcomer can overtake the best so far.
+    const candidates = [this.#answer, this.standings.candidate(path)].filter((each) => each !== undefined);
+    this.#show(bestOf({ candidates, evidence: this.standings.evidence }));
   }
 
   #tool(event: EventOf<"tool_started" | "tool_ended">): void {
-    const place = this.#placeAt(event.path);
-    const { step } = place;
+    const { step } = this.#nodeAt(event.path);
     if (!step) return;
-    if (event.type === "tool_ended") place.passedDiff = event.passedDiff ?? place.passedDiff;
     const tools = (step.tools ??= []);
     // A call that a stop left open is made again.
     const open = tools.at(-1)?.result === null ? tools.pop() : undefined;
@@ -215,40 +174,30 @@ export class RunRecord {
     else if (open) tools.push({ ...open, result: event.text, ...(event.isError && { isError: true }) });
   }
 
-  #checked(event: EventOf<"checked">): void {
-    const { type: _, at: __, path, step, ...check } = event;
-    const { round } = this.#placeAt(path);
-    if (!round) return;
-    const place = this.#placeAt(step ?? `${path}.${round.steps.length}`);
-    if (!place.candidate || !place.step) return;
+  #checked({ path, step: stepPath = "", ...check }: EventOf<"checked">): void {
+    const { round } = this.#nodeAt(path);
+    const step = this.step(stepPath);
+    const candidate = this.standings.candidate(stepPath);
+    if (!round || !step || !candidate) return;
     const { passed, output } = check;
-    if (passed || place.candidate.isAnswer) round.check = { passed, output };
-    place.step.check = { passed, score: scoreOf(check), output };
-    const candidate = { ...place.candidate, check, isAnswer: passed || place.candidate.isAnswer };
-    this.checked.push(candidate);
-    this.#offer(place, candidate);
+    if (passed || candidate.isAnswer) round.check = { passed, output };
+    step.check = { passed, score: scoreOf(check), output };
+    this.#show(bestOf(this.standings));
   }
 
-  /** To the conductors further up, a step's reply is only a part of the work. */
-  #offer(step: Place, candidate: Candidate): void {
-    step.candidate = candidate;
-    let offered = candidate;
-    for (let host = step.parent?.parent; host; host = host.parent?.parent) {
-      host.best = better(host.best, offered);
-      offered = { ...candidate, isAnswer: false };
-    }
-    const { best } = this.#root;
-    this.result.answer = best?.text ?? null;
-    this.result.answerFrom = best?.origin.path;
-    if (best?.check?.patch) this.result.patch = best.check.patch;
+  #show(answer: Ranked | undefined): void {
+    this.#answer = answer;
+    this.result.answer = answer?.reply.text ?? null;
+    this.result.answerFrom = answer?.reply.origin.path;
+    if (answer?.check?.patch) this.result.patch = answer.check.patch;
     else delete this.result.patch;
   }
 
   /** A call counts when it starts, and its tokens and dollars when it ends. */
   #charge(path: string, charge: Charge | undefined, estimated = false): void {
     if (charge) this.#levels.charged(path, charge.usd);
-    for (let place: Place | undefined = this.#placeAt(path); place; place = place.parent) {
-      const { usage } = place;
+    for (let node: TreeNode | undefined = this.#nodeAt(path); node; node = node.parent) {
+      const { usage } = node;
       if (!charge) {
         usage.calls += 1;
         continue;
@@ -299,20 +248,26 @@ export class RunRecord {
     this.result.warnings.push(message);
   }
 
-  #ended({ status, answer, error, errorCode, toolCalls, at }: EventOf<"run_ended">): void {
+  /** A later step that did the same work again changed nothing. */
+  #firstToWriteAnswer(): string | undefined {
+    const answer = this.#answer?.reply;
+    const replies = [...stepsOf(this.result.rounds)].map(({ path }) => this.standings.candidate(path)?.reply);
+    return replies.find((reply) => reply && answer && isSameWork(reply, answer))?.origin.path;
+  }
+
+  #ended({ status, answer, chosen, error, errorCode, toolCalls, at }: EventOf<"run_ended">): void {
     this.#chargeLostCalls();
     this.result.status = status;
+    const candidate = this.standings.candidate(chosen ?? "");
+    if (candidate) this.#show(bestOf({ candidates: [candidate], evidence: this.standings.evidence }));
     this.result.answer = answer;
     if (error !== undefined) this.result.error = error;
     if (errorCode !== undefined) this.result.errorCode = errorCode;
     if (status === "done") delete this.result.stoppedBy;
-    // A later step that wrote the same words again changed nothing.
-    const first = [...stepsOf(this.result.rounds)].find(({ reply }) => reply === answer);
-    const levels = this.#levels.summary(first && this.candidate(first.path)?.origin.path);
+    const levels = this.#levels.summary(this.#firstToWriteAnswer());
     if (levels) this.result.levels = levels;
     if (toolCalls) this.result.toolCalls = toolCalls;
-    this.hasWaited ||= status === "waiting";
-    for (const { step, startedAt = at } of this.#places.values()) {
+    for (const { step, startedAt = at } of this.#nodes.values()) {
       if (step?.status !== "running" && step?.status !== "pending") continue;
       step.status = status === "interrupted" || status === "waiting" ? "pending" : "cancelled";
       step.usage.seconds = (at - startedAt) / 1000;

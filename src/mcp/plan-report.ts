@@ -5,7 +5,7 @@ import { fewWarnings } from "./run-report.ts";
 const MOST_FILES = 20;
 const STILL_PLANNING = "The planner is still writing. Call plan again with the same arguments to collect it.";
 const HOW_TO_RUN =
-  "To run these steps, call solve with the same arguments, and these three lists as its `plan`. Without them it plans anew.";
+  "To run these steps, call solve with the same arguments, and these lists as its `plan`. Without them it plans anew.";
 
 /** Without a preview, the planner has outlasted the wait. */
 export function planReport(preview: PlanPreview | undefined, setupNote?: string): CallToolResult {
@@ -13,7 +13,7 @@ export function planReport(preview: PlanPreview | undefined, setupNote?: string)
     const next = setupNote ? `${setupNote} ${STILL_PLANNING}` : STILL_PLANNING;
     return { content: [{ type: "text", text: next }], structuredContent: { status: "running", next } };
   }
-  const { model_id, subtasks, access_list } = preview;
+  const { model_id, subtasks, access_list, files, options } = preview;
   const warnings = fewWarnings(preview.warnings);
   const recipients = preview.recipients.map(withFewFiles);
   const lines = [
@@ -21,7 +21,7 @@ export function planReport(preview: PlanPreview | undefined, setupNote?: string)
     ...warnings.map((warning) => `Warning: ${warning}`),
     "",
     HOW_TO_RUN,
-    JSON.stringify({ model_id, subtasks, access_list }),
+    JSON.stringify({ model_id, subtasks, access_list, files, options }),
   ];
   return {
     content: [{ type: "text", text: lines.join("\n") }],

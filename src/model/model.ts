@@ -1,3 +1,4 @@
+import type { Seen } from "../events/candidate.ts";
 import type { Effort } from "../events/events.ts";
 import type { Image, OutputFormat, Task, ToolCall, ToolTurn } from "../events/task.ts";
 import type { Pricing, TokenUsage } from "./pricing.ts";
@@ -78,7 +79,7 @@ export interface CacheHint {
 export interface StructuredRequest {
   readonly task: Task;
   readonly subtask: string;
-  readonly visible: readonly { path: string; worker: string; subtask: string; text: string }[];
+  readonly visible: readonly Seen[];
   readonly path: string;
   /** How often the run has asked this worker afresh before. */
   readonly sample?: number;

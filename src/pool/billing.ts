@@ -1,6 +1,7 @@
-import type { Charge } from "../events/events.ts";
+import type { Charge, EventOf } from "../events/events.ts";
 import type { ModelTraits } from "../model/model.ts";
 import { FREE, type Pricing, type TokenUsage } from "../model/pricing.ts";
+import type { Reservation } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";
 import { countOf } from "../text/format.ts";
 import { FRAMING_TOKENS } from "./input-bounds.ts";
@@ -10,7 +11,57 @@ import type { Prompt } from "./prompt.ts";
 const MOST_CHARACTERS_PER_TOKEN = 8;
 const SHORTEST_TRUNCATED = 8000;
 
-export function chargeFor(usage: TokenUsage, pricing: Pricing = FREE): Charge {
+interface Payee {
+  worker: string;
+  pricing: Pricing | undefined;
+  traits: ModelTraits;
+}
+
+/** Call once. With no `usage`, the request is charged at its worst case. */
+type Settle = (usage: TokenUsage | undefined, outcome: Partial<EventOf<"call_ended">>) => void;
+
+/** Records that a request is about to be sent. Returns what settles its reservation, and records how it ended. */
+export function openBill(scope: Scope, prompt: Prompt, reservation: Reservation, payee: Payee): Settle {
+  const { run, path } = scope;
+  const { worker, pricing, traits } = payee;
+  const reserved = reservation.worstCase;
+  const call = run.nextCallNumber();
+  run.emit({
+    type: "call_started",
+    path,
+    call,
+    worker,
+    reserved,
+    system: prompt.system,
+    prompt: prompt.parts,
+  });
+  return (usage, outcome) => {
+    const charge = usage ? chargeFor(usage, pricing) : reserved;
+    reservation.settle(charge);
+    run.emit({
+      type: "call_ended",
+      path,
+      call,
+      worker,
+      charge,
+      ...(!usage && { estimated: true }),
+      ...outcome,
+    });
+    if (!pricing && usage?.usd === undefined)
+      scope.warn(
+        "billing",
+        `The price of ${worker} is unknown, so its cost is missing from the total and no dollar limit binds it. Give it a "price".`,
+      );
+    if (usage) checkBill(scope, worker, charge, reserved, traits.uncapped ?? false);
+    else
+      scope.warn(
+        "billing",
+        `The usage of a request to ${worker} is unknown, so it is counted at its worst case.`,
+      );
+  };
+}
+
+function chargeFor(usage: TokenUsage, pricing: Pricing = FREE): Charge {
   const { inputTokens, outputTokens, cachedInputTokens, cacheWriteTokens, reasoningTokens } = usage;
   const charge: Charge = { inputTokens, outputTokens, usd: pricing.cost(usage) };
   if (cachedInputTokens) charge.cachedInputTokens = cachedInputTokens;
@@ -22,7 +73,7 @@ export function chargeFor(usage: TokenUsage, pricing: Pricing = FREE): Charge {
 }
 
 /** A server that bills past its cap cannot be held to a budget, so nothing more is sent. */
-export function checkBill(
+function checkBill(
   scope: Scope,
   worker: string,
   charge: Charge,

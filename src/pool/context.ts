@@ -15,41 +15,40 @@ export interface Context {
   toolTurns: readonly ToolTurn[];
   /** In characters. */
   length: number;
+  /** How many of the oldest turns have lost their results. */
+  cleared: number;
 }
 
-/** Fits a prompt and its tool turns into a number of characters: old tool results go first, then the longest texts. */
-export class ContextFitter {
-  /** How many of the oldest turns have lost their results. They never get them back. */
-  #cleared = 0;
-
-  fit(whole: Prompt, turns: readonly ToolTurn[], room: number): Context {
-    if (turns.length === 0) return contextOf(whole.shortenedTo(room), turns);
-    const lengthWith = (cleared: number): number =>
-      whole.length + lengthOf(turns.map((turn, index) => (index < cleared ? withoutResults(turn) : turn)));
-    if (lengthWith(this.#cleared) > room) {
-      while (this.#cleared < turns.length - 1 && lengthWith(this.#cleared) > room * FILL_AFTER_CLEARING)
-        this.#cleared += 1;
-    }
-    const toolTurns = turns.map((turn, index) => (index < this.#cleared ? withoutResults(turn) : turn));
-    const latest = toolTurns.pop() as ToolTurn;
-    const spare = room - lengthOf([...toolTurns, { ...latest, results: [] }]);
-    const lengths = latest.results.map(({ text }) => text.length);
-    const prompt = whole.shortenedTo(
-      Math.max(spare / 2, spare - lengths.reduce((sum, each) => sum + each, 0)),
-    );
-    const longest = fairShare(lengths, spare - prompt.length);
-    if (lengths.every((length) => length <= longest)) return contextOf(prompt, [...toolTurns, latest]);
-    const keep = Math.max(0, longest - CUT_NOTE_LENGTH);
-    const results = latest.results.map((result) => ({
-      ...result,
-      text: result.text.length > keep + CUT_NOTE_LENGTH ? cutMiddle(result.text, keep) : result.text,
-    }));
-    return contextOf(prompt, [...toolTurns, { ...latest, results }]);
+/**
+ * Fits a prompt and its tool turns into `room` characters: old tool results go first, then the longest texts.
+ * The oldest `wasCleared` turns have lost their results in an earlier request, and never get them back.
+ */
+export function fitContext(whole: Prompt, turns: readonly ToolTurn[], room: number, wasCleared = 0): Context {
+  if (turns.length === 0) return contextOf(whole.shortenedTo(room), turns);
+  const clearing = (count: number): ToolTurn[] =>
+    turns.map((turn, index) => (index < count ? withoutResults(turn) : turn));
+  const lengthWith = (count: number): number => whole.length + lengthOf(clearing(count));
+  let cleared = wasCleared;
+  if (lengthWith(cleared) > room) {
+    while (cleared < turns.length - 1 && lengthWith(cleared) > room * FILL_AFTER_CLEARING) cleared += 1;
   }
+  const toolTurns = clearing(cleared);
+  const latest = toolTurns.pop() as ToolTurn;
+  const spare = room - lengthOf([...toolTurns, { ...latest, results: [] }]);
+  const lengths = latest.results.map(({ text }) => text.length);
+  const prompt = whole.shortenedTo(Math.max(spare / 2, spare - lengths.reduce((sum, each) => sum + each, 0)));
+  const longest = fairShare(lengths, spare - prompt.length);
+  if (lengths.every((length) => length <= longest)) return contextOf(prompt, [...toolTurns, latest], cleared);
+  const keep = Math.max(0, longest - CUT_NOTE_LENGTH);
+  const results = latest.results.map((result) => ({
+    ...result,
+    text: result.text.length > keep + CUT_NOTE_LENGTH ? cutMiddle(result.text, keep) : result.text,
+  }));
+  return contextOf(prompt, [...toolTurns, { ...latest, results }], cleared);
 }
 
-export function contextOf(prompt: Prompt, toolTurns: readonly ToolTurn[]): Context {
-  return { prompt, toolTurns, length: prompt.length + lengthOf(toolTurns) };
+export function contextOf(prompt: Prompt, toolTurns: readonly ToolTurn[], cleared = 0): Context {
+  return { prompt, toolTurns, cleared, length: prompt.length + lengthOf(toolTurns) };
 }
 
 function withoutResults(turn: ToolTurn): ToolTurn {

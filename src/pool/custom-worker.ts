@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isCandidate, type Seen } from "../events/candidate.ts";
 import type { Image } from "../events/task.ts";
 import type { Model, ModelCall } from "../model/model.ts";
 import { ModelError } from "../model/model-error.ts";
@@ -76,6 +77,15 @@ export function customModel(worker: Worker): Model {
   };
 }
 
+/** The library lists a failed check among the replies, under a name that no worker may take. */
+export function publicReplies(visible: readonly Seen[]): WorkerRequest["replies"] {
+  return visible.map((seen) =>
+    isCandidate(seen)
+      ? { path: seen.path, worker: seen.worker, subtask: seen.step.subtask, text: seen.reply.text }
+      : { path: seen.path, worker: "check", subtask: "", text: seen.output },
+  );
+}
+
 function requestFrom(call: ModelCall): WorkerRequest {
   const { system, prompt, task, images, maxOutputTokens, signal, onText, request } = call;
   return {
@@ -83,8 +93,7 @@ function requestFrom(call: ModelCall): WorkerRequest {
     prompt,
     task,
     subtask: request?.subtask ?? "",
-    replies:
-      request?.visible.map(({ path, worker, subtask, text }) => ({ path, worker, subtask, text })) ?? [],
+    replies: publicReplies(request?.visible ?? []),
     path: request?.path ?? "",
     images,
     maxOutputTokens,

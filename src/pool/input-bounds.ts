@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Image, OutputFormat, ToolTurn } from "../events/task.ts";
+import type { CacheHint } from "../model/model.ts";
 import type { Prompt } from "./prompt.ts";
 
 /** What chat templates and providers add around a prompt, and around each message after it. */
@@ -18,6 +19,8 @@ export interface Input {
   images: readonly Image[];
   output?: OutputFormat | undefined;
   toolTurns?: readonly ToolTurn[] | undefined;
+  /** A later request will begin as this one does. */
+  isReadAgain?: boolean;
 }
 
 /** The start of a request that another request may share. */
@@ -64,10 +67,14 @@ export function measure({ prompt, images, output, toolTurns = [] }: Input): Meas
   return { bytes, shared: prompt.sharedLength >= SHORTEST_PREFIX ? shared : undefined, prefixes };
 }
 
-/** The token counts that one worker has reported in one run. Each bounds later requests that begin alike. */
-export class InputBounds {
+/** What one run has learned of its requests to one worker. */
+export class InputMemory {
+  /** The worker could not count a request's tokens, so it is not asked to again. */
+  cannotCount = false;
   readonly #counts = new Map<string, number>();
+  readonly #cached = new Set<string>();
 
+  /** A count bounds later requests that begin alike. */
   learn({ prefixes }: Measure, tokens: number): void {
     for (const { key } of prefixes)
       this.#counts.set(key, Math.min(tokens, this.#counts.get(key) ?? Infinity));
@@ -79,6 +86,19 @@ export class InputBounds {
       const tokens = this.#counts.get(prefix.key) ?? Infinity;
       return Math.min(least, Math.ceil(tokens * MARGIN) + FRAMING_TOKENS + bytes - prefix.bytes);
     }, bytes);
+  }
+
+  noteCached({ shared }: Measure): void {
+    if (shared) this.#cached.add(shared.key);
+  }
+
+  /** A write costs extra, so a prefix is marked only if it will be read again, or is in the cache already. */
+  cacheHint(input: Input, { shared, prefixes }: Measure): CacheHint | undefined {
+    const { tools, toolChoice } = input.output ?? {};
+    const turns = Boolean(tools) && toolChoice !== "none";
+    const isShared = shared && (input.isReadAgain || this.#cached.has(shared.key));
+    if (!turns && !isShared && !input.toolTurns?.length) return undefined;
+    return { key: prefixes[0]?.key ?? "", prefixLength: shared ? input.prompt.sharedLength : 0, turns };
   }
 }
 

@@ -1,19 +1,22 @@
 import type { Quote } from "../recursion/ledger.ts";
 import { untilAborted } from "../system/abort.ts";
 import type { Secrets } from "../text/secrets.ts";
+import { isFailedCheck } from "../events/candidate.ts";
+import type { StepReply } from "../events/events.ts";
+import { bestOf } from "../events/standings.ts";
 import type { TextFile } from "../events/task.ts";
 import type { WorkerTool } from "../tools/tool.ts";
-import { type Attempt, MeteredModel } from "./metered-model.ts";
+import { MeteredModel } from "./metered-model.ts";
+import { fit, type Question } from "./question.ts";
 import { RetriedCall, type RetrySettings } from "./retried-call.ts";
 import { Health } from "./health.ts";
 import type { Model, ModelTraits, PlanShape } from "../model/model.ts";
 import { flatPricing, type Pricing } from "../model/pricing.ts";
-import type { Prompt } from "./prompt.ts";
+import { type Prompt, workerPrompt } from "./prompt.ts";
 import type { CommonSettings } from "../model/provider.ts";
 import type { Pacer } from "./slots.ts";
-import { type StepReply, type AnsweringWorker, WorkerFailed, type StepRequest } from "./worker.ts";
+import { type AnsweringWorker, WorkerFailed, type StepRequest } from "./worker.ts";
 import { toolLoop } from "./tool-loop.ts";
-import { workerPrompt } from "./worker-prompt.ts";
 
 // Reasoning models think inside the cap, so these are far above the length of any reply.
 const STEP_CAP = 32_000;
@@ -125,11 +128,7 @@ export class ModelWorker implements AnsweringWorker {
       signal,
     );
     if (this.traits.tools) return loaded.tools.length > 0 ? { tools: loaded.tools } : {};
-    const hint = [
-      task.text,
-      subtask,
-      ...visible.filter(({ fromCheck }) => fromCheck).map(({ text }) => text),
-    ];
+    const hint = [task.text, subtask, ...visible.filter(isFailedCheck).map(({ output }) => output)];
     const room = Math.min(PROJECT_FILES_LENGTH, (this.contextTokens ?? Infinity) * 1.5);
     const attached = new Set(task.files?.map(({ path }) => path));
     const found = await loaded.projectFiles?.(hint.join("\n"), room);
@@ -144,33 +143,28 @@ export class ModelWorker implements AnsweringWorker {
     prompt: Prompt,
     planShape: PlanShape,
   ): Promise<StepReply> {
-    const request = { task, subtask: "", visible: [], path: scope.path };
-    const question = { scope, request, prompt, planShape, images: [], cap: Math.min(this.#cap, PLAN_CAP) };
+    const source = { task, subtask: "", visible: [], path: scope.path };
+    const question = { scope, source, prompt, planShape, images: [], cap: Math.min(this.#cap, PLAN_CAP) };
     return new RetriedCall(this.#retry, question).answer();
   }
 
   quote(request: StepRequest): Quote {
-    return new RetriedCall(this.#retry, this.#questionFor(request)).estimate([]);
+    return this.#retry.metered.estimate(fit(this.#questionFor(request), this.contextTokens));
   }
 
-  #questionFor(request: StepRequest, { tools, projectFiles }: OwnTools = {}): Attempt {
-    const { task, subtask, visible, scope, isReadAgain } = request;
-    const { seesImages, name } = this;
+  #questionFor(request: StepRequest, { tools, projectFiles }: OwnTools = {}): Question {
+    const { task, subtask, visible, known, sample, scope, isReadAgain } = request;
+    const { seesImages } = this;
     const asked = scope.role === "working" ? undefined : task.output;
     return {
       scope,
-      request: {
-        task,
-        subtask,
-        visible,
-        path: scope.path,
-        sample: scope.run.record.samples(name, scope.path),
-      },
+      source: { task, subtask, visible, path: scope.path, sample },
       prompt: workerPrompt(request, { seesImages, hasTools: tools !== undefined, projectFiles }),
       images: (seesImages && task.images) || [],
       output: tools ? { json: asked?.json, tools: tools.map(({ definition }) => definition) } : asked,
       cap: this.#cap,
       isReadAgain,
+      isFirstAnswer: scope.role !== "working" && !bestOf(known)?.isAnswer,
     };
   }
 }

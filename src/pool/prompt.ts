@@ -1,4 +1,9 @@
+import { isFailedCheck, type Seen } from "../events/candidate.ts";
 import type { PromptPart } from "../events/events.ts";
+import { withLineNumbers } from "../events/prompt-text.ts";
+import type { Task, TextFile } from "../events/task.ts";
+import type { Scope } from "../recursion/scope.ts";
+import { promptFile } from "../system/prompt-file.ts";
 import { cutMiddle } from "../text/shorten.ts";
 
 type Source = Exclude<PromptPart, string>;
@@ -88,4 +93,97 @@ export function fairShare(lengths: readonly number[], room: number): number {
     left -= length;
   }
   return Infinity;
+}
+
+interface PromptSource {
+  task: Task;
+  subtask: string;
+  visible: readonly Seen[];
+  missing?: readonly string[];
+  scope: Scope;
+}
+
+export interface PromptOptions {
+  seesImages: boolean;
+  hasTools?: boolean;
+  /** For a worker that cannot look at the project. */
+  projectFiles?: readonly TextFile[];
+}
+
+/** A request as a model reads it. What all steps of a run share comes first, so that provider caches hit. */
+export function workerPrompt(
+  { task, subtask, visible, missing = [], scope }: PromptSource,
+  { seesImages, hasTools, projectFiles = [] }: PromptOptions,
+): Prompt {
+  const pieces: Piece[] = [];
+  const addFile = (path: string, text: Piece): void => {
+    pieces.push(`<file path=${JSON.stringify(path)}>\n`, text, "\n</file>\n\n");
+  };
+  // A step may have only some of the run's files, and the journal names each by its place among them all.
+  const own = new Set(task.files);
+  for (const [index, file] of (scope.run.spec.task.files ?? []).entries()) {
+    if (own.has(file)) addFile(file.path, { text: withLineNumbers(file), source: { of: "file", index } });
+  }
+  for (const file of projectFiles) addFile(file.path, withLineNumbers(file));
+  if (task.project) pieces.push(`<project>\n${task.project.map}\n</project>\n\n`);
+  pieces.push(...taskPieces(task));
+  if (task.images?.length) {
+    const names = task.images.map((image) => image.path).join(", ");
+    pieces.push(
+      seesImages ? `\n\nAttached images, in order: ${names}` : `\n\nImages that you cannot see: ${names}`,
+    );
+  }
+  const shared = pieces.length;
+  for (const seen of visible) pieces.push(...seenPieces(seen));
+  if (missing.length > 0)
+    pieces.push(
+      `\n\nYou were meant to see step ${missing.join(" and step ")}, which gave no reply. Do that work yourself, and do not speak as if you had seen it.`,
+    );
+  if (subtask) pieces.push(`\n\nYour subtask: ${subtask}`);
+  const json = scope.role === "working" ? undefined : task.output?.json;
+  if (json) {
+    const shape = json.schema ? ` It must match this JSON Schema: ${JSON.stringify(json.schema)}` : "";
+    pieces.push(`\n\nReply with one JSON value and nothing else.${shape}`);
+  }
+  return new Prompt(
+    hasTools ? `${promptFile("worker")}\n\n${promptFile("tools")}` : promptFile("worker"),
+    pieces,
+    shared,
+  );
+}
+
+/** The task, after the instructions and the conversation that it follows. */
+export function taskPieces({ text, instructions, history = [] }: Task): Piece[] {
+  const pieces: Piece[] = [];
+  if (instructions) {
+    pieces.push(
+      "<instructions>\n",
+      { text: instructions, source: { of: "instructions" } },
+      "\n</instructions>\n\n",
+    );
+  }
+  for (const [index, turn] of history.entries()) {
+    const quoted: Piece = { text: turn.text, source: { of: "turn", index } };
+    pieces.push(`<earlier_message from="${turn.role}">\n`, quoted, "\n</earlier_message>\n\n");
+  }
+  pieces.push("<task>\n", { text, source: { of: "task" } }, "\n</task>");
+  return pieces;
+}
+
+/** An earlier reply, or a failed check. Only planners are given `author`: a worker judges replies better without names. */
+export function seenPieces(seen: Seen, author = ""): Piece[] {
+  if (isFailedCheck(seen)) {
+    const subject =
+      seen.of === "project"
+        ? "Before any change, the project fails"
+        : `The answer of ${seen.of} ${seen.path} failed`;
+    return [`\n\n<failed_check>\n${subject} the user's check:\n${seen.output}\n</failed_check>`];
+  }
+  const { path, step, reply } = seen;
+  return [
+    `\n\n<step id="${path}"${author && ` worker="${author}"`}${reply.incomplete ? ' incomplete="true"' : ""}>\n`,
+    `Subtask: ${step.subtask}\nReply:\n`,
+    { text: reply.text, source: { of: "reply", path } },
+    "\n</step>",
+  ];
 }

@@ -9,13 +9,13 @@ export class Slots {
     this.#free = count;
   }
 
-  /** Returns a promise only when it has to wait. An abort rejects it, and no slot is taken. */
-  take(signal: AbortSignal): Promise<void> | undefined {
+  /** An abort while it waits rejects it, and no slot is taken. */
+  async take(signal: AbortSignal): Promise<void> {
     if (this.#free > 0) {
       this.#free -= 1;
-      return undefined;
+      return;
     }
-    return new Promise((resolve, reject) => {
+    await new Promise<void>((resolve, reject) => {
       const admit = (): void => {
         unsubscribe();
         resolve();

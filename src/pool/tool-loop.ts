@@ -1,11 +1,11 @@
-import type { BudgetLimit } from "../events/events.ts";
+import type { BudgetLimit, StepReply } from "../events/events.ts";
 import type { OutputFormat, ToolCall, ToolResult, ToolTurn } from "../events/task.ts";
 import { leastOf, OutOfBudget } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";
 import { untilAborted } from "../system/abort.ts";
 import type { ToolOutput, WorkerTool } from "../tools/tool.ts";
 import type { RetriedCall } from "./retried-call.ts";
-import { type StepReply, WorkerFailed } from "./worker.ts";
+import { WorkerFailed } from "./worker.ts";
 
 const MOST_TURNS = 40;
 const MOST_CALLS_A_TURN = 16;
@@ -40,10 +40,13 @@ export interface ToolLoop {
 /** Asks until the model answers instead of calling tools. Each turn is one call under the run's budget. */
 export async function toolLoop(loop: ToolLoop): Promise<StepReply> {
   const turns: ToolTurn[] = [];
+  let passedDiff: string | undefined;
   for (;;) {
     const { toolCalls, providerState, ...reply } = await (loop.tools ? ownTurn : callersTurn)(loop, turns);
-    if (!toolCalls) return reply;
-    const results = loop.tools ? await runTools(loop, toolCalls) : callersResults(loop.scope, toolCalls);
+    if (!toolCalls) return { ...reply, passedDiff };
+    const outputs = loop.tools && (await runTools(loop, toolCalls));
+    passedDiff = outputs?.findLast((output) => output.passedDiff)?.passedDiff ?? passedDiff;
+    const results = outputs?.map(({ id, text }) => ({ id, text })) ?? callersResults(loop.scope, toolCalls);
     turns.push({ text: reply.text, calls: toolCalls, results, providerState });
   }
 }
@@ -61,7 +64,7 @@ async function callersTurn({ call, output }: ToolLoop, toolTurns: readonly ToolT
 }
 
 function callersResults(scope: Scope, calls: ToolCall[]): ToolResult[] {
-  const results = scope.run.replay?.take("run_resumed", "")?.toolResults;
+  const results = scope.run.resumed?.take("run_resumed", "")?.toolResults;
   if (!results) throw new AwaitingTools(calls);
   return results;
 }
@@ -70,9 +73,9 @@ function callersResults(scope: Scope, calls: ToolCall[]): ToolResult[] {
 async function ownTurn(loop: ToolLoop, turns: readonly ToolTurn[]): Turn {
   const { call, scope, worker, output } = loop;
   const { run } = scope;
-  const isLate = run.secondsLeft() < run.record.spec.limits.seconds * TIME_TO_ANSWER;
+  const isLate = run.secondsLeft() < run.spec.limits.seconds * TIME_TO_ANSWER;
   let limit: BudgetLimit | undefined = isLate ? "seconds" : undefined;
-  if (turns.length < MOST_TURNS && (!isLate || run.replay?.has("call_ended", scope.path))) {
+  if (turns.length < MOST_TURNS && (!isLate || run.resumed?.has("call_ended", scope.path))) {
     const next = call.estimate(turns);
     const keep = leastOf({ ...next, inputTokens: next.inputTokens + RESULT_TOKENS });
     try {
@@ -117,7 +120,7 @@ function withNote(turn: ToolTurn): ToolTurn {
 async function runTools(
   { scope, worker, tools = [] }: ToolLoop,
   calls: readonly ToolCall[],
-): Promise<ToolResult[]> {
+): Promise<(ToolResult & ToolOutput)[]> {
   const { run, path } = scope;
   const use = async ({ name, arguments: args }: ToolCall, position: number): Promise<ToolOutput> => {
     const tool = tools.find(({ definition }) => definition.name === name);
@@ -130,13 +133,13 @@ async function runTools(
       };
     return untilAborted(tool.run(args, { signal: run.signal }), run.signal);
   };
-  const results: ToolResult[] = [];
+  const results: (ToolResult & ToolOutput)[] = [];
   for (const [position, call] of calls.entries()) {
-    const { text } = await scope.once("tool_ended", async () => {
+    const output = await scope.once("tool_ended", async () => {
       run.emit({ type: "tool_started", path, worker, call });
       return { type: "tool_ended", path, id: call.id, ...(await use(call, position)) };
     });
-    results.push({ id: call.id, text });
+    results.push({ ...output, id: call.id });
   }
   return results;
 }

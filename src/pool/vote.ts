@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { answerKey } from "../answers/answer-key.ts";
+import { isCandidate } from "../events/candidate.ts";
+import type { StepReply } from "../events/events.ts";
 import { commonSettings } from "../model/provider.ts";
-import { type StepReply, type SeenReply, type PoolWorker, WorkerFailed, type StepRequest } from "./worker.ts";
+import { type PoolWorker, WorkerFailed, type StepRequest } from "./worker.ts";
 
 export const voteSettings = z.strictObject({
   name: commonSettings.name,
@@ -42,15 +44,13 @@ export class VoteWorker implements PoolWorker {
     return new VoteWorker({ name, description, tags: [...tags], weights: this.#weights }, ranked);
   }
 
-  async run({ task, data, visible, scope }: StepRequest): Promise<StepReply> {
+  async run({ task, step, visible, scope }: StepRequest): Promise<StepReply> {
     if (scope.role !== "working" && task.output)
       throw new WorkerFailed("it cannot call tools or shape JSON.");
-    const weights = new Map(Object.entries(data?.weights ?? this.#weights));
-    const rankOf = ({ origin }: SeenReply): number => this.#ranked.indexOf(origin.worker);
+    const weights = new Map(Object.entries(step?.weights ?? this.#weights));
+    const rankOf = ({ origin }: StepReply): number => this.#ranked.indexOf(origin.worker);
     // One model call is one vote, however many steps passed its reply along.
-    const byOrigin = new Map(
-      visible.filter((reply) => !reply.fromCheck).map((reply) => [reply.origin.path, reply]),
-    );
+    const byOrigin = new Map(visible.filter(isCandidate).map(({ reply }) => [reply.origin.path, reply]));
     const votes = [...byOrigin.values()].sort((a, b) => rankOf(a) - rankOf(b));
 
     const keys = votes.map((reply) => answerKey(task.text, reply.text));
@@ -62,7 +62,7 @@ export class VoteWorker implements PoolWorker {
         "notice",
         `No reply before step ${scope.path} states a final answer, so the best worker's won.`,
       );
-    return { text: winner.text, origin: winner.origin, incomplete: winner.incomplete };
+    return winner;
   }
 }
 

@@ -1,4 +1,6 @@
-import type { FaultName, Origin, StepData } from "../events/events.ts";
+import type { Seen } from "../events/candidate.ts";
+import type { FaultName, PlannedStep, StepReply } from "../events/events.ts";
+import type { Standings } from "../events/standings.ts";
 import type { Task } from "../events/task.ts";
 import type { Model, ModelTraits, PlanShape } from "../model/model.ts";
 import type { Pricing } from "../model/pricing.ts";
@@ -14,7 +16,7 @@ export interface PoolWorker {
   readonly description: string;
   readonly tags: readonly string[];
   /** Rejects with `WorkerFailed` or `OutOfBudget`. Anything else ends the whole run. */
-  run(request: StepRequest): Promise<StepReply>;
+  run(request: StepRequest): Promise<StepReturn>;
 }
 
 /** A worker that writes its own replies, and so can be ranked, priced and put in another's place. */
@@ -52,8 +54,14 @@ export interface StepRequest {
   readonly task: Task;
   /** Empty for the root, whose job is the task itself. */
   readonly subtask: string;
-  readonly data?: StepData;
-  readonly visible: readonly SeenReply[];
+  /** Absent for the root. */
+  readonly step?: PlannedStep;
+  /** What its worker is shown. */
+  readonly visible: readonly Seen[];
+  /** What had been found when its turn came, whether or not it is shown that. It holds nothing of steps that run beside it. */
+  readonly known: Standings;
+  /** How often the run has asked its worker afresh before. */
+  readonly sample?: number;
   /** The steps that it was meant to see, but that gave no reply. */
   readonly missing?: readonly string[];
   /** A later step will send this worker the same files and task. */
@@ -63,22 +71,9 @@ export interface StepRequest {
   readonly scope: Scope;
 }
 
-export interface StepReply {
-  readonly text: string;
-  readonly origin: Origin;
-  /** It was cut off, or is what a workflow had when it could not finish. */
-  readonly incomplete?: boolean;
-}
-
-export interface SeenReply extends StepReply {
-  readonly path: string;
-  readonly worker: string;
-  readonly subtask: string;
-  readonly data?: StepData;
-  /** It is the output of the caller's check, not a worker's reply. */
-  readonly fromCheck?: boolean;
-  /** Every later step sees it, whatever its access list. */
-  readonly isForAll?: boolean;
+/** A nested conductor also returns what its own steps found. */
+export interface StepReturn extends StepReply {
+  readonly inner?: Standings;
 }
 
 /** This worker has given up on this request. Another may do better. */

@@ -23,7 +23,8 @@ export interface Quote {
 export interface Reservation {
   /** Its `outputTokens` is the cap to send. */
   readonly worstCase: Charge;
-  readonly loweredBy: BudgetLimit | undefined;
+  /** Call if the reply ran into its cap. Returns the limit that had lowered the cap, if one had. */
+  ranOut(): BudgetLimit | undefined;
   /** Call once: with what the request cost, or with nothing if it was never sent. */
   settle(charge?: Charge): void;
 }
@@ -54,17 +55,15 @@ type Fit = { cap: number; limit?: BudgetLimit };
 
 /** A run's one account. No request starts unless its worst case fits beside those in flight. */
 export class Ledger {
-  /** A shared cap has refused a request, or lowered its output cap. */
-  metSharedCap = false;
-  /** The most output with which an answer was cut off. Another is worth buying only with more. */
-  cutAnswerAt = 0;
   readonly #budget: Budget;
   readonly #sharedCaps: readonly SharedCap[];
   readonly #spent: Amount;
   readonly #held = nothing();
   #answerRoom: Quote | undefined;
   #closedBy: BudgetLimit | undefined;
-  #waiting: (() => void)[] = [];
+  #cutAnswerAt = 0;
+  #metSharedCap = false;
+  readonly #waiting: (() => void)[] = [];
 
   constructor(budget: Budget, sharedCaps: readonly SharedCap[] = [], spent?: Amount) {
     this.#budget = budget;
@@ -79,6 +78,16 @@ export class Ledger {
       tokens: this.#budget.tokens - this.#spent.tokens,
       calls: this.#budget.calls - this.#spent.calls,
     };
+  }
+
+  /** A shared cap has refused a request, or lowered its output cap. */
+  get metSharedCap(): boolean {
+    return this.#metSharedCap;
+  }
+
+  /** The most output with which the budget has cut an answer off, or 0. Another is worth buying only with more. */
+  get cutAnswerAt(): number {
+    return this.#cutAnswerAt;
   }
 
   /** Holds back enough for `quote` at its floor until a request that writes the answer starts. */
@@ -147,7 +156,7 @@ export class Ledger {
     try {
       for (const shared of sharedCaps) {
         const grant = await shared.take(usdOf(quote, quote.floor), usdOf(quote, cap), signal);
-        this.metSharedCap ||= !grant || grant.usd < usdOf(quote, cap);
+        this.#metSharedCap ||= !grant || grant.usd < usdOf(quote, cap);
         if (!grant) throw new OutOfBudget(shared.limit);
         settlers.push(grant.settle);
         if (grant.usd >= usdOf(quote, cap)) continue;
@@ -159,7 +168,11 @@ export class Ledger {
       throw error;
     }
     const worstCase = { inputTokens: quote.inputTokens, outputTokens: cap, usd: usdOf(quote, cap) };
-    return { worstCase, loweredBy: limit, settle };
+    const ranOut = (): BudgetLimit | undefined => {
+      if (limit && quote.writesAnswer) this.#cutAnswerAt = Math.max(this.#cutAnswerAt, cap);
+      return limit;
+    };
+    return { worstCase, ranOut, settle };
   }
 
   #release(hold: Amount, charge: Charge | undefined, share: Share | undefined): void {

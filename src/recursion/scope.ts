@@ -1,19 +1,20 @@
-import type { EventBody, WarningCode, WarningDetails } from "../events/events.ts";
-import type { RunRecord } from "../events/run-record.ts";
+import type { EventBody, RunSpec, WarningCode, WarningDetails } from "../events/events.ts";
 import type { Clock } from "./clock.ts";
 import type { Share } from "./share.ts";
 import type { Ledger } from "./ledger.ts";
-import type { EffectType, Replay } from "./replay.ts";
+import type { EffectType, Resumption } from "./resumption.ts";
+import type { Samples } from "./samples.ts";
 
 /** What every request of one run shares. */
 export interface RunContext {
+  readonly spec: RunSpec;
   readonly ledger: Ledger;
   /** Aborted when the run is cancelled, interrupted or out of time. */
   readonly signal: AbortSignal;
   readonly clock: Clock;
-  readonly record: RunRecord;
+  readonly samples: Samples;
   /** Present when the run is resumed. */
-  readonly replay: Replay | undefined;
+  readonly resumed: Resumption | undefined;
   /** Whether anyone is shown the answer as it is written, so that it cannot be taken back. */
   readonly streamsAnswer: boolean;
   emit(event: EventBody): void;
@@ -34,31 +35,37 @@ export class Scope {
   readonly run: RunContext;
   readonly path: string;
   /** How many levels of conductor may still nest below here. */
-  readonly depth: number;
+  readonly depthLeft: number;
   readonly role: Role;
   /** The part of the budget that is promised to the work here. */
   readonly share: Share | undefined;
 
-  constructor(run: RunContext, path: string, depth: number, role: Role, share?: Share) {
+  constructor(run: RunContext, path: string, depthLeft: number, role: Role, share?: Share) {
     this.share = share;
     this.run = run;
     this.path = path;
-    this.depth = depth;
+    this.depthLeft = depthLeft;
     this.role = role;
   }
 
   /** How many conductors are above this one. */
   get level(): number {
-    return this.run.record.spec.limits.depth - this.depth;
+    return this.run.spec.limits.depth - this.depthLeft;
   }
 
   /** A round of this conductor, or a step of this round, counted from 1. */
   child(number: number, role: Role, share = this.share): Scope {
-    return new Scope(this.run, this.path ? `${this.path}.${number}` : `${number}`, this.depth, role, share);
+    return new Scope(
+      this.run,
+      this.path ? `${this.path}.${number}` : `${number}`,
+      this.depthLeft,
+      role,
+      share,
+    );
   }
 
   oneLevelDown(): Scope {
-    return new Scope(this.run, this.path, this.depth - 1, this.role, this.share);
+    return new Scope(this.run, this.path, this.depthLeft - 1, this.role, this.share);
   }
 
   /** Has an effect here and records it, unless the run had it before it was resumed. `work` may decide on none. */
@@ -71,8 +78,8 @@ export class Scope {
     type: Type,
     work: () => Promise<Effect<Type> | undefined>,
   ): Promise<Effect<Type> | undefined> {
-    const replayed = this.run.replay?.take(type, this.path);
-    if (replayed) return replayed as Effect<Type>;
+    const recorded = this.run.resumed?.take(type, this.path);
+    if (recorded) return recorded as Effect<Type>;
     this.run.signal.throwIfAborted();
     const effect = await work();
     if (effect) this.run.emit(effect);

@@ -25,4 +25,7 @@ export const MIGRATIONS = [
   `ALTER TABLE store.runs ADD COLUMN interrupt_at INTEGER;
    CREATE TABLE store.texts (seq INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE, json TEXT NOT NULL);
    CREATE TABLE store.text_uses (text INTEGER NOT NULL, run INTEGER NOT NULL, PRIMARY KEY (text, run)) WITHOUT ROWID;`,
+
+  // The version of the store in whose form a row holds its events.
+  "ALTER TABLE store.journal ADD COLUMN format INTEGER NOT NULL DEFAULT 2",
 ];

@@ -1,18 +1,20 @@
 import { randomUUID } from "node:crypto";
-import { answerQuotes } from "../conductor/answer-room.ts";
-import { givenPlanner } from "../conductor/planners/given.ts";
-import { type RunDeps, Workflow } from "../conductor/workflow.ts";
+import { answerQuotes } from "../conductor/budget.ts";
+import { conductRoot } from "../conductor/root.ts";
+import type { RunDeps } from "../conductor/workflow.ts";
 import { ConductorError, messageOf } from "../errors.ts";
 import type { EventBody, EventOf, Limits, RunEvent, RunSpec } from "../events/events.ts";
 import type { Result } from "../events/result.ts";
 import { RunRecord } from "../events/run-record.ts";
+import { NO_STANDINGS } from "../events/standings.ts";
 import type { ToolReturn } from "../events/task.ts";
 import type { Pool } from "../pool/pool.ts";
 import { AwaitingTools } from "../pool/tool-loop.ts";
 import { type StepRequest, WorkerFailed } from "../pool/worker.ts";
 import { Clock } from "../recursion/clock.ts";
 import { Ledger, OutOfBudget, usdOf } from "../recursion/ledger.ts";
-import { Replay } from "../recursion/replay.ts";
+import { Resumption } from "../recursion/resumption.ts";
+import { Samples } from "../recursion/samples.ts";
 import { type RunContext, Scope } from "../recursion/scope.ts";
 import type { SharedCap } from "../recursion/shared-cap.ts";
 import { countOf, formatUsd } from "../text/format.ts";
@@ -69,26 +71,28 @@ export class Run {
       this.opening = { type: "run_started", id: randomUUID().slice(-12), startedAt: now, spec, at: 0 };
       this.record = new RunRecord(this.opening);
     }
-    const { task, limits, plan } = this.record.spec;
+    const { task, limits } = this.record.spec;
     const { usd, inputTokens, outputTokens, calls } = this.record.result.usage;
     const clock = new Clock(this.opening.at);
     const ledger = new Ledger(limits, sharedCaps, { usd, tokens: inputTokens + outputTokens, calls });
     if (history && wasOverbilled([...history, this.opening])) ledger.close("usd");
     let lastCall = calls;
+    const resumed = history && new Resumption([...history, this.opening]);
     const context: RunContext = {
+      spec: this.record.spec,
       ledger,
       clock,
       signal: this.#stop.signal,
-      record: this.record,
-      replay: history && new Replay([...history, this.opening]),
+      samples: resumed?.samples ?? new Samples(),
+      resumed,
       streamsAnswer,
       emit: (event) => this.#emit(event),
       secondsLeft: () => limits.seconds - clock.now() / 1000,
       nextCallNumber: () => ++lastCall,
     };
     const scope = new Scope(context, "", limits.depth, "final");
-    this.request = { task, subtask: "", visible: [], tools: deps.tools, scope };
-    this.#deps = plan ? { ...deps, planner: givenPlanner(plan, deps.planner) } : deps;
+    this.request = { task, subtask: "", visible: [], known: NO_STANDINGS, tools: deps.tools, scope };
+    this.#deps = deps;
     if (!history) refuseTinyBudget(deps.pool, this.request);
   }
 
@@ -127,11 +131,11 @@ export class Run {
     const cancelDeadline = clock.when(() => deadline, timeIsUp);
     let ending: Ending;
     try {
-      const { text, incomplete } = await new Workflow(this.#deps, this.request).run();
-      const isShort = incomplete || (this.record.result.stoppedBy && !this.record.best("")?.check?.passed);
-      ending = { status: isShort ? "partial" : "done", answer: text };
+      const { path, reply, check } = await conductRoot(this.#deps, this.request);
+      const isShort = reply.incomplete || (this.record.result.stoppedBy && !check?.passed);
+      ending = { status: isShort ? "partial" : "done", answer: reply.text, chosen: path };
     } catch (error) {
-      ending = this.#endingFor(error);
+      ending = { ...this.#endingFor(error), chosen: this.record.answer?.path };
     }
     cancelDeadline();
     clock.stop();

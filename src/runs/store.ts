@@ -11,6 +11,7 @@ import { Lease } from "./lease.ts";
 import { withTextsRead, withTextsStored } from "./long-texts.ts";
 import { BATCH_ROWS, sweep } from "./sweep.ts";
 import { storedEvent, type UnsavedFiles, type Writer } from "./unsaved-files.ts";
+import { upgradeEvents } from "./upgrade.ts";
 
 export interface RunSummary {
   id: string;
@@ -29,6 +30,8 @@ export interface ListOptions {
   search?: string;
 }
 
+/** Rows of the journal with a lower format are upgraded as they are read. */
+const JOURNAL_FORMAT = 3;
 const TITLE_LENGTH = 300;
 const SEARCH_PAGE = 500;
 
@@ -43,7 +46,7 @@ const runRow = z.object({
   owner: z.string().nullable(),
 });
 type RunRow = z.infer<typeof runRow>;
-const journalRow = z.object({ events: z.string() });
+const journalRow = z.object({ events: z.string(), format: z.number() });
 const eventBatch = z.array(storedEvent);
 const ownedRow = z.object({ id: z.string(), cancel_asked: z.number(), interrupt_at: z.number().nullable() });
 
@@ -262,8 +265,9 @@ export class RunStore {
   }
 
   #append(id: string, events: readonly RunEvent[], { owner }: Writer): boolean {
-    const sql = "INSERT INTO journal (run, events) SELECT seq, ? FROM runs WHERE id = ? AND owner = ?";
-    return this.#database.run(sql, JSON.stringify(events), id, owner) > 0;
+    const sql =
+      "INSERT INTO journal (run, events, format) SELECT seq, ?, ? FROM runs WHERE id = ? AND owner = ?";
+    return this.#database.run(sql, JSON.stringify(events), JOURNAL_FORMAT, id, owner) > 0;
   }
 
   /** Takes in the runs that ended, or whose process died, while the store could not be written. */
@@ -318,13 +322,18 @@ export class RunStore {
   }
 
   #eventsOf({ seq }: RunRow): RunEvent[] {
-    const rows = this.#database.all("SELECT events FROM journal WHERE run = ? ORDER BY seq", seq);
+    const rows = this.#database.all("SELECT events, format FROM journal WHERE run = ? ORDER BY seq", seq);
     return this.#readable(() => {
-      const events = rows.flatMap((row) => eventBatch.parse(JSON.parse(journalRow.parse(row).events)));
-      const [first] = events as RunEvent[];
+      const batches = rows.map((row) => journalRow.parse(row));
+      const eventsIn = (part: typeof batches): RunEvent[] =>
+        part.flatMap((row) => eventBatch.parse(JSON.parse(row.events))) as RunEvent[];
+      // A run that an earlier release began has its rows first.
+      const old = batches.findLastIndex(({ format }) => format < JOURNAL_FORMAT) + 1;
+      const events = [...upgradeEvents(eventsIn(batches.slice(0, old))), ...eventsIn(batches.slice(old))];
+      const [first] = events;
       if (first?.type !== "run_started") throw new Error("a run has lost its first event");
       first.spec.task = withTextsRead(this.#database, first.spec.task);
-      return events as RunEvent[];
+      return events;
     });
   }
 

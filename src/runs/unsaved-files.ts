@@ -11,14 +11,15 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { RunEvent } from "../events/events.ts";
 import { parseJsonAs } from "../text/json.ts";
+import { upgradeEvents } from "./upgrade.ts";
 
-const VERSION = 1;
+const VERSION = 2;
 /** Bounds what a store that never comes back leaves in the home folder. */
 const MOST_FILES = 1000;
 const FILE_NAME = /^unsaved-(\w+)\.jsonl$/;
 
 const header = z.object({
-  version: z.literal(VERSION),
+  version: z.literal([1, VERSION]),
   owner: z.string(),
   host: z.string(),
   pid: z.number(),
@@ -70,7 +71,8 @@ export class UnsavedFiles {
     const writer = parseJsonAs(header, first);
     // Only the last line can be cut short, by a kill.
     const events = lines.flatMap((line) => parseJsonAs(storedEvent, line) ?? []) as RunEvent[];
-    return writer && events[0]?.type === "run_started" ? { writer, events } : undefined;
+    if (!writer || events[0]?.type !== "run_started") return undefined;
+    return { writer, events: writer.version === 1 ? upgradeEvents(events) : events };
   }
 
   /** Notes that a request is recorded nowhere. The note is an empty file, for which even a full disk has room. */

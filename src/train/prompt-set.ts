@@ -1,6 +1,8 @@
 import type { RoundRequest } from "../conductor/planner.ts";
 import { type PlannerPromptOptions, plannerPrompt } from "../conductor/planners/planner-prompt.ts";
 import { planLists } from "../conductor/syntax/parse-plan.ts";
+import { isCandidate } from "../events/candidate.ts";
+import { publicReplies } from "../pool/custom-worker.ts";
 import { ConductorError } from "../errors.ts";
 import { shuffled } from "../eval/draw-pools.ts";
 import { type EvalTask, plainTask } from "../eval/tasks/task.ts";
@@ -83,7 +85,11 @@ async function rowsFor(
   const plain = await plainTask(task);
   const rowOf = (request: RoundRequest): PromptRow => {
     const { system, text } = plannerPrompt(request, options.prompt);
-    const earlier = request.visible.map(({ worker, subtask, text }) => ({ worker, subtask, text }));
+    const earlier = publicReplies(request.visible).map(({ worker, subtask, text }) => ({
+      worker,
+      subtask,
+      text,
+    }));
     return {
       prompt: [
         { role: "system", content: system },
@@ -118,7 +124,7 @@ async function rowsFor(
 /** Every step gave a whole reply, and some budget is left to act on the review. */
 function isScorable({ visible, scope }: RoundRequest, { steps }: RoundPlan): boolean {
   const { usd, tokens, calls } = scope.run.ledger.left;
-  const whole = visible.filter((reply) => !reply.incomplete);
+  const whole = visible.filter((seen) => isCandidate(seen) && !seen.reply.incomplete);
   return whole.length === steps.length && usd >= 0 && tokens > 0 && calls > 0;
 }
 

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { ATTEMPT } from "../../src/conductor/syntax/step-data.ts";
+import { ATTEMPT } from "../../src/conductor/planners/search.ts";
 import { callCli, cliHome } from "../support/cli.ts";
 import { isPlanning, isReview, lists, planText, subtaskOf } from "../support/plans.ts";
 import type { Respond } from "../support/provider-server.ts";

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { stepsOf } from "../../src/events/result.ts";
 import type { RunEvent } from "../../src/index.ts";
-import { ContextFitter } from "../../src/pool/context.ts";
+import { fitContext } from "../../src/pool/context.ts";
 import { Prompt } from "../../src/pool/prompt.ts";
 import { lists, subtaskOf } from "../support/plans.ts";
 import { type MockRequest, type Respond, startProviderServer } from "../support/provider-server.ts";
@@ -190,7 +190,7 @@ describe("fitting a conversation", () => {
             { text: "f".repeat(file), source: { of: "file", index: 0 } },
           ]);
           const turns = lengths.map(turnOf);
-          const fitted = new ContextFitter().fit(prompt, turns, room);
+          const fitted = fitContext(prompt, turns, room);
           expect(fitted.length).toBeLessThanOrEqual(room);
           expect(fitted.toolTurns.map(({ results }) => results.map(({ id }) => id))).toEqual(
             turns.map(({ calls }) => calls.map(({ id }) => id)),

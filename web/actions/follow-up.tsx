@@ -12,7 +12,7 @@ export function FollowUp({ record, actions }: { record: RunRecord; actions: Acti
   const { check, effort, effortIsChosen, limits } = record.spec;
   const checkName = check && "name" in check ? check.name : undefined;
   // After a pass, a follow-up is more often a question than another attempt.
-  const [checks, setChecks] = useState(!record.best("")?.check?.passed);
+  const [checks, setChecks] = useState(!record.answer?.check?.passed);
   const permissions = useLoaded(() => actions.permissions(id)).value;
   const refusal = permissions?.refusals.followUp;
   const usd = Math.min(limits.usd, permissions?.ceiling.usd ?? Infinity);

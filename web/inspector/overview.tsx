@@ -64,7 +64,7 @@ export function Overview({
         <Patch
           runId={id}
           patch={patch}
-          passed={record.best("")?.check?.passed}
+          passed={record.answer?.check?.passed}
           button={save && <ActionButton act={() => save(`run-${id}.patch`, patch)}>Download</ActionButton>}
         />
       )}

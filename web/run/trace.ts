@@ -10,6 +10,7 @@ import {
 import type { StepResult, StepStatus, Usage } from "../../src/events/result.ts";
 import { Failures } from "../../src/events/failures.ts";
 import { RunRecord } from "../../src/events/run-record.ts";
+import { checkOf } from "../../src/events/standings.ts";
 import type { ToolResult } from "../../src/events/task.ts";
 import type { Cost } from "../parts/cost.ts";
 
@@ -127,13 +128,24 @@ export class Trace {
 
   /** What the check said of the replies of a round, at any depth. */
   checksIn(round: string): CheckResult[] {
-    return this.record.checked.flatMap(({ path, check }) => (check && isAtOrUnder(path, round) ? check : []));
+    return this.record.standings.evidence.flatMap(({ step, check }) =>
+      isAtOrUnder(step, round) ? check : [],
+    );
+  }
+
+  /** What the check said of a step's reply, there or wherever else it was passed. */
+  checkAt(path: string): CheckResult | undefined {
+    const { standings } = this.record;
+    const candidate = standings.candidate(path);
+    return candidate && checkOf(standings, candidate);
   }
 
   /** Whether the run's answer is this step's reply. A nested conductor passes on a reply from further down. */
   isAnswer(path: string): boolean {
     const { answerFrom } = this.record.result;
-    return answerFrom !== undefined && this.record.candidate(path)?.origin.path === answerFrom;
+    return (
+      answerFrom !== undefined && this.record.standings.candidate(path)?.reply.origin.path === answerFrom
+    );
   }
 
   /** The tokens that providers reported at or under `path`, without the worst cases that `usage` counts. */

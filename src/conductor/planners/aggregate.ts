@@ -2,9 +2,8 @@ import type { PlannedStep, RoundPlan } from "../../events/events.ts";
 import { Random } from "../../math/random.ts";
 import { type AnsweringWorker, vendorOf } from "../../pool/worker.ts";
 import { promptFile } from "../../system/prompt-file.ts";
-import { singleStepPlan } from "../answer-room.ts";
-import type { RoundPlanner, RoundRequest } from "../planner.ts";
-import { CONDUCTOR_NAME } from "../syntax/parse-plan.ts";
+import { type RoundPlanner, type RoundRequest, singleStepPlan } from "../planner.ts";
+import { CONDUCTOR_NAME } from "../../recursion/nesting.ts";
 
 const PANEL_SIZE = 3;
 /** How many merges one merge above them compares. */
@@ -26,7 +25,7 @@ export const aggregate: RoundPlanner = {
       };
 
     const size = Math.min(PANEL_SIZE, room);
-    const nests = scope.depth > 0 && calls > BRANCHES * (size + 1);
+    const nests = scope.depthLeft > 0 && calls > BRANCHES * (size + 1);
     const authors = nests ? Array<string>(BRANCHES).fill(CONDUCTOR_NAME) : panel(request, size);
     const merge: PlannedStep = { worker: writer.name, subtask: promptFile("aggregate"), access: "all" };
     return {

@@ -1,6 +1,7 @@
 import { ConductorError, messageOf } from "../../errors.ts";
 import type { Effort } from "../../events/events.ts";
 import type { Price } from "../../model/pricing.ts";
+import { publicReplies } from "../../pool/custom-worker.ts";
 import { isAnswering, WorkerFailed } from "../../pool/worker.ts";
 import { untilAborted } from "../../system/abort.ts";
 import type { Secrets } from "../../text/secrets.ts";
@@ -28,7 +29,7 @@ export interface PlanRequest {
 
 /** A planner of your own. If it throws, or its plan is malformed, the best single worker answers. */
 export interface Planner {
-  /** Returns the three lists, or text that ends with them. */
+  /** Returns a plan, or text that ends with its three lists. */
   plan(request: PlanRequest): Plan | string | Promise<Plan | string>;
 }
 
@@ -53,16 +54,7 @@ export function customPlanner(planner: Planner, secrets: Secrets): RoundPlanner 
   };
 }
 
-function publicRequest({
-  task,
-  subtask,
-  choices,
-  visible,
-  round,
-  rules,
-  effort,
-  scope,
-}: RoundRequest): PlanRequest {
+function publicRequest({ task, subtask, choices, visible, round, rules, scope }: RoundRequest): PlanRequest {
   return {
     task: task.text,
     subtask,
@@ -72,12 +64,12 @@ function publicRequest({
       description: worker.description,
       price: isAnswering(worker) ? worker.pricing?.listed : undefined,
     })),
-    replies: visible.map(({ path, worker, subtask, text }) => ({ path, worker, subtask, text })),
+    replies: publicReplies(visible),
     round,
     mayAccept: rules.mayAccept,
     maxSteps: rules.maxSteps,
-    depth: scope.depth,
-    effort,
+    depth: scope.depthLeft,
+    effort: scope.run.spec.effort,
     budgetLeft: { ...scope.run.ledger.left, seconds: scope.run.secondsLeft() },
     signal: scope.run.signal,
   };

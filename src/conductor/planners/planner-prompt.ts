@@ -1,8 +1,8 @@
 import { CHARACTERS_PER_TOKEN } from "../../pool/context.ts";
+import { isCandidate } from "../../events/candidate.ts";
 import type { Effort } from "../../events/events.ts";
-import { type Piece, Prompt } from "../../pool/prompt.ts";
+import { type Piece, Prompt, seenPieces, taskPieces } from "../../pool/prompt.ts";
 import { isAnswering, type PoolWorker, vendorOf } from "../../pool/worker.ts";
-import { replyPieces, taskPieces } from "../../pool/worker-prompt.ts";
 import { countOf, formatUsd } from "../../text/format.ts";
 import { promptFile } from "../../system/prompt-file.ts";
 import { excerpts } from "./excerpts.ts";
@@ -34,8 +34,8 @@ export function plannerPrompt(request: RoundRequest, options: PlannerPromptOptio
     return worker ? [`${id}: ${describe(worker, request, options)}`] : [];
   });
   const pieces: Piece[] = [`Workers:\n${cards.join("\n")}\n\n`, ...material(request), ...taskPieces(task)];
-  for (const reply of visible)
-    pieces.push(...replyPieces(reply, String(rules.workers.indexOf(reply.worker))));
+  for (const seen of visible)
+    pieces.push(...seenPieces(seen, isCandidate(seen) ? String(rules.workers.indexOf(seen.worker)) : ""));
   if (subtask)
     pieces.push(`\n\nYou are a nested conductor. Your workflow's last step must do this subtask: ${subtask}`);
   pieces.push(`\n\n${bounds(request)}\n\n${instruction(request)}`);
@@ -93,7 +93,7 @@ function material({ task, answerSoFar }: RoundRequest): string[] {
   const { files = [], images = [], output, project } = task;
   const tokensIn = (characters: number): string =>
     `about ${countOf(Math.ceil(characters / CHARACTERS_PER_TOKEN), "token")}`;
-  const shown = excerpts(files, answerSoFar?.text);
+  const shown = excerpts(files, answerSoFar?.reply.text);
   const lines = [
     ...files.map(({ path, text }, index) => {
       const entry = `${path} (${countOf(text.replace(/\n$/, "").split("\n").length, "line")}, ${tokensIn(text.length)})`;
@@ -111,8 +111,11 @@ function material({ task, answerSoFar }: RoundRequest): string[] {
   ].filter((part) => typeof part === "string");
 }
 
-function bounds({ effort, rules, roundsLeft, scope }: RoundRequest): string {
-  const { ledger } = scope.run;
+function bounds({ rules, roundsLeft, scope }: RoundRequest): string {
+  const {
+    ledger,
+    spec: { effort },
+  } = scope.run;
   const { usd, tokens, calls } = scope.level === 0 ? ledger.left : ledger.leftFor(scope.share);
   const left = [
     formatUsd(Math.max(0, usd)),
@@ -122,7 +125,7 @@ function bounds({ effort, rules, roundsLeft, scope }: RoundRequest): string {
   ];
   return [
     `Effort: ${effort} (${EFFORT_ADVICE[effort]}).`,
-    `At most ${countOf(rules.maxSteps, "step")}. Depth left: ${scope.depth}. Rounds after this one: ${roundsLeft}.`,
+    `At most ${countOf(rules.maxSteps, "step")}. Depth left: ${scope.depthLeft}. Rounds after this one: ${roundsLeft}.`,
     `Budget left for ${scope.level === 0 ? "the whole run" : "this workflow"}: ${left.join(", ")}.`,
   ].join("\n");
 }

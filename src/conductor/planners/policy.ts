@@ -1,9 +1,9 @@
 import { isComparable } from "../../answers/answer-key.ts";
+import { isCandidate } from "../../events/candidate.ts";
 import type { RoundPlan, PlannedStep } from "../../events/events.ts";
 import { oneLine } from "../../text/shorten.ts";
 import type { RoundPlanner, RoundRequest } from "../planner.ts";
-import { CONDUCTOR_NAME } from "../syntax/parse-plan.ts";
-import { ASK, DELEGATE, VOTE } from "../syntax/step-data.ts";
+import { DELEGATION, opinionStep, opinionsIn } from "./opinions.ts";
 import { likeliest } from "./policy/actor.ts";
 import type { Belief } from "./policy/belief.ts";
 import { areIncomparable, type Bounds, batchesWithin, Deliberation } from "./policy/deliberation.ts";
@@ -56,7 +56,7 @@ export class PolicyPlanner implements RoundPlanner {
     const best =
       votes.length === 0 && alone !== undefined && position.voters.find(({ index }) => index === alone);
     if (best) {
-      const steps = [{ worker: best.name, subtask: ASK, access: [], data: { kind: "ask" } }];
+      const steps = [opinionStep(best.name)];
       return {
         reasoning: `In training no team did better than ${best.name} alone.`,
         steps,
@@ -71,7 +71,7 @@ export class PolicyPlanner implements RoundPlanner {
     const { task, pool, visible, scope } = request;
     const policy = this.#policy;
     const view = viewOf(policy, readTask(task.text));
-    const replies = visible.filter(({ data }) => data?.kind === "ask");
+    const replies = opinionsIn(visible).map(({ reply }) => reply);
     const { available, ranking } = pool;
     const offered = votersOf(policy, view, pool.ranked, ranking);
     // The prices were set for pools no larger than the training's, so a larger one offers only its best.
@@ -99,10 +99,10 @@ export class PolicyPlanner implements RoundPlanner {
 }
 
 /** A vote cannot call tools, shape JSON or mend a failed check, nor weigh replies to another planner's subtasks. */
-function isVotable({ task, subtask, data, visible }: RoundRequest, vote: string): boolean {
+function isVotable({ task, subtask, step, visible }: RoundRequest, vote: string): boolean {
   const isOwnWork =
-    (subtask === "" || data?.kind === "delegate") &&
-    visible.every((reply) => reply.data?.kind === "ask" || reply.worker === vote);
+    (subtask === "" || step?.note === DELEGATION.note) &&
+    visible.every((seen) => isCandidate(seen) && (seen.step.opinion || seen.worker === vote));
   return isOwnWork && !task.output && !task.images?.length;
 }
 
@@ -112,10 +112,10 @@ function boundsOf(
 ): Bounds {
   const rounds = round + roundsLeft;
   const above = scope.level;
-  const batches = rules.maxSteps === 1 ? 1 : batchesWithin({ depth: above + scope.depth, rounds });
+  const batches = rules.maxSteps === 1 ? 1 : batchesWithin({ depth: above + scope.depthLeft, rounds });
   const { calls } = scope.run.ledger.left;
   const batchesLeft = Math.min(batches - above * rounds - round + 1, Math.max(1, calls));
-  const isClosed = answerSoFar?.data?.kind === "close";
+  const isClosed = answerSoFar?.step.note === "close";
   // With no call left and no reply, one step is still planned, so that the executor reports the budget.
   const affordable = calls > 0 || answerSoFar || above > 0 ? calls : 1;
   const room = isClosed || batchesLeft < 1 ? 0 : Math.min(Math.max(1, rules.maxSteps - 1), affordable);
@@ -126,15 +126,13 @@ function askingPlan(
   { request, deliberation, votes, bounds, vote }: Position,
   batch: readonly Voter[],
 ): RoundPlan {
-  const steps = batch.map(
-    ({ name }): PlannedStep => ({ worker: name, subtask: ASK, access: [], data: { kind: "ask" } }),
-  );
+  const steps = batch.map(({ name }) => opinionStep(name));
   const hasCallsToSpare = request.scope.run.ledger.left.calls > batch.length;
   if (request.roundsLeft === 0 && bounds.batchesLeft > 1 && hasCallsToSpare) {
-    steps.push({ worker: CONDUCTOR_NAME, subtask: DELEGATE, access: "all", data: { kind: "delegate" } });
+    steps.push(DELEGATION);
   } else if (votes.length + batch.length > 1) {
     const voters = [...votes.map(({ voter }) => voter), ...batch];
-    steps.push(voteStep(vote, "vote", voters, deliberation.weightsAhead(votes)));
+    steps.push(voteStep(vote, voters, deliberation.weightsAhead(votes)));
   }
   const names = batch.map(({ name }) => name).join(", ");
   const opening =
@@ -146,24 +144,23 @@ function closingPlan({ request, deliberation, votes, vote }: Position): RoundPla
   const { task, answerSoFar, rules } = request;
   const belief = deliberation.belief(votes);
   const reasoning = `${standing(belief)} Nobody else is asked.`;
-  const isLeading = answerSoFar && readReply(task.text, answerSoFar.text).key === belief.candidates[0]?.key;
+  const isLeading =
+    answerSoFar && readReply(task.text, answerSoFar.reply.text).key === belief.candidates[0]?.key;
   if (rules.mayAccept && isLeading) return { reasoning, steps: [] };
   const voters = votes.map(({ voter }) => voter);
-  return { reasoning, steps: [voteStep(vote, "close", voters, deliberation.weightsAfter(votes))] };
+  return {
+    reasoning,
+    steps: [{ ...voteStep(vote, voters, deliberation.weightsAfter(votes)), note: "close" }],
+  };
 }
 
-function voteStep(
-  vote: string,
-  kind: "vote" | "close",
-  voters: readonly Voter[],
-  weights: ReadonlyMap<Voter, number>,
-): PlannedStep {
+function voteStep(vote: string, voters: readonly Voter[], weights: ReadonlyMap<Voter, number>): PlannedStep {
   const byName = Object.fromEntries(voters.map((voter) => [voter.name, weights.get(voter) ?? 0]));
   return {
     worker: vote,
-    subtask: VOTE + JSON.stringify(byName),
+    subtask: `Pick the answer with the most weight. Weights: ${JSON.stringify(byName)}`,
     access: "all",
-    data: { kind, weights: byName },
+    weights: byName,
   };
 }
 

@@ -5,7 +5,8 @@ import { withSubstitutes } from "../../pool/pool.ts";
 import { type AnsweringWorker, WorkerFailed } from "../../pool/worker.ts";
 import { cutMiddle } from "../../text/shorten.ts";
 import type { RoundPlanner, RoundRequest } from "../planner.ts";
-import { CONDUCTOR_NAME, parsePlan } from "../syntax/parse-plan.ts";
+import { parsePlan } from "../syntax/parse-plan.ts";
+import { CONDUCTOR_NAME } from "../../recursion/nesting.ts";
 import { offeredIds, type PlannerPromptOptions, plannerPrompt } from "./planner-prompt.ts";
 
 const QUOTED_REPLY_LENGTH = 6000;
@@ -27,7 +28,7 @@ export class PromptedPlanner implements RoundPlanner {
     const plan = await this.#write(request);
     const { check, scope } = request;
     const isEasy = plan.steps.length === 1 && plan.steps[0]?.worker !== CONDUCTOR_NAME;
-    const needsNoReview = isEasy && scope.run.record.spec.skipsEasyReview && !(check && scope.level === 0);
+    const needsNoReview = isEasy && scope.run.spec.skipsEasyReview && !(check && scope.level === 0);
     return needsNoReview ? { ...plan, final: true } : plan;
   }
 

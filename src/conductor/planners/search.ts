@@ -1,34 +1,34 @@
 import type { PlannedStep, RoundPlan } from "../../events/events.ts";
 import { promptFile } from "../../system/prompt-file.ts";
-import { singleStepPlan } from "../answer-room.ts";
-import type { RoundPlanner } from "../planner.ts";
-import { CONDUCTOR_NAME } from "../syntax/parse-plan.ts";
-import { ATTEMPT } from "../syntax/step-data.ts";
+import { type RoundPlanner, singleStepPlan } from "../planner.ts";
+import { CONDUCTOR_NAME } from "../../recursion/nesting.ts";
 import { type Move, Moves } from "./search/moves.ts";
+
+export const ATTEMPT = "Give the whole and final answer to the task. The user's check will judge it.";
 
 /** A plan has this many attempts or, with depth left, one attempt and `BRANCHES` searches of its own. */
 const WIDTH = 3;
 const BRANCHES = 4;
 
 /**
- * Makes attempts until one passes the check. The executor runs them in turn and stops at the first pass. A nested
+ * Makes attempts until one passes the check. Each comes after the one before, so none starts after a pass. A nested
  * search is planned only when its turn comes, so it chooses from all the scores so far.
  */
 export const search: RoundPlanner = {
   async plan(request): Promise<RoundPlan> {
-    const { scope, rules, check, pool } = request;
+    const { scope, rules, check, pool, known } = request;
     if (!check)
       return {
         ...singleStepPlan(pool.inOrderOfAsking[0]?.name ?? "", "No check could judge a second attempt."),
         final: true,
       };
-    if (scope.run.record.checked.some((candidate) => candidate.check?.untested))
+    if (known.evidence.some(({ check }) => check.untested))
       return {
         reasoning: "The check does not see the answers, so another attempt cannot pass it.",
         steps: [],
       };
     const moves = new Moves(request);
-    const nests = scope.depth > 0 && rules.maxSteps > 1;
+    const nests = scope.depthLeft > 0 && rules.maxSteps > 1;
     const steps: PlannedStep[] = [];
     while (steps.length < (nests ? 1 : Math.min(WIDTH, rules.maxSteps))) {
       const move = moves.next();
@@ -36,25 +36,30 @@ export const search: RoundPlanner = {
       steps.push(stepFor(move, steps.length));
     }
     const reasoning = steps
-      .map(({ worker, data }) => `${worker} ${data?.kind === "repair" ? "repairs" : "tries"}`)
+      .map(({ worker, repair }) => `${worker} ${repair ? "repairs" : "tries"}`)
       .join(", then ");
     if (nests && steps.length > 0 && moves.next()) {
       while (steps.length <= Math.min(BRANCHES, rules.maxSteps - 1))
-        steps.push({ worker: CONDUCTOR_NAME, subtask: ATTEMPT, access: "all", check: true });
+        steps.push({ worker: CONDUCTOR_NAME, subtask: ATTEMPT, access: "all" });
     }
     return {
       reasoning: reasoning
         ? `Until one passes the check: ${reasoning}${steps.length > 1 && nests ? ", then further searches" : ""}.`
         : "No further attempt is worth making.",
       // A later attempt runs only if this one fails, so each is promised half as much as the one before.
-      steps: steps.map((step, position) => ({ ...step, share: 2 ** -position })),
+      steps: steps.map((step, position) => ({
+        ...step,
+        candidate: true,
+        ...(position > 0 && { after: [position - 1] }),
+        share: 2 ** -position,
+      })),
       final: scope.level > 0,
     };
   },
 };
 
 function stepFor({ worker, target }: Move, position: number): PlannedStep {
-  if (!target) return { worker, subtask: ATTEMPT, access: [], check: true, data: { kind: "attempt" } };
+  if (!target) return { worker, subtask: ATTEMPT, access: [] };
   const seen = target === "previous" ? { access: [position - 1] } : { access: [], sees: [target.path] };
-  return { worker, subtask: promptFile("search"), ...seen, check: true, data: { kind: "repair" } };
+  return { worker, subtask: promptFile("search"), ...seen, repair: true };
 }

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { ConductorError } from "../../errors.ts";
-import type { RoundPlan, PlannedStep } from "../../events/events.ts";
+import type { RoundPlan, PlannedStep, StepOptions } from "../../events/events.ts";
+import { CONDUCTOR_NAME } from "../../recursion/nesting.ts";
 import { oneLine } from "../../text/shorten.ts";
 import { suggest } from "../../text/suggest.ts";
 import { withoutThinking } from "../../text/thinking.ts";
+import { validate } from "../../text/validate.ts";
 import { fileMatcher } from "../step-files.ts";
 import { findLists, LIST_NAMES } from "./find-lists.ts";
-
-export const CONDUCTOR_NAME = "conductor";
 
 /** A plan in the paper's form. A worker's name may stand for its id. */
 export interface Plan {
@@ -16,6 +16,8 @@ export interface Plan {
   access_list: ("all" | (number | "all")[])[];
   /** The attached files that each step gets: paths or globs, `["all"]` (the default) or `[]`. */
   files?: string[][];
+  /** What else is so of each step. A plan in text has no place for these. */
+  options?: StepOptions[];
 }
 
 export interface NumberedLists extends Plan {
@@ -38,7 +40,19 @@ const listsSchema = z.object({
   subtasks: z.array(z.unknown()),
   access_list: z.array(z.unknown()),
   files: z.array(z.unknown()).optional(),
+  options: z.unknown().optional(),
 });
+
+export const stepOptions = z.strictObject({
+  candidate: z.boolean().optional(),
+  after: z.array(z.int().min(0)).optional(),
+  sees: z.array(z.string()).optional(),
+  share: z.number().positive().optional(),
+  opinion: z.boolean().optional(),
+  repair: z.boolean().optional(),
+  weights: z.record(z.string(), z.number()).optional(),
+  note: z.string().optional(),
+}) satisfies z.ZodType<StepOptions>;
 
 /** Reads a planner's reply or an object of three lists. Throws `invalid_plan`, in words fit for a repair request. */
 export function parsePlan(source: unknown, rules: PlanRules): RoundPlan {
@@ -61,11 +75,13 @@ export function parsePlan(source: unknown, rules: PlanRules): RoundPlan {
 
 /** The lists that `parsePlan` would read back as `plan`. */
 export function planLists({ steps }: RoundPlan, workers: readonly string[]): NumberedLists {
+  const options = steps.map(({ worker: _, subtask: __, access: ___, files: ____, ...rest }) => rest);
   return {
     model_id: steps.map((step) => workers.indexOf(step.worker)),
     subtasks: steps.map((step) => step.subtask),
     access_list: steps.map(({ access }) => (access === "all" ? [access] : access)),
     ...(steps.some(({ files }) => files) && { files: steps.map(({ files }) => files ?? ["all"]) }),
+    ...(options.some((each) => Object.keys(each).length > 0) && { options }),
   };
 }
 
@@ -91,6 +107,7 @@ function stepsFrom(lists: z.infer<typeof listsSchema>, rules: PlanRules): Planne
   const fileLists = rules.files?.length === 0 ? undefined : lists.files;
   if (fileLists && fileLists.length > 0 && fileLists.length !== length)
     throw invalid(`files must have one entry for each of the ${length} steps, but has ${fileLists.length}.`);
+  const options = optionsFrom(lists.options, length);
   return lists.model_id.map((id, position) => {
     const subtask = lists.subtasks[position];
     if (typeof subtask !== "string") throw invalid(`subtasks[${position}] must be a quoted string.`);
@@ -100,8 +117,30 @@ function stepsFrom(lists: z.infer<typeof listsSchema>, rules: PlanRules): Planne
       worker: workerFrom(id, `model_id[${position}]`, rules.workers),
       subtask,
       access: accessFrom(lists.access_list[position], position),
+      ...options[position],
     };
   });
+}
+
+function optionsFrom(list: unknown, length: number): StepOptions[] {
+  if (list === undefined || list === null) return [];
+  const { options } = validate(
+    z.object({ options: z.array(stepOptions) }),
+    { options: list },
+    "invalid_plan",
+  );
+  if (options.length !== length)
+    throw invalid(
+      `options must have one entry for each of the ${length} steps, but has ${options.length}. Write {} for a step with none.`,
+    );
+  for (const [position, { after = [] }] of options.entries()) {
+    const later = after.find((other) => other >= position);
+    if (later !== undefined)
+      throw invalid(
+        `options[${position}].after holds ${later}, which is no earlier step. Positions count from 0.`,
+      );
+  }
+  return options;
 }
 
 function workerFrom(id: unknown, place: string, workers: readonly string[]): string {

@@ -1,4 +1,4 @@
-import { worstCaseUsd } from "../../conductor/worst-case.ts";
+import { worstCaseUsd } from "../../conductor/budget.ts";
 import { ConductorError } from "../../errors.ts";
 import type { AnsweringWorker } from "../../pool/worker.ts";
 import { PASSES } from "../baselines/mas-router.ts";

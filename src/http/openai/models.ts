@@ -1,4 +1,4 @@
-import { singleStepPlan } from "../../conductor/answer-room.ts";
+import { singleStepPlan } from "../../conductor/planner.ts";
 import type { Engine, Prepared } from "../../engine/engine.ts";
 import { BUDGET_KEYS, EFFORT_PRESETS, mergeLimits } from "../../config/limits.ts";
 import { isPolicyChoice } from "../../config/planner.ts";

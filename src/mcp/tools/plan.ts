@@ -12,6 +12,8 @@ const planOutput = z.object({
   model_id: z.array(z.int()),
   subtasks: z.array(z.string()),
   access_list: z.array(z.array(access)),
+  files: z.array(z.array(z.string())),
+  options: z.array(z.looseObject({})),
   workers: z.array(z.string()).describe("Names by id."),
   reasoning: z.string(),
   worstCaseUsd: z.number(),

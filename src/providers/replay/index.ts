@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { ConductorError } from "../../errors.ts";
+import { isCandidate, isFailedCheck } from "../../events/candidate.ts";
 import { suggest } from "../../text/suggest.ts";
 import type { Completion } from "../../model/model.ts";
 import { ModelError } from "../../model/model-error.ts";
@@ -60,7 +61,8 @@ export const replay = defineProvider({
           throw new ModelError("rejected", `No reply by ${model} to this task is recorded.`, { free: true });
         const { visible = [], sample = 0 } = call.request ?? {};
         const seesOwnFailure =
-          visible.some(({ text }) => text === reply.text) && visible.some(({ worker }) => worker === "check");
+          visible.some((seen) => isCandidate(seen) && seen.reply.text === reply.text) &&
+          visible.some(isFailedCheck);
         const samples = [reply, ...(reply.more ?? [])];
         const chosen = (seesOwnFailure && reply.repair) || samples[sample % samples.length] || reply;
         // Where neither a cost nor tokens are recorded, the model's mean stands in.

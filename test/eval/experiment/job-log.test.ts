@@ -17,7 +17,9 @@ test.each([false, true])(
     const next = await JobLog.open(folder, { limitUsd: 0.5, fresh });
 
     inFlight?.settle(0.01);
-    await expect(cap.take(0.125, 0.125, new AbortController().signal)).rejects.toThrow("another has taken over");
+    await expect(cap.take(0.125, 0.125, new AbortController().signal)).rejects.toThrow(
+      "another has taken over",
+    );
     await suspended.close();
     expect((await jobCap(next).take(0.1, 1, new AbortController().signal))?.usd).toBe(fresh ? 0.5 : 0.375);
     await next.close();

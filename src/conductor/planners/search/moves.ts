@@ -1,8 +1,9 @@
-import { type Candidate, scoreOf } from "../../../events/candidate.ts";
+import { type Candidate, isCandidate } from "../../../events/candidate.ts";
+import { checkOf, compareChecks, scoreOf } from "../../../events/standings.ts";
 import { Random } from "../../../math/random.ts";
-import type { AnsweringWorker, SeenReply } from "../../../pool/worker.ts";
+import type { AnsweringWorker } from "../../../pool/worker.ts";
 import type { RoundRequest } from "../../planner.ts";
-import { USUAL_OUTPUT_TOKENS } from "../../worst-case.ts";
+import { USUAL_OUTPUT_TOKENS } from "../../budget.ts";
 import { Difficulty, drawScore } from "./odds.ts";
 
 // Against a first try by another model. On recorded failures that puts about 50% right, a repair 36% and a
@@ -14,14 +15,15 @@ const FURTHER_REPAIR = 0.25;
 /** An attempt: wider, which sees no earlier one, or deeper, which repairs `target`. */
 export interface Move {
   worker: string;
-  target?: SeenReply | "previous";
+  target?: Candidate | "previous";
 }
 
 /** Chooses attempts one after another, each on the assumption that those before it fail. */
 export class Moves {
   readonly #request: RoundRequest;
   readonly #workers: readonly AnsweringWorker[];
-  readonly #failed: readonly Candidate[];
+  /** The attempts that have been checked, in order. */
+  readonly #failed: readonly { score: number; isRepair: boolean }[];
   readonly #difficulty = new Difficulty();
   readonly #tries = new Map<string, number>();
   readonly #random: Random;
@@ -29,22 +31,25 @@ export class Moves {
   #previous: string | undefined;
 
   constructor(request: RoundRequest) {
-    const { pool, scope } = request;
-    const { record } = scope.run;
+    const { pool, scope, known } = request;
     this.#request = request;
     this.#workers = pool.ranked.filter((worker) => pool.available.includes(worker));
-    this.#failed = record.checked;
+    const repairs = new Set(known.candidates.filter(({ step }) => step.repair).map(({ path }) => path));
+    this.#failed = known.evidence.map(({ step, check }) => ({
+      score: scoreOf(check),
+      isRepair: repairs.has(step),
+    }));
     // Seeded by the task and the place in the run, so that a measurement can be repeated.
     this.#random = new Random(scope.path, request.task.text);
     for (const { name } of pool.ranked) {
-      for (let tries = record.samples(name); tries > 0; tries--) this.#tried(name);
+      for (let tries = scope.run.samples.count(name); tries > 0; tries--) this.#tried(name);
     }
     // Repairs that raised the score are progress. Only those since count against another.
     let highest = -1;
-    for (const { check, data } of this.#failed) {
-      if (scoreOf(check) > highest && scoreOf(check) > 0) this.#repairs = 0;
-      else if (data?.kind === "repair") this.#repairs += 1;
-      highest = Math.max(highest, scoreOf(check));
+    for (const { score, isRepair } of this.#failed) {
+      if (score > highest && score > 0) this.#repairs = 0;
+      else if (isRepair) this.#repairs += 1;
+      highest = Math.max(highest, score);
     }
   }
 
@@ -52,13 +57,14 @@ export class Moves {
   next(): Move | undefined {
     const { check, scope } = this.#request;
     // A success that is expected to cost more than the whole run may is not worth trying for.
-    const least = check?.conclusive && this.#tries.size > 0 ? 1 / scope.run.record.spec.limits.usd : 0;
+    const least = check?.conclusive && this.#tries.size > 0 ? 1 / scope.run.spec.limits.usd : 0;
     const [wider, deeper] = [this.#wider(), this.#deeper()].map((option) =>
       option && option.worth >= least ? option : undefined,
     );
     const worth = (option: Option | undefined, isRepair: boolean): number => {
-      const alike = this.#failed.filter(({ data }) => (data?.kind === "repair") === isRepair);
-      return option ? option.worth * drawScore(alike, this.#failed, this.#random) : -1;
+      const alike = this.#failed.filter((each) => each.isRepair === isRepair).map(({ score }) => score);
+      const all = this.#failed.map(({ score }) => score);
+      return option ? option.worth * drawScore(alike, all, this.#random) : -1;
     };
     const goesDeeper = worth(deeper, true) > worth(wider, false);
     const move = (goesDeeper ? deeper : wider)?.move;
@@ -86,27 +92,26 @@ export class Moves {
 
   /** The best candidate so far or, before there is any, the attempt that this plan has just made. */
   #deeper(): Option | undefined {
-    const { visible, task, pool } = this.#request;
+    const { visible, known, task, pool } = this.#request;
     const [best] = visible
-      .flatMap((reply) =>
-        this.#failed
-          .filter(({ path }) => path === reply.origin.path && !reply.fromCheck)
-          .map(({ check }) => ({ reply, score: scoreOf(check) })),
-      )
+      .filter(isCandidate)
+      .map((candidate) => ({
+        candidate,
+        author: candidate.reply.origin.worker,
+        check: checkOf(known, candidate),
+      }))
+      .filter(({ check }) => check)
       .reverse()
-      .sort(
-        (a, b) =>
-          b.score - a.score || pool.chanceOf(b.reply.origin.worker) - pool.chanceOf(a.reply.origin.worker),
-      );
-    const author = best?.reply.origin.worker ?? this.#previous;
+      .sort((a, b) => compareChecks(b.check, a.check) || pool.chanceOf(b.author) - pool.chanceOf(a.author));
+    const author = best?.author ?? this.#previous;
     if (author === undefined) return undefined;
-    const hasRepaired = this.#repairs > 0 || this.#failed.some(({ data }) => data?.kind === "repair");
+    const hasRepaired = this.#repairs > 0 || this.#failed.some(({ isRepair }) => isRepair);
     const able = this.#workers.filter(
       (worker) =>
         !worker.recorded || (worker.name === author && !hasRepaired && worker.recorded(task.text).repair),
     );
-    const promise = REPAIR * FURTHER_REPAIR ** Math.min(this.#repairs, 2) * (1 + (best?.score ?? 0));
-    const target = best?.reply ?? "previous";
+    const promise = REPAIR * FURTHER_REPAIR ** Math.min(this.#repairs, 2) * (1 + scoreOf(best?.check));
+    const target = best?.candidate ?? "previous";
     return mostWorth(
       able.map((worker) => ({ move: { worker: worker.name, target }, worth: this.#worth(worker) * promise })),
     );

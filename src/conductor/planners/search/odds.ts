@@ -1,4 +1,3 @@
-import { type Candidate, scoreOf } from "../../../events/candidate.ts";
 import type { Random } from "../../../math/random.ts";
 import { sum } from "../../../math/vectors.ts";
 
@@ -39,10 +38,9 @@ function chanceAt(accuracy: number, step: number): number {
  * score and its complement. It starts from the mean of `all` attempts, since a failure says more of the task than
  * of the kind of attempt. A normal of the same mean and variance stands in for it.
  */
-export function drawScore(alike: readonly Candidate[], all: readonly Candidate[], random: Random): number {
-  const total = (attempts: readonly Candidate[]): number => sum(attempts.map(({ check }) => scoreOf(check)));
+export function drawScore(alike: readonly number[], all: readonly number[], random: Random): number {
   const count = alike.length + PRIOR_ATTEMPTS;
-  const mean = ((PRIOR_ATTEMPTS * (1 + total(all))) / (2 + all.length) + total(alike)) / count;
+  const mean = ((PRIOR_ATTEMPTS * (1 + sum(all))) / (2 + all.length) + sum(alike)) / count;
   const normal = Math.sqrt(-2 * Math.log(1 - random.next())) * Math.cos(2 * Math.PI * random.next());
   return Math.min(1, Math.max(0.05, mean + normal * Math.sqrt((mean * (1 - mean)) / (count + 1))));
 }

@@ -1,0 +1,139 @@
+// What a plan's steps need of the budget: room for an answer, a share for each, and their cost at worst.
+import type { BudgetLimit, PlannedStep, RoundPlan } from "../events/events.ts";
+import type { Task } from "../events/task.ts";
+import type { Pool } from "../pool/pool.ts";
+import type { AnsweringWorker, StepRequest } from "../pool/worker.ts";
+import { leastOf, type Quote, usdOf } from "../recursion/ledger.ts";
+import { CONDUCTOR_NAME } from "../recursion/nesting.ts";
+import { add, type Need, nothing, Share } from "../recursion/share.ts";
+import { ANSWER_SUBTASK } from "./planner.ts";
+import { withFiles } from "./step-files.ts";
+import { inputsOf, waitsOf } from "./step-graph.ts";
+
+/** Enough for the conclusions of a few earlier replies. */
+const CONTEXT_TOKENS = 1000;
+/** A worker that starts from what others found has less to look up. */
+const WEIGHT_WITH_INPUTS = 1 / 3;
+/** The tags and the subtask around a reply in a later prompt. */
+const REPLY_FRAMING_TOKENS = 200;
+/** A typical reply, with its reasoning. */
+export const USUAL_OUTPUT_TOKENS = 2000;
+
+type Option = { worker: AnsweringWorker; quote: Quote };
+
+/** What each worker would need to answer the task in one call, best worker first. */
+export function* answerQuotes(pool: Pool, request: StepRequest): Generator<Option> {
+  const alone = { ...request, subtask: ANSWER_SUBTASK, visible: [], scope: request.scope.child(1, "final") };
+  for (const worker of pool.inOrderOfAsking) yield { worker, quote: worker.quote(alone) };
+}
+
+/** The best worker that what is left of the budget can pay to answer. */
+export function affordableAnswer(pool: Pool, request: StepRequest): Option | undefined {
+  for (const option of answerQuotes(pool, request)) {
+    if (!request.scope.run.ledger.refuses(option.quote)) return option;
+  }
+  return undefined;
+}
+
+/** What is left of a cap that many runs share is not known beforehand, so the cheapest call has the best chance. */
+export function cheapestAnswer(pool: Pool, request: StepRequest): Option | undefined {
+  return [...answerQuotes(pool, request)]
+    .filter(({ quote }) => !request.scope.run.ledger.refuses(quote))
+    .sort((a, b) => usdOf(a.quote, a.quote.floor) - usdOf(b.quote, b.quote.floor))[0];
+}
+
+/** Holds back enough of the budget for one call that writes an answer, whatever the plan goes on to spend. */
+export function keepAnswerRoom(pool: Pool, request: StepRequest): void {
+  const quote = affordableAnswer(pool, request)?.quote;
+  request.scope.run.ledger.keepAnswerRoom(
+    quote && { ...quote, inputTokens: quote.inputTokens + CONTEXT_TOKENS },
+  );
+}
+
+/** A share for each step, if any of them could spend without end. */
+export function shareOut(
+  steps: readonly PlannedStep[],
+  request: StepRequest,
+  pool: Pool,
+  lastAnswers: boolean,
+): Share[] {
+  const { scope } = request;
+  if (steps.length < 2 || !steps.some((step) => isOpenEnded(step, pool, request))) return [];
+  const needs = steps.map((step, position): Need => {
+    const hasInputs = step.worker !== CONDUCTOR_NAME && inputsOf(step, position).length > 0;
+    if (isOpenEnded(step, pool, request))
+      return { weight: step.share ?? (hasInputs ? WEIGHT_WITH_INPUTS : 1) };
+    // The run already keeps room for its answer.
+    if (lastAnswers && position === steps.length - 1) return nothing();
+    const quote = quoteOf(step, pool, request);
+    return quote ? leastOf(quote) : nothing();
+  });
+  return Share.split(scope.run.ledger.leftFor(scope.share), needs, scope.share);
+}
+
+/** The steps whose files and task a later step of the same worker will find in its provider's cache. */
+export function stepsReadAgain(steps: readonly PlannedStep[], task: Task): Set<number> {
+  const readAgain = new Set<number>();
+  // A short task with nothing attached is below every provider's least cached length.
+  if (task.text.length <= 2000 && !(task.files ?? task.history ?? task.instructions ?? task.project))
+    return readAgain;
+  // A step that only comes after another may never run, so no write is paid for on its account.
+  const waits = waitsOf(steps, inputsOf);
+  const first = new Map<string, number>();
+  for (const [position, { worker, files }] of steps.entries()) {
+    const key = JSON.stringify([worker, files]);
+    const writer = first.get(key) ?? position;
+    first.set(key, writer);
+    if (waits[position]?.has(writer)) readAgain.add(writer);
+  }
+  return readAgain;
+}
+
+/** The dollars that each step would cost if every reply filled its cap, with no retry. `Infinity` if it is open-ended. */
+export function worstCaseUsd({ steps }: RoundPlan, pool: Pool, request: StepRequest): number[] {
+  const longestReply: number[] = [];
+  const largestCap = Math.max(...pool.ranked.map((worker) => worker.quote(request).cap));
+  return steps.map((step, position) => {
+    const quote = quoteOf(step, pool, request);
+    longestReply.push(quote?.cap ?? largestCap);
+    if (isOpenEnded(step, pool, request)) return Infinity;
+    if (!quote) return 0;
+    const inputTokens = inputsOf(step, position).reduce(
+      (sum, input) => sum + (longestReply[input] ?? 0) + REPLY_FRAMING_TOKENS,
+      quote.inputTokens,
+    );
+    return usdOf({ ...quote, inputTokens }, quote.cap);
+  });
+}
+
+/** The limit that would probably leave no room for each step, if replies are of the usual length. */
+export function likelySkips(
+  { steps }: RoundPlan,
+  pool: Pool,
+  request: StepRequest,
+): (BudgetLimit | undefined)[] {
+  const free = request.scope.run.ledger.leftFor(undefined);
+  // The last step writes the answer, for which room is kept.
+  return steps.slice(0, -1).map((step) => {
+    const quote = quoteOf(step, pool, { ...request, scope: request.scope.child(1, "working") });
+    if (!quote) return undefined;
+    const least = leastOf(quote);
+    const limit = (["calls", "usd", "tokens"] as const).find((key) => least[key] > free[key]);
+    if (!limit) add(free, leastOf({ ...quote, floor: Math.min(quote.floor, USUAL_OUTPUT_TOKENS) }), -1);
+    return limit;
+  });
+}
+
+/** Only the budget bounds a nested conductor, or a worker with tools. */
+function isOpenEnded({ worker }: PlannedStep, pool: Pool, { tools }: StepRequest): boolean {
+  return worker === CONDUCTOR_NAME || Boolean(tools && pool.find(worker)?.traits.tools);
+}
+
+/** Nothing for a vote or a nested conductor, which send no request of their own. */
+function quoteOf(
+  { worker, subtask, files }: PlannedStep,
+  pool: Pool,
+  request: StepRequest,
+): Quote | undefined {
+  return pool.find(worker)?.quote({ ...request, subtask, task: withFiles(request.task, files) });
+}

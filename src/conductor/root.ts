@@ -1,0 +1,83 @@
+import type { CheckRunner } from "../checks/check.ts";
+import { isCandidate } from "../events/candidate.ts";
+import type { BudgetLimit, RoundPlan } from "../events/events.ts";
+import type { Ranked } from "../events/standings.ts";
+import type { StepRequest } from "../pool/worker.ts";
+import { OutOfBudget } from "../recursion/ledger.ts";
+import { countOf } from "../text/format.ts";
+import { affordableAnswer, cheapestAnswer, keepAnswerRoom } from "./budget.ts";
+import { checkBaseline, checkCandidate } from "./check.ts";
+import { singleStepPlan } from "./planner.ts";
+import { undoneSteps } from "./undone-steps.ts";
+import { conduct, type RunDeps, Workflow } from "./workflow.ts";
+
+/**
+ * The conductor at the top of a run. Beside the loop that every conductor runs, it sees to it that the budget ends in
+ * an answer, that the caller's check judges each round, and that a retry redoes what was left undone.
+ */
+export async function conductRoot(deps: RunDeps, request: StepRequest): Promise<Ranked> {
+  const { pool, check } = deps;
+  const { scope } = request;
+  keepAnswerRoom(pool, request);
+  const visible = check ? await checkBaseline(check, scope) : [];
+  const afterRound = check && ((each: Workflow) => checkRound(each, check));
+  const workflow = await conduct(new Workflow(deps, { ...request, visible }), { nextPlan, afterRound });
+
+  const best = workflow.bestOrThrow();
+  const hasFailed = !best.check?.passed && workflow.request.known.evidence.length > 0;
+  if (hasFailed)
+    scope.warn("check_failed", `No answer passed the check in ${countOf(workflow.rounds.length, "round")}.`);
+  const reply = workflow.replyFrom(best);
+  return { ...best, reply: { ...reply, incomplete: reply.incomplete || hasFailed } };
+}
+
+async function nextPlan(workflow: Workflow): Promise<RoundPlan | undefined> {
+  const { spec, resumed } = workflow.request.scope.run;
+  const round = workflow.rounds.length + 1;
+  if (round === 1 && spec.plan) return spec.plan;
+  try {
+    const plan = await (round === resumed?.retryRound ? retry(workflow) : workflow.plan());
+    return plan ?? (workflow.stoppedBy && lastResort(workflow, workflow.stoppedBy));
+  } catch (error) {
+    const plan = error instanceof OutOfBudget && lastResort(workflow, error.limit);
+    if (!plan) throw error;
+    return plan;
+  }
+}
+
+/** The steps that were left undone or, if the last resort stood in for a plan, that plan. */
+async function retry(workflow: Workflow): Promise<RoundPlan | undefined> {
+  const stoodIn = workflow.rounds.at(-1)?.plan.lastResort;
+  const steps = workflow.rounds
+    .slice(stoodIn ? -2 : -1)
+    .map(undoneSteps)
+    .find((undone) => undone.length > 0);
+  if (!steps || workflow.isSettled) return workflow.plan(stoodIn);
+  return { reasoning: "The steps that were left undone are tried again.", steps };
+}
+
+/** One call that writes an answer, when the budget has stopped the work short of one. */
+function lastResort({ deps, request, rounds, answer }: Workflow, limit: BudgetLimit): RoundPlan | undefined {
+  // A fresh step would not know of the caller's tool calls, and would have their effects again.
+  if (answer || rounds.at(-1)?.plan.lastResort || request.scope.run.resumed?.hasWaited) return undefined;
+  const worker = (limit === "dailyUsd" ? cheapestAnswer : affordableAnswer)(deps.pool, request)?.worker;
+  const reasoning = `The ${limit} limit leaves room for one call at most, which writes the answer.`;
+  return worker && { ...singleStepPlan(worker.name, reasoning), final: true, lastResort: true };
+}
+
+/** The last step's reply first. If it fails, an earlier step may have had it right. */
+async function checkRound(start: Workflow, check: CheckRunner): Promise<Workflow> {
+  const round = start.rounds.at(-1);
+  // Such a plan has named its candidates, and each was checked as it ended.
+  if (!round || round.plan.steps.at(-1)?.candidate) return start;
+  let workflow = start;
+  for (const { scope, seen } of round.ended.toReversed()) {
+    const candidate = seen.find(isCandidate);
+    if (!candidate || workflow.isSettled) continue;
+    const { result, evidence } = await checkCandidate(check, candidate, workflow.request.known, scope);
+    const isShown = !result.passed && scope === round.ended.at(-1)?.scope;
+    const failure = { of: "round", path: round.scope.path, output: result.output } as const;
+    workflow = workflow.learn(isShown ? [failure] : [], { evidence });
+  }
+  return workflow;
+}

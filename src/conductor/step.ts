@@ -1,0 +1,135 @@
+import type { CheckRunner } from "../checks/check.ts";
+import { candidateOf, type Seen } from "../events/candidate.ts";
+import type { PlannedStep, StepOutcome } from "../events/events.ts";
+import { joined, NO_STANDINGS, type Standings, standingsUnder } from "../events/standings.ts";
+import { type Pool, withSubstitutes } from "../pool/pool.ts";
+import { type PoolWorker, type StepRequest, type StepReturn, WorkerFailed } from "../pool/worker.ts";
+import { OutOfBudget } from "../recursion/ledger.ts";
+import type { Scope } from "../recursion/scope.ts";
+import { checkCandidate } from "./check.ts";
+import { isSettled, type RoundPlanner } from "./planner.ts";
+import type { Substitutes } from "./substitutes.ts";
+
+/** Who may take a step, what judges a candidate, and who says that no more are needed. */
+export interface Team {
+  readonly choices: readonly PoolWorker[];
+  readonly pool: Pool;
+  readonly planner: RoundPlanner;
+  readonly check?: CheckRunner;
+}
+
+/** A step whose turn has come. */
+export interface ReadyStep {
+  readonly step: PlannedStep;
+  readonly request: StepRequest;
+  readonly isLast: boolean;
+  readonly lacksInput: boolean;
+}
+
+export interface EndedStep {
+  readonly scope: Scope;
+  /** Absent for a candidate that was not needed. */
+  readonly outcome?: StepOutcome;
+  /** Its reply, and then what the check said if it failed. */
+  readonly seen: readonly Seen[];
+  /** Its own candidate and evidence, after those of the steps nested in it. */
+  readonly found: Standings;
+}
+
+interface Work {
+  worker: string;
+  outcome: StepOutcome;
+  inner?: Standings;
+}
+
+/** Has a worker take the step and, if it is a candidate, has the check judge its reply. */
+export async function runStep(ready: ReadyStep, team: Team, substitutes: Substitutes): Promise<EndedStep> {
+  const { step, request, isLast } = ready;
+  const { scope, known } = request;
+  const { path } = scope;
+  if (step.candidate && isSettled(team.planner, known)) return { scope, seen: [], found: NO_STANDINGS };
+
+  const { worker, outcome, inner = {} } = recordedWork(scope) ?? (await work(ready, team, substitutes));
+  const candidate = candidateOf({ path, worker, outcome }, step, isLast);
+  if (!candidate) return { scope, outcome, seen: [], found: NO_STANDINGS };
+  const found = joined(inner, { candidates: [candidate] });
+  if (!step.candidate || !team.check) return { scope, outcome, seen: [candidate], found };
+
+  const { result, evidence } = await checkCandidate(team.check, candidate, joined(known, found), scope);
+  const failures = result.passed ? [] : [{ of: "step", path, output: result.output } as const];
+  return { scope, outcome, seen: [candidate, ...failures], found: joined(found, { evidence }) };
+}
+
+/** How the step ended before the run was resumed, if it did. */
+function recordedWork({ run: { resumed }, path }: Scope): Work | undefined {
+  const ended = resumed?.take("step_ended", path);
+  return resumed && ended && { ...ended, inner: standingsUnder(resumed.standings, path) };
+}
+
+async function work(ready: ReadyStep, { choices, pool }: Team, substitutes: Substitutes): Promise<Work> {
+  const { step, request, lacksInput } = ready;
+  const { scope } = request;
+  const { run, path } = scope;
+  run.signal.throwIfAborted();
+  // A resumed step goes on with the worker that it was last with.
+  let worker = run.samples.workerAt(path) ?? step.worker;
+  const first = [...choices, pool.vote].find(({ name }) => name === worker);
+  if (!first) throw new Error(`Step ${path} names ${worker}, which is not in the pool.`);
+  const ask = (next: PoolWorker): Promise<StepReturn> => {
+    worker = next.name;
+    substitutes.assign(step, worker);
+    const sample = run.samples.draw(path, worker, step.repair);
+    run.emit({ type: "step_started", path, worker });
+    return next.run({ ...request, sample });
+  };
+  const describe = (to: string, cause: string): string => `Step ${path} moved to ${to}, because ${cause}`;
+
+  const { outcome, inner } = await withSubstitutes(
+    scope,
+    first,
+    () => substitutes.for(step),
+    ask,
+    describe,
+  ).then(
+    ({ text, inner, incomplete, ...rest }): Omit<Work, "worker"> => ({
+      outcome: {
+        status: "done",
+        reply: text,
+        ...rest,
+        ...(incomplete && { incomplete }),
+        ...(lacksInput && { lacksInput }),
+      },
+      inner,
+    }),
+    (error: unknown): Omit<Work, "worker"> => ({ outcome: outcomeOf(error, worker, scope) }),
+  );
+  run.emit({ type: "step_ended", path, worker, outcome });
+  return { worker, outcome, inner };
+}
+
+/** Throws `error` again if it ends the whole run. */
+function outcomeOf(error: unknown, worker: string, scope: Scope): StepOutcome {
+  if (error instanceof OutOfBudget) {
+    warnOfSkip(scope, "Step", error);
+    return { status: "skipped", limit: error.limit };
+  }
+  if (!(error instanceof WorkerFailed)) throw error;
+  const { message, fault, committed } = error;
+  scope.warn("step_failed", `Step ${scope.path} has no reply, because ${message}`, {
+    worker,
+    cause: message,
+    fault,
+  });
+  // The caller has seen half of this step, and nothing may stand in for the rest.
+  if (committed) throw new Error(message, { cause: error });
+  return { status: "failed", error: message, ...(fault && { fault }) };
+}
+
+/** A deep tree can have hundreds of skips, so those inside one step of the root share a warning. */
+export function warnOfSkip(scope: Scope, what: "Step" | "Plan" | "Review", { limit }: OutOfBudget): void {
+  const [round, step, nested] = scope.path.split(".", 3);
+  const subject = nested ? `Work inside step ${round}.${step}` : `${what} ${scope.path}`;
+  scope.warn("skipped", `${subject} was skipped or cut short: the ${limit} limit left no room for it.`, {
+    limit,
+  });
+}

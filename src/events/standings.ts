@@ -1,0 +1,90 @@
+import type { Candidate } from "./candidate.ts";
+import { type CheckResult, isUnder, type Origin, parentPath } from "./events.ts";
+
+/** What something outside the models said of a reply. It holds for every step that passes that reply on. */
+export interface Evidence {
+  readonly origin: Origin;
+  /** The step at which it was gathered. */
+  readonly step: string;
+  readonly check: CheckResult;
+}
+
+/** The candidates that some part of a run knows of, and the evidence on them. */
+export interface Standings {
+  readonly candidates: readonly Candidate[];
+  readonly evidence: readonly Evidence[];
+}
+
+export const NO_STANDINGS: Standings = { candidates: [], evidence: [] };
+
+/** A candidate with what the check said of it. */
+export interface Ranked extends Candidate {
+  readonly check: CheckResult | undefined;
+}
+
+/**
+ * The one rule for the best reply of the conductor at `conductor`, which is "" for the root: the better check, then
+ * an answer, then a whole reply, then one that had all its inputs, then the later. The order of the lists is of no account.
+ */
+export function bestOf({ candidates, evidence }: Standings, conductor = ""): Ranked | undefined {
+  const checks = new Map(evidence.map(({ origin, check }) => [origin.path, check]));
+  let best: Ranked | undefined;
+  for (const candidate of candidates) {
+    if (!isUnder(candidate.path, conductor)) continue;
+    // The answer of a conductor further down is only a part of this one's work.
+    const isAnswer = candidate.isAnswer && parentPath(parentPath(candidate.path)) === conductor;
+    const ranked = { ...candidate, isAnswer, check: checks.get(candidate.reply.origin.path) };
+    if (!best || compare(ranked, best) > 0) best = ranked;
+  }
+  return best;
+}
+
+function compare(a: Ranked, b: Ranked): number {
+  return (
+    compareChecks(a.check, b.check) ||
+    Number(a.isAnswer) - Number(b.isAnswer) ||
+    Number(!a.reply.incomplete) - Number(!b.reply.incomplete) ||
+    Number(!a.lacksInput) - Number(!b.lacksInput) ||
+    comparePaths(a.path, b.path)
+  );
+}
+
+/** Above 0 when `a` is better: a pass, then the higher score, then a patch that was tested. */
+export function compareChecks(a: CheckResult | undefined, b: CheckResult | undefined): number {
+  return (
+    Number(a?.passed ?? false) - Number(b?.passed ?? false) ||
+    scoreOf(a) - scoreOf(b) ||
+    Number(Boolean(a?.patch)) - Number(Boolean(b?.patch))
+  );
+}
+
+/** Above 0 when `a` comes later in the plans. A step ends after those that are nested in it. */
+function comparePaths(a: string, b: string): number {
+  const [ours, theirs] = [a.split("."), b.split(".")];
+  const fork = ours.findIndex((number, index) => number !== theirs[index]);
+  const isNested = fork < 0 || fork === theirs.length;
+  return isNested ? theirs.length - ours.length : Number(ours[fork]) - Number(theirs[fork]);
+}
+
+export function scoreOf(check: CheckResult | undefined): number {
+  return check?.score ?? Number(check?.passed ?? 0);
+}
+
+export function checkOf({ evidence }: Standings, { reply }: Candidate): CheckResult | undefined {
+  return evidence.findLast(({ origin }) => origin.path === reply.origin.path)?.check;
+}
+
+export function joined(...parts: readonly Partial<Standings>[]): Standings {
+  return {
+    candidates: parts.flatMap(({ candidates = [] }) => candidates),
+    evidence: parts.flatMap(({ evidence = [] }) => evidence),
+  };
+}
+
+/** The part that arose below `path`. */
+export function standingsUnder({ candidates, evidence }: Standings, path: string): Standings {
+  return {
+    candidates: candidates.filter((candidate) => isUnder(candidate.path, path)),
+    evidence: evidence.filter(({ step }) => isUnder(step, path)),
+  };
+}
