@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 const root = new URL("../", import.meta.url);
 const pages = [
   "README.md",
+  "CHANGELOG.md",
   "CONTRIBUTING.md",
   "training/README.md",
   "examples/fix-a-bug/README.md",

@@ -41,6 +41,7 @@ afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
 test("holds only what users need, and brings no optional part", () => {
   expect(packed.filter((path) => !/^(dist|prompts)\//.test(path)).sort()).toEqual([
+    "CHANGELOG.md",
     "LICENSE",
     "README.md",
     "package.json",
