@@ -43,7 +43,7 @@ const listsSchema = z.object({
   options: z.unknown().optional(),
 });
 
-export const stepOptions = z.strictObject({
+const stepOptions = z.strictObject({
   candidate: z.boolean().optional(),
   after: z.array(z.int().min(0)).optional(),
   sees: z.array(z.string()).optional(),
@@ -75,7 +75,7 @@ export function parsePlan(source: unknown, rules: PlanRules): RoundPlan {
 
 /** The lists that `parsePlan` would read back as `plan`. */
 export function planLists({ steps }: RoundPlan, workers: readonly string[]): NumberedLists {
-  const options = steps.map(({ worker: _, subtask: __, access: ___, files: ____, ...rest }) => rest);
+  const options = steps.map((step) => stepOptions.strip().parse(step));
   return {
     model_id: steps.map((step) => workers.indexOf(step.worker)),
     subtasks: steps.map((step) => step.subtask),

@@ -12,9 +12,9 @@ export async function nextRequest(
   let request: RoundRequest | undefined;
   const planner: RoundPlanner = {
     async plan(asked) {
-      const { run, path, depth, role } = asked.scope;
+      const { run, path, depthLeft, role } = asked.scope;
       // The clock stands still, so that a prompt does not depend on the machine's speed.
-      const scope = new Scope({ ...run, secondsLeft: () => spec.limits.seconds }, path, depth, role);
+      const scope = new Scope({ ...run, secondsLeft: () => spec.limits.seconds }, path, depthLeft, role);
       request ??= { ...asked, scope };
       return { reasoning: "", steps: [] };
     },
