@@ -1,5 +1,6 @@
 // What each release stored must open whole in every later one. Never edit the fixtures: add a migration.
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+// The files named stored-v2 hold release 0.2.0 to the same promise.
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Engine } from "../src/engine/engine.ts";
@@ -10,17 +11,11 @@ import { withSavedKeys } from "../src/install/saved-keys.ts";
 import { Runs } from "../src/runs/runs.ts";
 import { forecaster, served, twoSteps, user, WEATHER } from "./http/harness.ts";
 import { startCli } from "./support/cli.ts";
-import { scratch } from "./support/scratch.ts";
 import { conductorOf, scripted } from "./support/scripted.ts";
+import { storedHome } from "./support/stored.ts";
 
-const stored = new URL("fixtures/stored/", import.meta.url);
-
-describe.each(readdirSync(stored))("a home folder of format %s", (version) => {
-  function copy() {
-    const home = scratch();
-    cpSync(new URL(version, stored), home, { recursive: true });
-    return { home, read: (file: string) => JSON.parse(readFileSync(join(home, file), "utf8")) };
-  }
+describe("a home folder of release 0.1.0", () => {
+  const copy = () => storedHome("v1");
 
   test("lists and shows its runs as they were", () => {
     const { home, read } = copy();
