@@ -1,12 +1,12 @@
 // What each release stored must open whole in every later one. Never edit the fixtures: add a migration.
 // The files named stored-v2 hold release 0.2.0 to the same promise.
-import { cpSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Engine } from "../src/engine/engine.ts";
 import { prepareExperiment } from "../src/eval/experiment/prepare.ts";
 import { loadConfig } from "../src/config/load.ts";
-import { loadTasks } from "../src/eval/tasks/load-tasks.ts";
+import { evaluate, type EvaluateOptions, loadTasks } from "../src/eval/index.ts";
 import { withSavedKeys } from "../src/install/saved-keys.ts";
 import { Runs } from "../src/runs/runs.ts";
 import { forecaster, served, twoSteps, user, WEATHER } from "./http/harness.ts";
@@ -129,6 +129,34 @@ describe("a home folder of release 0.1.0", () => {
     const { report } = await experiment.run();
     expect(report.results.map(({ runs }) => runs)).toEqual([3, 3, 3]);
     expect(workers.map(({ requests }) => requests.length)).toEqual([0, 1]);
+  });
+
+  test("keeps the runs and the judge's rulings of every method, and converts them once", async () => {
+    const { home, read } = copy();
+    const { tasks, train } = read("all-methods/tasks.json");
+    const workers = [scripted("a"), scripted("b")];
+    const out = join(home, "all-methods");
+    const options: EvaluateOptions = {
+      config: { workers },
+      home,
+      out,
+      train,
+      judge: "a",
+      methods: ["conductor", "single", "vote", "sample", "reflect", "moa", "router"],
+      rounds: [1],
+      reflections: 1,
+      layers: 2,
+    };
+    const logged = () => readFileSync(join(out, "log.jsonl"), "utf8").match(/^\{"finished"/gm)?.length;
+    const first = await evaluate(tasks, options);
+    expect(first.results.map(({ runs }) => runs)).toEqual(Array(8).fill(2));
+    expect(first.results.find(({ method }) => method === "conductor")?.accuracy).toBe(1);
+    expect(first.notes).toContainEqual(expect.stringContaining("2 runs of the conductor came from"));
+    const converted = logged();
+
+    expect(await evaluate(tasks, options)).toEqual(first);
+    expect(logged()).toBe(converted);
+    expect(workers.flatMap(({ requests }) => requests)).toEqual([]);
   });
 
   test("goes on with its training from the checkpoint", async () => {

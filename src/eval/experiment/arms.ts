@@ -1,9 +1,8 @@
 import type { StrategyName } from "../../events/events.ts";
 import type { EvalTask } from "../tasks/task.ts";
 import type { Ablation, Baseline, Strategy, Team, Trial } from "../trial.ts";
-import { type Design, type DesignedPool, isPlanned, type Method } from "./design.ts";
+import { type Design, type DesignedPool, identitiesOf, isPlanned, type Method } from "./design.ts";
 import { digest } from "./digest.ts";
-import { firstArmKey } from "./first-release.ts";
 
 /** What a row of the report is about. */
 export interface Label {
@@ -24,8 +23,8 @@ export interface Arm {
   key: string;
   /** What the arm does for this task alone, such as whom it asks. */
   variant?(task: EvalTask): unknown;
-  /** Its key in a log of the first release, if that had the same arm. */
-  firstKey?: (tasks: readonly EvalTask[]) => string;
+  /** Its trials are on the training file. */
+  isTraining?: true;
   label: Label;
   models: string[];
   trial(task: EvalTask): Trial;
@@ -54,18 +53,12 @@ export class Arms {
 
   /** The same trials under another key, so that they are never counted as test results. */
   training(arm: Arm, pass?: number): Arm {
-    const { key, firstKey } = arm;
-    return {
-      ...arm,
-      key: digest(["train", key, pass]),
-      firstKey: firstKey && ((tasks) => digest(["train", firstKey(tasks)])),
-    };
+    return { ...arm, key: digest(["train", arm.key, pass]), isTraining: true };
   }
 
   reflect(worker: string): Arm {
     const { reflections } = this.#design;
-    const first = reflections === 1 ? { method: "reflect", worker } : undefined;
-    return this.#alone({ method: "reflect", worker, reflections }, first);
+    return this.#alone({ method: "reflect", worker, reflections });
   }
 
   sample(worker: string, samples: number): Arm {
@@ -84,8 +77,7 @@ export class Arms {
   moa({ models }: DesignedPool, aggregator: string): Arm {
     const { limits, layers } = this.#design;
     const setup: Setup = { limits, workers: models, strategy: { method: "moa", aggregator, layers } };
-    const first = layers === 2 ? { ...setup, strategy: { method: "moa", aggregator } } : setup;
-    return this.#together({ method: "moa", layers }, models, setup, undefined, first);
+    return this.#together({ method: "moa", layers }, models, setup);
   }
 
   /** The conductor with each planner and ablation, and each strategy, at each depth and number of rounds. */
@@ -116,7 +108,6 @@ export class Arms {
     return {
       key: this.#key(models, [method, models, limits]),
       variant: route,
-      firstKey: (tasks) => this.#firstKey(models, [method, limits, tasks.map(route)]),
       label: { method },
       models,
       trial: (task) => (singles.get(route(task)) ?? this.single(route(task))).trial(task),
@@ -162,24 +153,22 @@ export class Arms {
     );
   }
 
-  #alone(strategy: Extract<Baseline, { worker: string }>, first: object = strategy): Arm {
+  #alone(strategy: Extract<Baseline, { worker: string }>): Arm {
     const workers = [strategy.worker];
     const setup = { workers, strategy, limits: { ...this.#design.limits, depth: 0, rounds: 1 } };
     return {
       key: this.#key(workers, setup),
-      firstKey: () => this.#firstKey(workers, { ...setup, strategy: first }),
       label: strategy,
       models: workers,
       trial: (task) => ({ ...setup, task }),
     };
   }
 
-  #together(label: Label, models: string[], setup: Setup, planner?: string, first: object = setup): Arm {
+  #together(label: Label, models: string[], setup: Setup, planner?: string): Arm {
     const { scores } = this.#trained ?? {};
     return {
       // A planner counts by its content, so that its file may move.
       key: this.#key(models, [{ ...setup, planner }, this.#order(models)]),
-      firstKey: () => this.#firstKey(models, [first, planner, models.map((model) => scores?.[model])]),
       label,
       models,
       // Scores travel with the trial, so that a runner with other profiles breaks ties the same way.
@@ -197,14 +186,6 @@ export class Arms {
   }
 
   #key(models: readonly string[], setup: unknown): string {
-    return digest([this.#prompts("worker"), this.#identities(models), setup]);
-  }
-
-  #firstKey(models: readonly string[], setup: unknown): string {
-    return firstArmKey(this.#design, this.#identities(models), setup);
-  }
-
-  #identities(names: readonly string[]): string[] {
-    return this.#design.models.filter(({ name }) => names.includes(name)).map(({ sha256 }) => sha256);
+    return digest([this.#prompts("worker"), identitiesOf(this.#design, models), setup]);
   }
 }

@@ -130,3 +130,8 @@ export interface Design {
     sandbox: boolean;
   };
 }
+
+/** The fingerprints of these models, in the design's order. */
+export function identitiesOf({ models }: Design, names: readonly string[]): string[] {
+  return models.filter(({ name }) => names.includes(name)).map(({ sha256 }) => sha256);
+}

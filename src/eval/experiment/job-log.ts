@@ -48,6 +48,7 @@ export class JobLog implements JobAccount {
   readonly #file: number;
   readonly #release: () => Promise<void>;
   readonly #unfinished = new Map<string, PaidCall[]>();
+  readonly #earlierArms = new Set<string>();
   #earlierStarts = 0;
   /** The log's size if no other job has written to it. */
   #size: number;
@@ -85,6 +86,11 @@ export class JobLog implements JobAccount {
     return this.#earlierStarts > 0;
   }
 
+  /** Whether an earlier start logged a call or a trial of the arm with this key. */
+  hasArm(key: string): boolean {
+    return this.#earlierArms.has(key);
+  }
+
   /** Throws for a reservation that cannot be kept, so that its request is not sent. */
   spend(usd: number, held: number): void {
     this.#write({ usd, held });
@@ -98,6 +104,14 @@ export class JobLog implements JobAccount {
 
   addCall(key: string, call: PaidCall): void {
     this.#write({ key, call });
+  }
+
+  /** Gives a trial that has bought nothing the calls that were logged under another key. */
+  copyCalls(from: string, to: string): void {
+    const calls = this.callsOf(from);
+    if (calls.length === 0 || this.#unfinished.has(to)) return;
+    for (const call of calls) this.addCall(to, call);
+    this.#unfinished.set(to, [...calls]);
   }
 
   /** Throws once any write has failed, since work that cannot be kept should not be bought. */
@@ -124,9 +138,9 @@ export class JobLog implements JobAccount {
   async #catchUp(): Promise<void> {
     for await (const line of this.#lines()) {
       if ("usd" in line) this.#count(line);
-      else if ("call" in line) this.#unfinished.set(line.key, [...this.callsOf(line.key), line.call]);
+      else if ("call" in line) this.#noteCall(line);
       else if ("version" in line) this.#noteStart(line);
-      else if (line.finished.outcome.verdict !== "outage") this.#unfinished.delete(trialKey(line.finished));
+      else this.#noteFinished(line.finished);
     }
     this.#write({ version: VERSION, id: this.id });
     if (this.#failure) throw this.#failure;
@@ -135,6 +149,16 @@ export class JobLog implements JobAccount {
   #count({ usd, held }: { usd: number; held: number }): void {
     this.spentUsd += usd;
     this.paidUsd += usd - held;
+  }
+
+  #noteCall({ key, call }: { key: string; call: PaidCall }): void {
+    this.#earlierArms.add(key.slice(0, key.indexOf("-")));
+    this.#unfinished.set(key, [...this.callsOf(key), call]);
+  }
+
+  #noteFinished(finished: Finished): void {
+    this.#earlierArms.add(finished.arm);
+    if (finished.outcome.verdict !== "outage") this.#unfinished.delete(trialKey(finished));
   }
 
   #noteStart({ version, id }: { version: number; id: string }): void {

@@ -1,18 +1,19 @@
 import { setMaxListeners } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { EvalTask } from "../tasks/task.ts";
-import { executionSchema, type TrialOutcome, type TrialRunner } from "../trial.ts";
+import { executionSchema, type Trial, type TrialOutcome, type TrialRunner } from "../trial.ts";
 import type { Arm } from "./arms.ts";
+import { BatchLog, type LoggedRun } from "./batch-log.ts";
 import type { Design } from "./design.ts";
-import { type JobLog, trialKey } from "./job-log.ts";
+import type { JobLog } from "./job-log.ts";
 import { Tally } from "./tally.ts";
-import { gradingKey, type Place, TrialKeys } from "./trial-keys.ts";
+import { type Batch, type TrialId, TrialSet, trialsOf } from "./trial-keys.ts";
 
 /** Replayed runs never wait, and would otherwise keep timers and signals from being heard. */
 const LONGEST_TURN_MS = 50;
 
 /** `kept` is set for a trial that an earlier start of the job finished. */
-type OnTrial = (outcome: TrialOutcome, kept: boolean, place: Place) => void;
+type OnTrial = (outcome: TrialOutcome, kept: boolean, id: TrialId) => void;
 
 export interface JobOptions {
   runner: TrialRunner;
@@ -27,15 +28,11 @@ export interface Measured {
   tally: Tally;
 }
 
-export interface LoggedRun extends Place {
-  outcome: TrialOutcome;
-}
-
 /** Runs arms on tasks, each trial once, however often the job is stopped, started or graded anew. */
 export class Job {
   /** Why no further trial is started. */
   stoppedBy: string | undefined;
-  readonly #conditions: Design["conditions"];
+  readonly #design: Design;
   readonly #options: JobOptions;
   /** By the tasks, then by the arm's key. */
   readonly #tallies = new Map<readonly EvalTask[], Map<string, Tally>>();
@@ -44,8 +41,8 @@ export class Job {
   #hasSharedTask = false;
   #outages = 0;
 
-  constructor({ conditions }: Design, options: JobOptions) {
-    this.#conditions = conditions;
+  constructor(design: Design, options: JobOptions) {
+    this.#design = design;
     this.#options = options;
   }
 
@@ -70,11 +67,11 @@ export class Job {
       return { arm, tally };
     });
     if (fresh.length === 0) return measured;
-    await this.#complete(fresh, tasks, repeats, (outcome, kept, place) => {
+    await this.#complete({ arms: fresh, tasks, repeats }, (outcome, kept, id) => {
       this.#outages += Number(outcome.verdict === "outage");
-      tallies.get(place.arm.key)?.add(place.index, outcome);
-      this.#options.onTrial?.(outcome, kept, place);
-      onTrial?.(outcome, kept, place);
+      tallies.get(id.arm.key)?.add(id.index, outcome);
+      this.#options.onTrial?.(outcome, kept, id);
+      onTrial?.(outcome, kept, id);
     });
     return measured;
   }
@@ -85,15 +82,10 @@ export class Job {
     tasks: readonly EvalTask[],
     repeats: number,
   ): AsyncGenerator<LoggedRun> {
-    const keys = new TrialKeys(arms, tasks, repeats);
-    const gradings = tasks.map((task) => gradingKey(this.#conditions, task));
-    const seen = new PlaceSet(tasks.length, repeats);
-    for await (const line of this.#options.log.finished()) {
-      const { outcome } = line;
-      const place = keys.find(line);
-      if (place && outcome.gradedBy === gradings[place.index] && seen.add(place))
-        yield Object.assign(place, { outcome });
-    }
+    const batch = { arms, tasks, repeats };
+    const log = await BatchLog.open(this.#options.log, this.#design, batch);
+    const seen = new TrialSet(batch);
+    for await (const run of log.runs()) if (log.isCurrent(run) && seen.add(run)) yield run;
   }
 
   #talliesOf(tasks: readonly EvalTask[]): Map<string, Tally> {
@@ -106,55 +98,39 @@ export class Job {
     return tallies;
   }
 
-  async #complete(
-    arms: readonly Arm[],
-    tasks: readonly EvalTask[],
-    repeats: number,
-    count: OnTrial,
-  ): Promise<void> {
-    const { runner, log } = this.#options;
-    const keys = new TrialKeys(arms, tasks, repeats);
-    const gradings = tasks.map((task) => gradingKey(this.#conditions, task));
-    const done = new PlaceSet(tasks.length, repeats);
-    const trialAt = ({ arm, index }: Place): ReturnType<Arm["trial"]> => arm.trial(tasks[index] as EvalTask);
-    const finish = (outcome: TrialOutcome, kept: boolean, place: Place): void => {
-      outcome.gradedBy = gradings[place.index];
-      log.finish(keys.of(place), outcome);
-      count(outcome, kept, place);
-    };
+  /** Counts every trial of the batch once, by the cheapest way that is open to it. */
+  async #complete(batch: Batch, count: OnTrial): Promise<void> {
+    const { runner, log: jobLog } = this.#options;
+    const log = await BatchLog.open(jobLog, this.#design, batch);
+    const done = new TrialSet(batch);
+    const trialOf = ({ arm, index }: TrialId): Trial => arm.trial(batch.tasks[index] as EvalTask);
 
-    const mayBeLogged = log.isContinued || this.#hasSharedTask;
+    // What the log holds, graded as it would be now, is kept.
     let hasOutdated = false;
-    for await (const { outcome, ...line } of mayBeLogged ? log.finished() : []) {
-      const place = keys.find(line);
-      if (place && outcome.gradedBy === gradings[place.index]) {
-        if (done.add(place)) count(outcome, true, place);
-      } else hasOutdated ||= place !== undefined || outcome.gradedBy === undefined;
+    for await (const run of jobLog.isContinued || this.#hasSharedTask ? log.runs() : []) {
+      if (!log.isCurrent(run)) hasOutdated = true;
+      else if (done.add(run)) count(run.outcome, true, run);
     }
 
-    async function* outdated(): AsyncGenerator<LoggedRun> {
-      for await (const { outcome, ...line } of hasOutdated ? log.finished() : []) {
-        const place = outcome.gradedBy === undefined ? keys.findFirst(line) : keys.find(line);
-        if (place && outcome.verdict !== "outage" && done.add(place)) yield { ...place, outcome };
+    // What it holds under another grading is graded again.
+    if (hasOutdated) {
+      await this.#inParallel(uncountedRuns(log, done), async ({ outcome, ...id }, signal) => {
+        const graded = await runner.grade(trialOf(id), executionSchema.parse(outcome), signal);
+        const regraded = { ...graded, isInherited: outcome.isInherited };
+        log.finish(id, regraded);
+        count(regraded, true, id);
+      });
+    }
+
+    // The rest is run.
+    await this.#inParallel(missingTrials(batch, done), async (id, signal) => {
+      const outcome = await runner.run(trialOf(id), { signal, key: log.keyOf(id) });
+      if (outcome.capped) {
+        this.stoppedBy ??= outcome.outage;
+        return;
       }
-    }
-    await this.#inParallel(outdated(), async ({ outcome, ...place }, signal) => {
-      const trial = trialAt(place);
-      const isFirst = outcome.gradedBy === undefined;
-      // The first release's keys name the judge, so its rulings still hold.
-      const graded =
-        isFirst && trial.task.grader === "judge"
-          ? outcome
-          : await runner.grade(trial, executionSchema.parse(outcome), signal);
-      finish({ ...graded, isInherited: isFirst || outcome.isInherited }, true, place);
-    });
-
-    await this.#inParallel(pendingPlaces(arms, tasks.length, repeats, done), async (place, signal) => {
-      const first = log.isContinued ? trialKey(keys.firstOf(place)) : undefined;
-      const key = first !== undefined && log.callsOf(first).length > 0 ? first : trialKey(keys.of(place));
-      const outcome = await runner.run(trialAt(place), { signal, key });
-      if (outcome.capped) this.stoppedBy ??= outcome.outage;
-      else finish(outcome, false, place);
+      log.finish(id, outcome);
+      count(outcome, false, id);
     });
   }
 
@@ -186,40 +162,11 @@ export class Job {
   }
 }
 
-/** A byte for each run. */
-class PlaceSet {
-  readonly #size: number;
-  readonly #repeats: number;
-  readonly #marks = new Map<string, Uint8Array>();
-
-  constructor(tasks: number, repeats: number) {
-    this.#size = tasks * repeats;
-    this.#repeats = repeats;
-  }
-
-  has({ arm, index, repeat }: Place): boolean {
-    return this.#marks.get(arm.key)?.[index * this.#repeats + repeat] === 1;
-  }
-
-  /** False if it was there already. */
-  add(place: Place): boolean {
-    if (this.has(place)) return false;
-    const marks = this.#marks.get(place.arm.key) ?? new Uint8Array(this.#size);
-    this.#marks.set(place.arm.key, marks);
-    marks[place.index * this.#repeats + place.repeat] = 1;
-    return true;
-  }
+/** The logged runs that have something to grade and are not `done`, to which each is added. */
+async function* uncountedRuns(log: BatchLog, done: TrialSet): AsyncGenerator<LoggedRun> {
+  for await (const run of log.runs()) if (run.outcome.verdict !== "outage" && done.add(run)) yield run;
 }
 
-/** Task by task, so that a job that stops early has still compared its arms on the same tasks. */
-function* pendingPlaces(
-  arms: readonly Arm[],
-  tasks: number,
-  repeats: number,
-  done: PlaceSet,
-): Generator<Place> {
-  for (let repeat = 0; repeat < repeats; repeat += 1) {
-    for (let index = 0; index < tasks; index += 1)
-      yield* arms.map((arm) => ({ arm, index, repeat })).filter((place) => !done.has(place));
-  }
+function* missingTrials(batch: Batch, done: TrialSet): Generator<TrialId> {
+  for (const id of trialsOf(batch)) if (!done.has(id)) yield id;
 }

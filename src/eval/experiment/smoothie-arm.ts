@@ -3,9 +3,10 @@ import type { Wanted } from "../embedding/job-embeddings.ts";
 import type { Vector } from "../embedding/vectors.ts";
 import type { EvalTask } from "../tasks/task.ts";
 import type { TrialOutcome } from "../trial.ts";
+import type { LoggedRun } from "./batch-log.ts";
 import type { DesignedPool } from "./design.ts";
 import { digest } from "./digest.ts";
-import type { LoggedRun, Measured } from "./job.ts";
+import type { Measured } from "./job.ts";
 import type { Lab } from "./learned-arms.ts";
 import { Tally } from "./tally.ts";
 

@@ -2,14 +2,52 @@ import type { EvalTask } from "../tasks/task.ts";
 import type { Arm } from "./arms.ts";
 import type { Design } from "./design.ts";
 import { digest } from "./digest.ts";
-import { firstTaskKey } from "./first-release.ts";
 import type { LogKeys } from "./job-log.ts";
 
-/** One run of one arm. `index` is its task's. */
-export interface Place {
+/** Names one trial: an arm, the index of a task, and which repeat it is. */
+export interface TrialId {
   arm: Arm;
   index: number;
   repeat: number;
+}
+
+/** Each of some arms on each of some tasks, `repeats` times. */
+export interface Batch {
+  arms: readonly Arm[];
+  tasks: readonly EvalTask[];
+  repeats: number;
+}
+
+/** Task by task, so that a job that stops early has still compared its arms on the same tasks. */
+export function* trialsOf({ arms, tasks, repeats }: Batch): Generator<TrialId> {
+  for (let repeat = 0; repeat < repeats; repeat += 1) {
+    for (const index of tasks.keys()) for (const arm of arms) yield { arm, index, repeat };
+  }
+}
+
+/** Takes a byte for each trial of a batch. */
+export class TrialSet {
+  readonly #size: number;
+  readonly #repeats: number;
+  readonly #marks = new Map<string, Uint8Array>();
+
+  constructor({ tasks, repeats }: Batch) {
+    this.#size = tasks.length * repeats;
+    this.#repeats = repeats;
+  }
+
+  has({ arm, index, repeat }: TrialId): boolean {
+    return this.#marks.get(arm.key)?.[index * this.#repeats + repeat] === 1;
+  }
+
+  /** False if it was there already. */
+  add(id: TrialId): boolean {
+    if (this.has(id)) return false;
+    const marks = this.#marks.get(id.arm.key) ?? new Uint8Array(this.#size);
+    this.#marks.set(id.arm.key, marks);
+    marks[id.index * this.#repeats + id.repeat] = 1;
+    return true;
+  }
 }
 
 /** Keys in the order of the tasks, and the way back. */
@@ -27,15 +65,12 @@ class KeyList {
   }
 }
 
-/** Translates between some arms' runs on some tasks and the keys under which a job's log holds them. */
+/** Translates between a batch's trials and the keys under which a job's log holds them. */
 export class TrialKeys {
-  readonly #tasks: readonly EvalTask[];
   readonly #repeats: number;
   readonly #arms: Map<string, { arm: Arm; tasks: KeyList }>;
-  #first: { arms: Map<string, Arm>; keys: Map<Arm, string>; tasks: KeyList } | undefined;
 
-  constructor(arms: readonly Arm[], tasks: readonly EvalTask[], repeats: number) {
-    this.#tasks = tasks;
+  constructor({ arms, tasks, repeats }: Batch) {
     this.#repeats = repeats;
     const plain = new KeyList(tasks.map(replyKey));
     const listFor = (arm: Arm): KeyList => {
@@ -48,36 +83,17 @@ export class TrialKeys {
     this.#arms = new Map(arms.map((arm) => [arm.key, { arm, tasks: listFor(arm) }]));
   }
 
-  of({ arm, index, repeat }: Place): LogKeys {
+  of({ arm, index, repeat }: TrialId): LogKeys {
     return { arm: arm.key, task: this.#arms.get(arm.key)?.tasks.keys[index] ?? "", repeat };
   }
 
   /** Undefined for a line of another experiment in the same folder. */
-  find({ arm, task, repeat }: LogKeys): Place | undefined {
+  find({ arm, task, repeat }: LogKeys): TrialId | undefined {
     const entry = this.#arms.get(arm);
-    return this.#place(entry?.arm, entry?.tasks.indexOf(task), repeat);
-  }
-
-  firstOf({ arm, index, repeat }: Place): LogKeys {
-    const { keys, tasks } = this.#firstKeys();
-    return { arm: keys.get(arm) ?? "", task: tasks.keys[index] ?? "", repeat };
-  }
-
-  findFirst({ arm, task, repeat }: LogKeys): Place | undefined {
-    const { arms, tasks } = this.#firstKeys();
-    return this.#place(arms.get(arm), tasks.indexOf(task), repeat);
-  }
-
-  #place(arm: Arm | undefined, index: number | undefined, repeat: number): Place | undefined {
-    return arm && index !== undefined && repeat < this.#repeats ? { arm, index, repeat } : undefined;
-  }
-
-  #firstKeys(): { arms: Map<string, Arm>; keys: Map<Arm, string>; tasks: KeyList } {
-    if (this.#first) return this.#first;
-    const keys = new Map([...this.#arms.values()].map(({ arm }) => [arm, arm.firstKey?.(this.#tasks) ?? ""]));
-    const arms = new Map([...keys].map(([arm, key]) => [key, arm]));
-    this.#first = { arms, keys, tasks: new KeyList(this.#tasks.map(firstTaskKey)) };
-    return this.#first;
+    const index = entry?.tasks.indexOf(task);
+    return entry && index !== undefined && repeat < this.#repeats
+      ? { arm: entry.arm, index, repeat }
+      : undefined;
   }
 }
 

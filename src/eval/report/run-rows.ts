@@ -1,7 +1,7 @@
 import { appendFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { oneLine } from "../../text/shorten.ts";
-import type { LoggedRun } from "../experiment/job.ts";
+import type { LoggedRun } from "../experiment/batch-log.ts";
 import type { EvalTask } from "../tasks/task.ts";
 import { type Cell, csvLine } from "./csv.ts";
 import { latexRow, UNICODE_MACRO } from "./latex.ts";
