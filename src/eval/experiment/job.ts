@@ -106,8 +106,9 @@ export class Job {
     const trialOf = ({ arm, index }: TrialId): Trial => arm.trial(batch.tasks[index] as EvalTask);
 
     // What the log holds, graded as it would be now, is kept.
+    const mayBeLogged = jobLog.isContinued || this.#hasSharedTask;
     let hasOutdated = false;
-    for await (const run of jobLog.isContinued || this.#hasSharedTask ? log.runs() : []) {
+    for await (const run of mayBeLogged ? log.runs() : []) {
       if (!log.isCurrent(run)) hasOutdated = true;
       else if (done.add(run)) count(run.outcome, true, run);
     }
