@@ -3,6 +3,7 @@ import type { EvalTask } from "../tasks/task.ts";
 import type { Ablation, Baseline, Strategy, Team, Trial } from "../trial.ts";
 import { type Design, type DesignedPool, identitiesOf, isPlanned, type Method } from "./design.ts";
 import { digest } from "./digest.ts";
+import { REVISIONS } from "./revisions.ts";
 
 /** What a row of the report is about. */
 export interface Label {
@@ -140,7 +141,7 @@ export class Arms {
         const prompts = this.#prompts(label.method === "conductor" ? "planner" : label.method);
         return {
           ...arm,
-          key: digest([arm.key, conditions.release, prompts, figures, skipsEasyReview]),
+          key: digest([arm.key, REVISIONS.planning, prompts, figures, skipsEasyReview]),
           variant: (task) => checkOf(task) && [checkOf(task), conditions.python],
           trial: (task) => ({
             ...arm.trial(task),

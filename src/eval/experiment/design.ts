@@ -122,6 +122,7 @@ export interface Design {
   profileScores: (question: string) => Record<string, number>;
   /** All else that shapes an outcome. The prompts, the judge, the command and Python's path are given as hashes. */
   conditions: {
+    /** For the manifest alone. Keys hold `REVISIONS` instead. */
     release: string;
     prompts: Record<string, string>;
     judge?: string;

@@ -17,6 +17,7 @@ import { firstFolderName } from "./first-release.ts";
 import { type Forecast, forecast } from "./forecast.ts";
 import { Job, type JobOptions } from "./job.ts";
 import { JobLog } from "./job-log.ts";
+import { REVISIONS } from "./revisions.ts";
 import { gradingKey, replyKey } from "./trial-keys.ts";
 
 const RUNS_AT_ONCE = 8;
@@ -95,5 +96,5 @@ function defaultFolder(home: string, design: Design): string {
   if (existsSync(join(first, "log.jsonl"))) return first;
   const { benchmarks, train, conditions, ...settings } = design;
   const questions = [...benchmarks.map(({ tasks }) => tasks), train].map((tasks) => tasks?.map(replyKey));
-  return join(home, "evals", digest([questions, settings, conditions.release, conditions.prompts]));
+  return join(home, "evals", digest([questions, settings, REVISIONS.planning, conditions.prompts]));
 }

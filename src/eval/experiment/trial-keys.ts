@@ -3,6 +3,7 @@ import type { Arm } from "./arms.ts";
 import type { Design } from "./design.ts";
 import { digest } from "./digest.ts";
 import type { LogKeys } from "./job-log.ts";
+import { REVISIONS } from "./revisions.ts";
 
 /** Names one trial: an arm, the index of a task, and which repeat it is. */
 export interface TrialId {
@@ -104,10 +105,10 @@ export function replyKey({ id, question }: EvalTask): string {
 
 /** What a verdict depends on, besides the reply. */
 export function gradingKey(conditions: Design["conditions"], task: EvalTask): string {
-  const { release, prompts, judge, graderCommand, python, sandbox } = conditions;
+  const { prompts, judge, graderCommand, python, sandbox } = conditions;
   const { grader, answer, tests, entryPoint, visibleTests, privateTests, verdicts } = task;
   // A judge is paid, so it rules again only when it or its prompt has changed.
-  const rules = grader === "judge" ? [] : [release, graderCommand, python, sandbox];
+  const rules = grader === "judge" ? [] : [REVISIONS.grading, graderCommand, python, sandbox];
   const gold = [answer, tests, entryPoint, visibleTests, privateTests, verdicts];
   return digest([grader, gold, rules, judge && [judge, prompts.judge]]);
 }

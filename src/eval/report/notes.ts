@@ -109,7 +109,7 @@ function tallyNotes({ benchmarks, training }: Findings): (string | false)[] {
     outOfTokens > 0 &&
       `In ${countOf(outOfTokens, "run")} the answering model ran out of tokens. They count as wrong, at their cost. Raise that worker's maxOutputTokens to let it finish.`,
     inherited > 0 &&
-      `${countOf(inherited, "run")} of the conductor came from release 0.1.0, whose planner had another prompt. --fresh runs them again.`,
+      `${countOf(inherited, "run")} of the conductor came from the first release, whose planner had another prompt. --fresh runs them again.`,
   ];
 }
 

@@ -1,8 +1,8 @@
 import { readFile, rm } from "node:fs/promises";
 import { z } from "zod";
 import { digest } from "../../eval/experiment/digest.ts";
+import { REVISIONS } from "../../eval/experiment/revisions.ts";
 import { replaceFile } from "../../system/replace-file.ts";
-import { VERSION } from "../../version.ts";
 import { type TrainerProgress, progressSchema } from "./trainer.ts";
 
 const checkpointSchema = z.object({ version: z.literal(1), inputs: z.string(), progress: progressSchema });
@@ -15,7 +15,7 @@ export class Checkpoint {
   /** `inputs` is all that decides the outcome. */
   constructor(policyPath: string, inputs: unknown) {
     this.#path = `${policyPath}.checkpoint`;
-    this.#inputs = digest([VERSION, inputs]);
+    this.#inputs = digest([REVISIONS.training, inputs]);
   }
 
   /** Nothing, unless it is whole and of this very training. Starting over costs no model call. */
