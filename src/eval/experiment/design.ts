@@ -122,6 +122,7 @@ export interface Design {
   profileScores: (question: string) => Record<string, number>;
   /** All else that shapes an outcome. The prompts, the judge, the command and Python's path are given as hashes. */
   conditions: {
+    /** For the manifest alone. Keys hold `REVISIONS` instead. */
     release: string;
     prompts: Record<string, string>;
     judge?: string;
@@ -129,4 +130,9 @@ export interface Design {
     python?: string;
     sandbox: boolean;
   };
+}
+
+/** The fingerprints of these models, in the design's order. */
+export function identitiesOf({ models }: Design, names: readonly string[]): string[] {
+  return models.filter(({ name }) => names.includes(name)).map(({ sha256 }) => sha256);
 }
