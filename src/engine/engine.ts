@@ -12,7 +12,6 @@ import type { Environment } from "../system/environment.ts";
 import type { RunDeps } from "../runs/run.ts";
 import { type LiveRun, type ResumeOptions, Runs, type StartOptions } from "../runs/runs.ts";
 import { Secrets } from "../text/secrets.ts";
-import { PromptedPlanner } from "../conductor/planners/prompted.ts";
 import { mergeLimits, TOOL_LIMITS } from "../config/limits.ts";
 import { sweepLeftovers } from "../system/leftovers.ts";
 import { Toolbox } from "./toolbox.ts";
@@ -20,20 +19,11 @@ import { Checks } from "./checks.ts";
 import { withImpliedPool } from "./default-pool.ts";
 import type { LoadedConfig } from "../config/load.ts";
 import { homeFolder } from "../config/location.ts";
-import { isPolicyChoice, isStrategyChoice } from "../config/planner.ts";
-import { type ChosenPlanner, createPlanner, isLocal, strategyPlanner, withVote } from "./planners.ts";
+import { type ChosenPlanner, withVote } from "./planners.ts";
+import { Planning } from "./planning.ts";
 import { WorkerRegistry } from "./worker-registry.ts";
 import { providerContext } from "./provider-context.ts";
-import {
-  type Check,
-  asksForRounds,
-  strategyFor,
-  holdToBudget,
-  limitsFor,
-  parseGivenPlan,
-  parseTaskOptions,
-  type TaskOptions,
-} from "./request.ts";
+import { type Check, holdToBudget, limitsFor, parseTaskOptions, type TaskOptions } from "./request.ts";
 import type { Config } from "../config/schema.ts";
 
 export interface EngineOptions {
@@ -66,11 +56,11 @@ export class Engine {
   /** Says what was chosen, when the config lists no workers. */
   readonly poolNotice: string | undefined;
   readonly #checks: Checks;
+  readonly #planning: Planning;
   readonly #toolbox: Toolbox;
   readonly #journals: boolean;
   /** The runs whose check results are not yet in the profiles. */
   readonly #unrecorded = new Set<Promise<unknown>>();
-  #planner: Promise<ChosenPlanner> | undefined;
 
   private constructor(
     config: Config,
@@ -87,6 +77,7 @@ export class Engine {
     this.poolNotice = poolNotice;
     this.runs = new Runs({ home: context.home, dailyUsd: config.limits?.dailyUsd, journal });
     this.#checks = new Checks(config.checks, context, registry.secrets);
+    this.#planning = new Planning(config, registry, context);
     this.#toolbox = new Toolbox(config.tools, context, registry.secrets);
     this.#journals = journal ?? true;
     this.profiles = new Profiles(context.home, registry.models);
@@ -115,15 +106,8 @@ export class Engine {
     return new Engine(config, context, registry, listeners, options.journal, notice);
   }
 
-  /** Made on first use, so that `doctor` can open a config whose planner is broken. */
   planner(): Promise<ChosenPlanner> {
-    if (this.#planner) return this.#planner;
-    const { planner } = this.config;
-    const choice = isPolicyChoice(planner)
-      ? { ...planner, policy: this.context.resolvePath(planner.policy) }
-      : planner;
-    this.#planner = createPlanner(choice, this.registry, this.config);
-    return this.#planner;
+    return this.#planning.configured();
   }
 
   /** What is known of the workers for a task like this one or, with none, for any. */
@@ -158,7 +142,7 @@ export class Engine {
     if (fault) warnings.push(fault);
     warnings.push(...material.warnings);
     // A follow-up carries the earlier files, so by default it goes to no provider that they did not.
-    const workers = this.#select(options.workers ?? earlier?.spec.workers);
+    const workers = this.#planning.select(options.workers ?? earlier?.spec.workers);
     const check =
       options.check === undefined
         ? undefined
@@ -170,36 +154,24 @@ export class Engine {
     if (check?.instructions)
       task = { ...task, instructions: [task.instructions, check.instructions].join("\n\n").trim() };
 
-    const { secrets } = this.registry;
-    const plan = options.plan === undefined ? undefined : parseGivenPlan(options.plan, workers, limits, task);
-    const strategy = strategyFor(this.config.planner, options, task, plan);
-    const written = { task, plan, check: check?.spec };
-    const hidden = secrets.hideIn(written);
+    const planning = await this.#planning.choose(options, { task, workers, limits }, earlier?.spec);
+    const written = { task, plan: planning.spec.plan, check: check?.spec };
+    const hidden = this.registry.secrets.hideIn(written);
     if (!isDeepStrictEqual(hidden, written))
       warnings.push("The task or its files held an API key, which was replaced before anything was sent.");
-    const chosen = await this.planner();
-    const isChoice =
-      options.workers ?? earlier?.spec.plansLocally ?? workers.length < this.registry.entries.length;
-    const mayPlan =
-      !strategy && (!plan || limits.rounds > 1 || plan.steps.some(({ worker }) => !workers.includes(worker)));
-    const outsider = isChoice && mayPlan ? this.#outsider(chosen, workers) : undefined;
-    if (outsider) warnings.push(outsider.warning);
+    warnings.push(...planning.warnings);
     const spec: RunSpec = {
-      task: hidden.task,
-      plan: hidden.plan,
-      check: hidden.check,
+      ...planning.spec,
+      ...hidden,
       limits,
       effort: options.effort ?? "medium",
       effortIsChosen: options.effort !== undefined || undefined,
-      skipsEasyReview: !asksForRounds(this.config.limits, options) || undefined,
-      plansLocally: outsider?.isPassedOver || undefined,
       workers,
-      strategy,
       protect: options.protect,
       continues: earlier?.result.id,
     };
     const custom = typeof options.check === "function" ? options.check : undefined;
-    return { spec, deps: this.#deps(spec, chosen, custom), warnings };
+    return { spec, deps: this.#deps(spec, await this.planner(), custom), warnings };
   }
 
   /** A stored spec once more, for a new run. */
@@ -230,12 +202,6 @@ export class Engine {
     await Promise.all([this.registry.close(), this.#toolbox.close()]);
   }
 
-  /** A policy's vote joins whichever workers the caller selects. */
-  #select(selectors: readonly string[] | undefined): string[] {
-    const vote = isPolicyChoice(this.config.planner) && this.registry.voters[0];
-    return this.registry.select(selectors && vote ? [...selectors, vote] : selectors);
-  }
-
   #recordingChecks(live: LiveRun): LiveRun {
     const { run } = live;
     if (!run.record.spec.check || !this.#journals) return live;
@@ -253,31 +219,12 @@ export class Engine {
     return { run, ended };
   }
 
-  /** The config's planner, when the caller chose workers and it is none of them. */
-  #outsider(
-    { model }: ChosenPlanner,
-    workers: readonly string[],
-  ): { warning: string; isPassedOver: boolean } | undefined {
-    const { ranked } = this.registry.pool(workers);
-    if (!model || ranked.includes(model)) return undefined;
-    const isPassedOver = ranked.every(isLocal) && !isLocal(model);
-    const warning = isPassedOver
-      ? `The workers that you chose are all on this machine, so the best of them plans, and ${model.name} is sent nothing.`
-      : `The config's planner, ${model.name}, is not among the workers that you chose, but is sent the task. To keep it out, use a strategy or a config with no "planner".`;
-    return { warning, isPassedOver };
-  }
-
   #deps(spec: RunSpec, chosen: ChosenPlanner, customCheck: Check | undefined): RunDeps {
-    const { task, strategy, plansLocally } = spec;
+    const { task } = spec;
     const check = this.#checks.create(spec, customCheck);
-    // A strategy in the config that cannot do this task leaves it to the best worker too.
-    const usual =
-      plansLocally || isStrategyChoice(this.config.planner)
-        ? new PromptedPlanner(this.config)
-        : chosen.planner;
     return {
       pool: this.registry.pool(spec.workers, this.ranking(task)),
-      planner: strategy ? strategyPlanner(strategy) : usual,
+      planner: this.#planning.plannerOf(spec, chosen),
       check,
       tools: this.#toolbox.forRun({ project: task.project, check }),
     };

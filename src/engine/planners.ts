@@ -33,14 +33,6 @@ export function strategyPlanner(name: StrategyName): RoundPlanner {
   return { plan: async (request) => (await STRATEGY_PLANNERS[name]()).plan(request) };
 }
 
-/** Whether what it is sent stays on this machine. */
-export function isLocal({ settings: { provider, baseURL } }: AnsweringWorker): boolean {
-  return (
-    provider === "local" ||
-    /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(baseURL ? new URL(baseURL).hostname : "")
-  );
-}
-
 /** The path of a policy must be absolute. */
 export async function createPlanner(
   choice: PlannerChoice | undefined,

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { type Plan, parsePlan } from "../conductor/syntax/parse-plan.ts";
-import { CONDUCTOR_NAME } from "../recursion/nesting.ts";
+import type { Plan } from "../conductor/syntax/parse-plan.ts";
 import { ConductorError } from "../errors.ts";
 import {
   type CheckResult,
@@ -9,13 +8,8 @@ import {
   type StrategyName,
   type Effort,
   type Limits,
-  type RoundPlan,
 } from "../events/events.ts";
-import { attachedPaths } from "../conductor/step-files.ts";
-import { isStrategyChoice, type PlannerChoice } from "../config/planner.ts";
 import type { Task } from "../events/task.ts";
-import { upgradePlan } from "../runs/upgrade.ts";
-import { parseJsonAs } from "../text/json.ts";
 import { countOf } from "../text/format.ts";
 import { validate } from "../text/validate.ts";
 import {
@@ -112,65 +106,4 @@ export function holdToBudget(limits: Limits, configured: Partial<Limits> | undef
     limits[key] = ceiling[key];
     return `The ${key} limit stays at the config's ${ceiling[key]}: a caller may lower it, but not raise it.`;
   });
-}
-
-/** The strategy that plans the run, if one does. Throws for one that cannot do this task. */
-export function strategyFor(
-  planner: PlannerChoice | undefined,
-  options: TaskOptions,
-  task: Task,
-  plan: RoundPlan | undefined,
-): StrategyName | undefined {
-  const { check } = options;
-  const named = options.strategy ?? (isStrategyChoice(planner) ? planner.strategy : undefined);
-  if (options.strategy === "search" && check === undefined)
-    throw new ConductorError(
-      "invalid_input",
-      "The search strategy needs a check to judge its attempts. Give one, or choose aggregate or cascade.",
-    );
-  // These give the caller's tools or a JSON shape to a step that they cannot name beforehand.
-  const isUnfit = task.output?.tools ? named !== "aggregate" : task.output && named === "cascade";
-  if (isUnfit && options.strategy)
-    throw new ConductorError(
-      "invalid_input",
-      `The ${named} strategy cannot call your tools or shape JSON. Choose aggregate, or no strategy.`,
-    );
-  if (isUnfit || (named === "search" && check === undefined)) return undefined;
-  // A search's own preview may come back as the given plan.
-  const searches = plan ? plan.steps.some((step) => step.candidate) : planner === undefined;
-  return named ?? (check !== undefined && searches ? "search" : undefined);
-}
-
-const withOptions = z.looseObject({
-  options: z.unknown().refine((list) => list !== undefined && list !== null),
-});
-
-const OPTIONS_IN_TEXT = /(?:^|\],)[ \t]*["']?options["']?[ \t]*[:=][ \t]*\[\s*\{/m;
-
-export function parseGivenPlan(
-  plan: unknown,
-  workers: readonly string[],
-  { depth, steps }: Limits,
-  task: Task,
-): RoundPlan {
-  const whole = typeof plan === "string" ? parseJsonAs(withOptions, plan) : withOptions.safeParse(plan).data;
-  try {
-    if (!whole && typeof plan === "string" && OPTIONS_IN_TEXT.test(plan))
-      throw new ConductorError(
-        "invalid_plan",
-        "It has options, but is not JSON. Write the whole plan as one JSON object.",
-      );
-    const parsed = parsePlan(whole ?? plan, {
-      workers: depth > 0 ? [...workers, CONDUCTOR_NAME] : workers,
-      maxSteps: steps,
-      mayAccept: false,
-      files: attachedPaths(task),
-    });
-    // A preview that an earlier release saved has no options.
-    return whole ? parsed : upgradePlan(parsed);
-  } catch (error) {
-    if (!(error instanceof ConductorError)) throw error;
-    const hint = typeof error.cause === "string" ? ` ${error.cause}` : "";
-    throw new ConductorError("invalid_plan", `The given plan is invalid. ${error.message}${hint}`);
-  }
 }

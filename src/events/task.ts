@@ -52,6 +52,7 @@ export interface FileSource {
 
 export interface Image {
   path: string;
+  /** @internal */
   source?: FileSource;
   mediaType: "image/png" | "image/jpeg" | "image/gif" | "image/webp";
   base64: string;

@@ -10,6 +10,7 @@ import { onAbort } from "../system/abort.ts";
 import { DailySpending } from "./daily-spending.ts";
 import { Database } from "./database.ts";
 import { Journal } from "./journal.ts";
+import { PatchFiles } from "./patch-files.ts";
 import { type RunDeps, type Listener, Run, type RunOptions } from "./run.ts";
 import { RunQueue } from "./run-queue.ts";
 import { RunStore } from "./store.ts";
@@ -72,6 +73,8 @@ export function isResumable(status: RunStatus, retry = false): boolean {
 /** The life of runs: start, resume, wait and cancel, whichever process of this home owns them. */
 export class Runs {
   readonly store: RunStore;
+  /** Each is deleted with its run. */
+  readonly patches: PatchFiles;
   /** What every run of this home draws on beside its own budget. */
   readonly sharedCaps: readonly SharedCap[];
   readonly #database: Database;
@@ -90,7 +93,8 @@ export class Runs {
     this.#files = new UnsavedFiles(home);
     this.#spending = new DailySpending(this.#database, dailyUsd);
     this.#journals = journal;
-    this.store = new RunStore(this.#database, this.#files, home);
+    this.patches = new PatchFiles(home);
+    this.store = new RunStore(this.#database, this.#files, this.patches);
     this.sharedCaps = journal || dailyUsd !== undefined ? [sharedCap("dailyUsd", this.#spending)] : [];
   }
 

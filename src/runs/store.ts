@@ -1,17 +1,15 @@
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
 import { z } from "zod";
 import { ConductorError, messageOf } from "../errors.ts";
-import type { EventOf, RunEvent, RunStatus } from "../events/events.ts";
-import type { Result, Usage } from "../events/result.ts";
+import type { RunEvent, RunStatus } from "../events/events.ts";
+import type { Usage } from "../events/result.ts";
 import { RunRecord } from "../events/run-record.ts";
 import { oneLine } from "../text/shorten.ts";
 import type { Database } from "./database.ts";
+import { appendEvents, readEvents } from "./journal-rows.ts";
 import { Lease } from "./lease.ts";
-import { withTextsRead, withTextsStored } from "./long-texts.ts";
+import type { PatchFiles } from "./patch-files.ts";
 import { BATCH_ROWS, sweep } from "./sweep.ts";
-import { storedEvent, type UnsavedFiles, type Writer } from "./unsaved-files.ts";
-import { upgradeEvents } from "./upgrade.ts";
+import type { UnsavedFiles, Writer } from "./unsaved-files.ts";
 
 export interface RunSummary {
   id: string;
@@ -30,8 +28,6 @@ export interface ListOptions {
   search?: string;
 }
 
-/** Rows of the journal with a lower format are upgraded as they are read. */
-const JOURNAL_FORMAT = 3;
 const TITLE_LENGTH = 300;
 const SEARCH_PAGE = 500;
 
@@ -46,19 +42,17 @@ const runRow = z.object({
   owner: z.string().nullable(),
 });
 type RunRow = z.infer<typeof runRow>;
-const journalRow = z.object({ events: z.string(), format: z.number() });
-const eventBatch = z.array(storedEvent);
 const ownedRow = z.object({ id: z.string(), cancel_asked: z.number(), interrupt_at: z.number().nullable() });
 
 /** The stored runs of one home folder: a row for each, and its journal of events. */
 export class RunStore {
   readonly #database: Database;
   readonly #unsaved: UnsavedFiles;
-  readonly #home: string;
+  readonly #patches: PatchFiles;
   readonly #lease: Lease;
 
-  constructor(database: Database, unsaved: UnsavedFiles, home: string) {
-    this.#home = home;
+  constructor(database: Database, unsaved: UnsavedFiles, patches: PatchFiles) {
+    this.#patches = patches;
     this.#database = database;
     this.#unsaved = unsaved;
     this.#lease = new Lease(database);
@@ -81,7 +75,7 @@ export class RunStore {
   save(record: RunRecord, events: readonly RunEvent[], from: number, writer: Writer): boolean {
     const { id, status, usage } = record.result;
     return this.transaction(() => {
-      const isAppended = from > 0 && this.#append(id, events.slice(from), writer);
+      const isAppended = from > 0 && appendEvents(this.#database, id, events.slice(from), writer.owner);
       if (!isAppended && !this.#create(record, events, writer)) return false;
       if (status === "running") return true;
       const sql = "UPDATE runs SET status = ?, usage = ?, owner = NULL WHERE id = ?";
@@ -169,26 +163,6 @@ export class RunStore {
     this.#database.run("UPDATE runs SET delivered = ? WHERE id = ?", from, id);
   }
 
-  /**
-   * Keeps a patch as a file, for those who cannot use `conductor apply`: a host's model, and anyone whose run is not
-   * stored. The file is deleted with the run.
-   */
-  savePatch({ id, patch }: Pick<Result, "id" | "patch">): { path?: string; failure?: string } {
-    if (!patch) return {};
-    const path = this.#patchPath(id);
-    try {
-      mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-      writeFileSync(path, patch, { mode: 0o600 });
-      return { path };
-    } catch (error) {
-      return { failure: messageOf(error) };
-    }
-  }
-
-  #patchPath(id: string): string {
-    return join(this.#home, "patches", `${id}.patch`);
-  }
-
   /** Newest first. */
   list({ limit = 50, before, search = "" }: ListOptions): RunSummary[] {
     this.#recover();
@@ -236,7 +210,7 @@ export class RunStore {
           // A run that somebody has resumed since has another owner.
           if (this.#database.run("DELETE FROM runs WHERE id = ? AND owner IS ?", id, owner) === 0) continue;
           this.#unsaved.remove(id);
-          rmSync(this.#patchPath(id), { force: true });
+          this.#patches.remove(id);
           deleted += 1;
         }
       });
@@ -258,16 +232,7 @@ export class RunStore {
       writer.requestKey ?? null,
       writer.owner,
     );
-    if (added === 0) return false;
-    const first = events[0] as EventOf<"run_started">;
-    const task = withTextsStored(this.#database, result.id, first.spec.task);
-    return this.#append(result.id, [{ ...first, spec: { ...first.spec, task } }, ...events.slice(1)], writer);
-  }
-
-  #append(id: string, events: readonly RunEvent[], { owner }: Writer): boolean {
-    const sql =
-      "INSERT INTO journal (run, events, format) SELECT seq, ?, ? FROM runs WHERE id = ? AND owner = ?";
-    return this.#database.run(sql, JSON.stringify(events), JOURNAL_FORMAT, id, owner) > 0;
+    return added > 0 && appendEvents(this.#database, result.id, events, writer.owner);
   }
 
   /** Takes in the runs that ended, or whose process died, while the store could not be written. */
@@ -322,19 +287,7 @@ export class RunStore {
   }
 
   #eventsOf({ seq }: RunRow): RunEvent[] {
-    const rows = this.#database.all("SELECT events, format FROM journal WHERE run = ? ORDER BY seq", seq);
-    return this.#readable(() => {
-      const batches = rows.map((row) => journalRow.parse(row));
-      const eventsIn = (part: typeof batches): RunEvent[] =>
-        part.flatMap((row) => eventBatch.parse(JSON.parse(row.events))) as RunEvent[];
-      // A run that an earlier release began has its rows first.
-      const old = batches.findLastIndex(({ format }) => format < JOURNAL_FORMAT) + 1;
-      const events = [...upgradeEvents(eventsIn(batches.slice(0, old))), ...eventsIn(batches.slice(old))];
-      const [first] = events;
-      if (first?.type !== "run_started") throw new Error("a run has lost its first event");
-      first.spec.task = withTextsRead(this.#database, first.spec.task);
-      return events;
-    });
+    return this.#readable(() => readEvents(this.#database, seq));
   }
 
   #readable<T>(read: () => T): T {

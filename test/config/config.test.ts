@@ -1,6 +1,6 @@
 import { getEventListeners } from "node:events";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Engine } from "../../src/engine/engine.ts";
 import { loadConfig } from "../../src/config/load.ts";
 import { starterConfig } from "../../src/cli/starter-config.ts";
@@ -131,16 +131,19 @@ test("the starter config loads, and holds no key", async () => {
   expect(text).not.toContain("secret");
 });
 
-test("runs that share a signal put one listener on it, and all stop with it", async () => {
+test("runs that share a signal all stop with it, cause no warning of a leak, and leave no listener", async () => {
+  const warn = vi.spyOn(process, "emitWarning");
+  onTestFinished(() => warn.mockRestore());
   const conductor = await conductorOf({ workers: [scripted("a", never, { concurrency: 20 })] });
   const controller = new AbortController();
   let started = 0;
   const onEvent = ({ type }: { type: string }) => (started += Number(type === "run_started"));
   const runs = Array.from({ length: 20 }, () => conductor.solve("t", { signal: controller.signal, onEvent }));
   await vi.waitUntil(() => started === 20);
-  expect(getEventListeners(controller.signal, "abort")).toHaveLength(1);
   controller.abort();
   expect((await Promise.all(runs)).map(({ status }) => status)).toEqual(Array(20).fill("cancelled"));
+  expect(warn).not.toHaveBeenCalled();
+  expect(getEventListeners(controller.signal, "abort")).toEqual([]);
 });
 
 test("a short name that has nothing in common with the one given is not suggested", async () => {

@@ -127,7 +127,9 @@ test("a run that dies after any event resumes within the same budget", () =>
   forAllRuns(async ({ events, world, limits }) => {
     const history = events.slice(0, 1 + (world.seed % (events.length - 1)));
     const { result } = await play(world, limits, history);
-    expect(result.status).not.toBe("running");
+    const replies = (run: Result) =>
+      [...stepsOf(run.rounds)].flatMap(({ path, reply }) => (reply ? `${path} ${reply}` : []));
+    expect(replies(result)).toEqual(expect.arrayContaining(replies(RunRecord.of(history).result)));
     expect(result.usage.usd).toBeLessThanOrEqual(limits.usd + 1e-9);
     expect(result.usage.calls).toBeLessThanOrEqual(limits.calls);
   }));
@@ -160,13 +162,17 @@ test("with a check and a deadline at any moment, every planner keeps its budget 
     async (world, limits, strategy, lateCheck) => {
       const { deps, billed, requests } = randomPool({ ...world, faultRate: 0 });
       const scores = new Map<string, number>();
+      const patched = new Set<string>();
       let hangs = false;
       const run = async (answer: string) => {
         hangs = scores.size === lateCheck;
         if (hangs) await new Promise(() => {});
-        const score = createHash("sha256").update(`${world.seed} ${answer}`).digest()[0] % 9;
+        const digest = createHash("sha256").update(`${world.seed} ${answer}`).digest();
+        const score = [0, 0, 0, 0, 0, 4, 4, 6, 8][digest[0] % 9];
         scores.set(answer, score / 8);
-        return { passed: score === 8, score: score / 8, output: "no" };
+        const patch = digest[1] % 2 === 0 ? `patch of ${answer}` : undefined;
+        if (patch) patched.add(answer);
+        return { passed: score === 8, score: score / 8, output: "no", patch };
       };
       const planner = strategy ? strategyPlanner(strategy) : deps.planner;
       const roomy = {
@@ -180,15 +186,46 @@ test("with a check and a deadline at any moment, every planner keeps its budget 
         .execute()
         .then((done) => (result = done));
       while (!result) await pass(hangs ? 5 : 0);
-      const { answer, status, stoppedBy } = await ended;
+      const { answer, patch, status, stoppedBy } = await ended;
 
       expect(billed.usd).toBeLessThanOrEqual(roomy.usd + 1e-9);
       expect(requests.length).toBeLessThanOrEqual(roomy.calls);
       const highest = Math.max(0, ...scores.values());
       expect(scores.get(answer ?? "") ?? 0).toBe(highest);
+      const hasPatch = [...patched].some((each) => scores.get(each) === highest);
+      expect(patch).toBe(hasPatch ? `patch of ${answer}` : undefined);
       expect(status).toBe(highest === 1 ? "done" : "partial");
       if (hangs) expect(stoppedBy).toBeDefined();
     },
   );
   await fc.assert(property, { numRuns: 120 });
+});
+
+test("a search that dies after each event in turn makes the same attempts, and ends as it would have", async () => {
+  const limits = { depth: 1, rounds: 2, steps: 3, usd: 1e6, tokens: 1e12, calls: 1e6, seconds: 600 };
+  const check = {
+    run: async (answer: string) => ({
+      passed: answer === "«2.2.1.2»",
+      score: (answer.length % 3) / 4,
+      output: "no",
+    }),
+  };
+  const search = async (history?: RunEvent[]) => {
+    const { deps } = randomPool({ seed: 1, concurrency: 2, faultRate: 0 });
+    const run = new Run(specOf(limits), { ...deps, planner: strategyPlanner("search"), check }, { history });
+    const events: RunEvent[] = [];
+    run.subscribe((event) => events.push(JSON.parse(JSON.stringify(event))));
+    const { rounds, answer, status } = await run.execute();
+    const steps = [...stepsOf(rounds)].map(({ path, worker, subtask, reply }) => [
+      path,
+      worker,
+      subtask,
+      reply,
+    ]);
+    return { events, outcome: { steps, answer, status } };
+  };
+  const whole = await search();
+  expect(whole.outcome).toMatchObject({ status: "done", answer: "«2.2.1.2»" });
+  for (let kept = 1; kept < whole.events.length; kept++)
+    expect((await search(whole.events.slice(0, kept))).outcome).toEqual(whole.outcome);
 });

@@ -53,7 +53,7 @@ function failedStep({ record: { result, spec }, failures }: Trace): Outcome | un
 }
 
 function partial(trace: Trace): Outcome {
-  const { result, spec, checked } = trace.record;
+  const { result, spec, standings } = trace.record;
   const { stoppedBy: limit } = result;
   // The engine then stops as if a limit were met, though the run may be far below it.
   if (trace.warningCodes.has("overbilled") && !isSpent(trace.record)) {
@@ -85,7 +85,7 @@ function partial(trace: Trace): Outcome {
   // Before the check's verdict, since the attempts that the workers could not make are still to be had.
   const failure = failedStep(trace);
   if (failure) return failure;
-  if (checked.length > 0 && !checked.some(({ check }) => check?.passed)) {
+  if (standings.evidence.length > 0 && !standings.evidence.some(({ check }) => check.passed)) {
     const advice = "Try again, or ask a follow-up that says what the best one missed.";
     return { what: "No answer passed the check.", advice, canResume: false };
   }

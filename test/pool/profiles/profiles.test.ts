@@ -168,7 +168,7 @@ describe("verdicts", () => {
       ended("1.3", "c"),
       { type: "checked", path: "1", step: "1.1", passed: false, output: "", untested: true },
       { type: "checked", path: "1.2.1", step: "1.2.1.1", passed: true, output: "" },
-      { type: "checked", path: "1", passed: false, output: "" },
+      { type: "checked", path: "1", step: "1.3", passed: false, output: "" },
     ];
     expect(checkVerdicts(RunRecord.of(events.map((event) => ({ ...event, at: 0 }))))).toMatchObject([
       ["b", { of: "run 1.2.1.1", correct: true }],
