@@ -26,8 +26,9 @@ export interface GraderOptions {
   python?: string;
   /** For one program: 10 for generated code (120 with `python`), 6 for each of its test cases and 60 for a command, unless set. */
   timeoutSeconds?: number;
+  /** @internal */
   env?: Environment;
-  /** Variables that the command must not inherit, besides the providers' usual ones. */
+  /** Variables that the command must not inherit, besides the providers' usual ones. @internal */
   keyVariables?: readonly string[];
 }
 

@@ -38,7 +38,7 @@ export interface EvalTask {
   privateTests?: string | SpooledText;
   /** For the grader only: a reply that is known to be right, where `answer` is not one. */
   solution?: string;
-  /** For the grader only: whether each recorded reply is correct, by a digest of its text. */
+  /** For the grader only: whether each recorded reply is correct, by a digest of its text. @internal */
   verdicts?: Record<string, boolean>;
 }
 
