@@ -1,11 +1,10 @@
-import type { Dispatcher } from "undici";
-import { untilAborted } from "./abort.ts";
+import type * as undici from "undici";
+import { messageOf, systemCodeOf } from "../errors.ts";
 import type { Environment } from "./environment.ts";
 
 const MAX_REDIRECTS = 10;
 const CANCEL_GRACE_MS = 250;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
-const WITHOUT_BODY = new Set([204, 205, 304]);
 /** Any other header may hold a key, so it stays with the origin that it was meant for. */
 const PUBLIC_HEADERS = new Set(["accept", "if-range", "range", "user-agent"]);
 
@@ -16,30 +15,32 @@ export interface HttpInit extends RequestInit {
   env?: Environment;
 }
 
-interface Outgoing {
-  url: URL;
-  method: string;
-  headers: Record<string, string>;
-  body: string | Uint8Array | undefined;
-}
-
 /**
  * `fetch` for models and downloads. Unlike Node's own it honours the proxy variables, and has no header or
- * body timeout: the caller's signal is the only limit. It dispatches directly, which costs less CPU than
- * the fetch algorithm, and asks for no compression. A redirect that would lose the request's body, or take it to
- * another origin, is returned as it is.
+ * body timeout: the caller's signal is the only limit. It follows redirects itself, since `fetch` would take a key such
+ * as `x-api-key` to another origin. One that would lose the request's body, or take it elsewhere, is returned as it is.
  */
 export async function httpFetch(input: string | URL | Request, init: HttpInit = {}): Promise<Response> {
-  const { signal, redirect = "follow" } = input instanceof Request ? new Request(input.clone(), init) : init;
-  let request = await outgoing(input, init);
+  if (input instanceof Request) {
+    const { url, method, headers, signal, redirect } = input;
+    const body = input.body && (await input.arrayBuffer());
+    return httpFetch(url, { method, headers, signal, redirect, body, ...init });
+  }
+  const readsOnly = /^(?:GET|HEAD)$/i.test(init.method ?? "GET");
+  let url = new URL(input);
+  let headers = [...new Headers(init.headers)];
   for (let hops = 0; ; hops++) {
-    const reply = await send(request, signal, init.env);
-    const next = redirect === "manual" ? undefined : redirected(request, reply);
-    if (!next) return toResponse(request, reply, init);
-    await reply.body.dump();
-    if (redirect === "error" || hops === MAX_REDIRECTS)
+    const reply = await send(url, Object.fromEntries(headers), init);
+    const location =
+      REDIRECTS.has(reply.status) && init.redirect !== "manual" && reply.headers.get("location");
+    const next = location && URL.parse(location, url.href);
+    if (!next || !(readsOnly || (next.origin === url.origin && reply.status >= 307)))
+      return watched(reply, url, init);
+    await reply.body?.cancel();
+    if (init.redirect === "error" || hops === MAX_REDIRECTS)
       throw new TypeError("fetch failed", { cause: new Error("too many redirects") });
-    request = next;
+    if (next.origin !== url.origin) headers = headers.filter(([name]) => PUBLIC_HEADERS.has(name));
+    url = next;
   }
 }
 
@@ -49,58 +50,49 @@ export function isLoopback({ hostname }: URL): boolean {
   );
 }
 
-async function outgoing(input: string | URL | Request, init: RequestInit): Promise<Outgoing> {
-  const body = init.body ?? undefined;
-  if (input instanceof Request || (body !== undefined && typeof body !== "string")) {
-    const request = new Request(input, init);
-    return {
-      url: new URL(request.url),
-      method: request.method,
-      headers: Object.fromEntries(request.headers),
-      body: request.body ? new Uint8Array(await request.arrayBuffer()) : undefined,
-    };
-  }
-  return {
-    url: new URL(input),
-    method: init.method?.toUpperCase() ?? "GET",
-    headers: Object.fromEntries(init.headers instanceof Headers ? init.headers : new Headers(init.headers)),
-    body,
-  };
-}
-
-async function send(
-  { url, ...request }: Outgoing,
-  signal: AbortSignal | null | undefined,
-  env: Environment = {},
-): Promise<Dispatcher.ResponseData> {
+async function send(url: URL, headers: Record<string, string>, init: HttpInit): Promise<undici.Response> {
+  const { fetch, Response, EnvHttpProxyAgent } = await import("undici");
   try {
-    const dispatcher = await dispatcherFor(url, env);
-    signal?.throwIfAborted();
-    const path = url.pathname + url.search;
-    const options = { ...request, origin: url.origin, path, signal, headersTimeout: 0, bodyTimeout: 0 };
-    // undici drops a request that is aborted while it connects, but says so only once the attempt has ended.
-    return await untilAborted(dispatcher.request(options), signal);
-  } catch (cause) {
-    signal?.throwIfAborted();
+    // `fetch` refuses ports that browsers block, such as 6000 and 10080, so only the dispatcher is told the port.
+    const dispatcher = agentFor(url, init.env ?? {}, EnvHttpProxyAgent).compose(
+      (dispatch) => (options, handler) =>
+        dispatch({ ...options, origin: url.origin, headersTimeout: 0, bodyTimeout: 0 }, handler),
+    );
+    return await fetch(`${url.protocol}//${url.hostname}${url.pathname}${url.search}`, {
+      method: init.method,
+      // A gateway that compresses a stream holds its events back.
+      headers: { "accept-encoding": "identity", ...headers },
+      body: init.body as undici.BodyInit,
+      signal: init.signal,
+      redirect: "manual",
+      dispatcher,
+    });
+  } catch (error) {
+    init.signal?.throwIfAborted();
+    const cause = causeOf(error);
+    // `fetch` turns a 407 into its only failure that has neither a message nor a code.
+    if (!messageOf(cause) && !systemCodeOf(cause)) return new Response(null, { status: 407 });
     throw new TypeError("fetch failed", { cause });
   }
 }
 
-const dispatchers = new Map<string, Promise<Dispatcher>>();
+/** What really went wrong. `fetch` wraps it as "fetch failed" or "terminated", and a proxy's refusal as "cancelled" too. */
+function causeOf(error: unknown): unknown {
+  const isWrapper = error instanceof TypeError || error instanceof DOMException;
+  return isWrapper && error.cause ? causeOf(error.cause) : error;
+}
 
-function dispatcherFor(url: URL, env: Environment): Promise<Dispatcher> {
+const agents = new Map<string, undici.Dispatcher>();
+
+function agentFor(url: URL, env: Environment, Agent: typeof undici.EnvHttpProxyAgent): undici.Dispatcher {
   const proxy = isLoopback(url) ? "" : proxyFor(url, env);
   const noProxy = proxy && proxyVariable("no_proxy", env);
-  let dispatcher = dispatchers.get(`${proxy} ${noProxy}`);
-  if (!dispatcher) {
-    // Plain HTTP is forwarded, since many proxies tunnel only to port 443.
-    dispatcher = import("undici").then(
-      ({ EnvHttpProxyAgent }) =>
-        new EnvHttpProxyAgent({ httpProxy: proxy, httpsProxy: proxy, noProxy, proxyTunnel: false }),
-    );
-    dispatchers.set(`${proxy} ${noProxy}`, dispatcher);
-  }
-  return dispatcher;
+  const key = `${proxy} ${noProxy}`;
+  // Plain HTTP is forwarded, since many proxies tunnel only to port 443.
+  const agent =
+    agents.get(key) ?? new Agent({ httpProxy: proxy, httpsProxy: proxy, noProxy, proxyTunnel: false });
+  agents.set(key, agent);
+  return agent;
 }
 
 function proxyFor({ protocol }: URL, env: Environment): string {
@@ -115,45 +107,22 @@ function proxyVariable(name: string, env: Environment): string {
   return process.env[name] || process.env[upper] || env[name] || env[upper] || "";
 }
 
-function redirected(request: Outgoing, reply: Dispatcher.ResponseData): Outgoing | undefined {
-  const { location } = reply.headers;
-  if (!REDIRECTS.has(reply.statusCode) || typeof location !== "string") return undefined;
-  if (!URL.canParse(location, request.url.href)) return undefined;
-  const url = new URL(location, request.url);
-  const readsOnly = request.method === "GET" || request.method === "HEAD";
-  if (url.origin === request.url.origin)
-    return readsOnly || reply.statusCode >= 307 ? { ...request, url } : undefined;
-  if (!readsOnly) return undefined;
-  const headers = Object.entries(request.headers).filter(([name]) => PUBLIC_HEADERS.has(name));
-  return { ...request, url, headers: Object.fromEntries(headers) };
-}
-
-async function toResponse(
-  request: Outgoing,
-  reply: Dispatcher.ResponseData,
-  init: HttpInit,
-): Promise<Response> {
-  const empty = request.method === "HEAD" || WITHOUT_BODY.has(reply.statusCode);
-  if (empty) await reply.body.dump();
-  const response = new Response(empty ? null : webStream(reply.body, init), { status: reply.statusCode });
-  for (const [name, values] of Object.entries(reply.headers))
-    for (const value of [values ?? []].flat()) response.headers.append(name, value);
-  return Object.defineProperty(response, "url", { value: request.url.href });
-}
-
-/** `Readable.toWeb` throws outside any promise on Node 20 when a reader cancels in mid-stream. */
-function webStream(body: Dispatcher.ResponseData["body"], { onData }: HttpInit): ReadableStream<Uint8Array> {
-  const chunks: AsyncIterator<Uint8Array> = body[Symbol.asyncIterator]();
-  // The iterator reports errors, but listens only from the first read.
-  body.on("error", () => {});
-  return new ReadableStream({
-    async pull(controller): Promise<void> {
-      const chunk = await chunks.next();
-      if (chunk.done) return controller.close();
-      onData?.(chunk.value.length);
-      controller.enqueue(chunk.value);
-    },
-    // OpenAI's SDK cancels at the last event. If the reply ends a moment later, its connection is kept.
-    cancel: () => void setTimeout(() => body.destroy(), CANCEL_GRACE_MS).unref(),
+/** The reply as Node's own `Response`, which the SDKs expect, with a body that reports to `onData`. */
+function watched({ body, status, headers }: undici.Response, url: URL, { onData }: HttpInit): Response {
+  const reader: ReadableStreamDefaultReader<Uint8Array> | undefined = body?.getReader();
+  const stream =
+    reader &&
+    new ReadableStream({
+      async pull(controller): Promise<void> {
+        const { done, value } = await reader.read().catch((error: unknown) => Promise.reject(causeOf(error)));
+        if (done) return controller.close();
+        onData?.(value.length);
+        controller.enqueue(value);
+      },
+      // OpenAI's SDK cancels at the last event. If the reply ends a moment later, its connection is kept.
+      cancel: () => void setTimeout(() => void reader.cancel().catch(() => {}), CANCEL_GRACE_MS).unref(),
+    });
+  return Object.defineProperty(new Response(stream, { status, headers: [...headers] }), "url", {
+    value: url.href,
   });
 }

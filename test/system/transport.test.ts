@@ -150,6 +150,22 @@ test("takes a Request, a body of bytes, and a reply with no body", async () => {
   expect((await httpFetch(url, { method: "HEAD" })).body).toBeNull();
 });
 
+test("reaches a port that browsers block, and asks for no compression", async () => {
+  const proxy = await startProxy((await listen(echo)).url);
+  vi.stubEnv("HTTP_PROXY", proxy.url);
+  const response = await httpFetch("http://models.test:6000/v1?a=1");
+  expect(proxy.seen).toEqual(["http://models.test:6000/v1?a=1"]);
+  expect(await response.json()).toMatchObject({
+    headers: { host: "models.test:6000", "accept-encoding": "identity" },
+  });
+});
+
+test("a gateway that wants a password is told apart from a broken connection", async () => {
+  const { url } = await listen((_, response) => void response.writeHead(407).end());
+  const error = await failureOf(await createModel("chat", { baseURL: url }));
+  expect(error.message).toContain("The proxy wants a user name and password");
+});
+
 test("a reader that cancels hangs up", async () => {
   const { url, server } = await listen((_, response) => void response.write("more to come"));
   const arrived = once(server, "request");
