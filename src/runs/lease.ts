@@ -1,8 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { readlinkSync } from "node:fs";
-import { hostname } from "node:os";
 import { z } from "zod";
-import { systemCodeOf } from "../errors.ts";
+import { isRunning, thisMachine } from "../system/processes.ts";
 import type { Database } from "./database.ts";
 
 const LEASE_MS = 10_000;
@@ -16,7 +14,7 @@ const leaseRow = z.object({ host: z.string(), pid: z.number(), expires_at: z.num
  */
 export class Lease {
   readonly owner = randomUUID();
-  readonly host = processTable();
+  readonly host = thisMachine();
   readonly #database: Database;
   #renewedAt = 0;
   #generation = 0;
@@ -54,23 +52,6 @@ export class Lease {
 
   /** Can be known only of a process on this machine. */
   hasDied({ host, pid }: { host: string; pid: number }): boolean {
-    return host === this.host && !isAlive(pid);
-  }
-}
-
-/** Process ids mean something only within one machine and, on Linux, one container. */
-function processTable(): string {
-  try {
-    return `${hostname()} ${readlinkSync("/proc/self/ns/pid")}`;
-  } catch {
-    return hostname();
-  }
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return systemCodeOf(error) === "EPERM";
+    return host === this.host && !isRunning(pid);
   }
 }

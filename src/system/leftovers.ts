@@ -2,19 +2,18 @@
 // use, and a later start removes what a dead owner's notes name.
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
-import { hostname, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { z } from "zod";
 import { parseJsonAs } from "../text/json.ts";
 import { bestEffort } from "./best-effort.ts";
-import { isRunning, startedWith, startOf } from "./process-table.ts";
-import { killTree } from "./process-tree.ts";
+import { isRunning, killTree, startedWith, startOf, thisMachine } from "./processes.ts";
 import { removeTree } from "./remove-tree.ts";
 
 const identity = z.object({ pid: z.int().min(1), start: z.string().optional() });
 const noteShape = z.object({
-  /** Process ids mean nothing on another machine, or in another container, that shares the home folder. */
-  machine: z.string(),
+  /** Outside Linux, earlier releases wrote a space after it. */
+  machine: z.string().trim(),
   owner: identity,
   child: identity.optional(),
   folder: z.string().optional(),
@@ -71,7 +70,8 @@ export async function sweepLeftovers(home: string): Promise<void> {
     const [, id] = NOTE_NAME.exec(name) ?? [];
     const note =
       id && parseJsonAs(noteShape, bestEffort(() => fs.readFileSync(noteFile(home, id), "utf8")) ?? "");
-    return id && note && note.machine === self().machine && !mayBeAlive(note.owner) ? { ...note, id } : [];
+    if (!id || !note || note.machine !== self().machine) return [];
+    return isRunning(note.owner.pid, note.owner.start) ? [] : { ...note, id };
   });
   // Processes go first, since they may still be writing to a folder.
   for (const { id, child } of abandoned.filter(({ folder }) => !folder)) {
@@ -92,10 +92,6 @@ function shortId(id: string): string {
   return id.slice(-12);
 }
 
-function mayBeAlive({ pid, start }: Note["owner"]): boolean {
-  return isRunning(pid) && (start === undefined || start === (startOf(pid) ?? start));
-}
-
 function endMarked(id: string): void {
   for (const pid of bestEffort(() => startedWith(MARK, id)) ?? []) killTree(pid);
 }
@@ -111,7 +107,7 @@ let ourselves: Pick<Note, "machine" | "owner"> | undefined;
 
 function self(): Pick<Note, "machine" | "owner"> {
   ourselves ??= {
-    machine: `${hostname()} ${bestEffort(() => fs.readlinkSync("/proc/self/ns/pid")) ?? ""}`,
+    machine: thisMachine(),
     owner: { pid: process.pid, start: startOf(process.pid) },
   };
   return ourselves;

@@ -7,7 +7,7 @@ import { ConductorError, messageOf, systemCodeOf } from "../errors.ts";
 import type { Environment } from "./environment.ts";
 import { requireProgram } from "./find-program.ts";
 import { trackProcess } from "./leftovers.ts";
-import { ProcessTree } from "./process-tree.ts";
+import { ProcessTree } from "./processes.ts";
 
 export interface ProcessOptions {
   /** The program and its arguments. No shell reads them. */

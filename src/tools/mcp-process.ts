@@ -11,7 +11,7 @@ import spawn from "cross-spawn";
 import { onExit } from "signal-exit";
 import type { Environment } from "../system/environment.ts";
 import { requireProgram } from "../system/find-program.ts";
-import { ProcessTree } from "../system/process-tree.ts";
+import { ProcessTree } from "../system/processes.ts";
 
 /** How long a server has to leave once its input is closed, and again after SIGTERM. */
 const GRACE_MS = 500;

@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "nod
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { bestEffort } from "../../system/best-effort.ts";
-import { isRunning } from "../../system/process-table.ts";
+import { isRunning } from "../../system/processes.ts";
 
 export interface LiveSlot {
   /** Keeps the slot taken while this process lives, even if ours is killed. */
