@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
 import { messageOf, systemCodeOf } from "../errors.ts";
-import { hasSecretName } from "../files/secrets.ts";
+import { hasSecretName } from "../system/secret-names.ts";
 import { bestEffort } from "../system/best-effort.ts";
 import { isInside } from "../system/inside.ts";
 import { countOf } from "../text/format.ts";

@@ -7,7 +7,7 @@ import { type Refusal, refusal, SECRET_NAME, tooMuchText } from "./content.ts";
 import { FILE_LIMITS, formatMib } from "./limits.ts";
 import type { Place } from "./locate.ts";
 import { readContent } from "./read-file.ts";
-import { hasSecretName } from "./secrets.ts";
+import { hasSecretName } from "../system/secret-names.ts";
 import { compact, type Skipped } from "./skipped.ts";
 
 export type Attachment = TextFile | Image;

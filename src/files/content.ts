@@ -4,7 +4,7 @@ import { decodeText } from "../system/decode.ts";
 import { oneLine } from "../text/shorten.ts";
 import { imageTypeOf } from "./image-type.ts";
 import { FILE_LIMITS, formatMib } from "./limits.ts";
-import { holdsPrivateKey } from "./secrets.ts";
+import { holdsPrivateKey } from "./private-key.ts";
 
 export type FileContent =
   TextContent | { kind: "image"; mediaType: Image["mediaType"]; bytes: Buffer } | Refusal;

@@ -9,7 +9,7 @@ import { unquotePath } from "./git-path.ts";
 import { FILE_LIMITS, formatMib } from "./limits.ts";
 import { ProjectFiles } from "./project-files.ts";
 import { readContent } from "./read-file.ts";
-import { holdsPrivateKey } from "./secrets.ts";
+import { holdsPrivateKey } from "./private-key.ts";
 
 interface Difference {
   diff: TextFile;

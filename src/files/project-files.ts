@@ -4,7 +4,7 @@ import { isInside } from "../system/inside.ts";
 import { SECRET_NAME } from "./content.ts";
 import { enter, type IgnoreRules, rulesFor, whyPassedOver } from "./ignore-rules.ts";
 import { SPECIAL_FILE } from "./read-file.ts";
-import { hasSecretName } from "./secrets.ts";
+import { hasSecretName } from "../system/secret-names.ts";
 
 type Lookup = { real: string; isFolder: boolean } | { reason: string };
 

@@ -4,7 +4,7 @@ import { countOf } from "../text/format.ts";
 import { oneLine } from "../text/shorten.ts";
 import { DEPENDENCY_FOLDERS } from "./generated.ts";
 import { enter, type IgnoreRules, rulesFor, whyPassedOver } from "./ignore-rules.ts";
-import { hasSecretName } from "./secrets.ts";
+import { hasSecretName } from "../system/secret-names.ts";
 
 const MAP_CHARACTERS = 1500;
 const TOP_LINE_CHARACTERS = 450;

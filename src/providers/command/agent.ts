@@ -24,19 +24,6 @@ export interface Agent {
   read(output: Pick<ProcessResult, "stdout" | "stderr">): AgentReply | AgentFailure | undefined;
 }
 
-/** The usual files of secrets, for the agents that take a list of what they may not read. */
-export const SECRET_GLOBS = [
-  ".env",
-  ".env.*",
-  "*.pem",
-  "*.key",
-  "id_rsa",
-  "id_ed25519",
-  ".npmrc",
-  ".netrc",
-  ".git/config",
-];
-
 export interface AgentReply {
   text: string;
   finish?: "length" | "refusal";

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { TokenUsage } from "../../model/pricing.ts";
-import { type Agent, lastJsonObject, SECRET_GLOBS } from "./agent.ts";
+import { SECRET_GLOBS } from "../../system/secret-names.ts";
+import { type Agent, lastJsonObject } from "./agent.ts";
 
 const count = z.number().min(0);
 const usageShape = z.object({

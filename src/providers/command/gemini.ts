@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { TokenUsage } from "../../model/pricing.ts";
-import { type Agent, lastJsonObject, SECRET_GLOBS } from "./agent.ts";
+import { secretsPattern } from "../../system/secret-names.ts";
+import { type Agent, lastJsonObject } from "./agent.ts";
 
 const count = z.number().min(0).default(0);
 const tokensShape = z.object({ prompt: count, candidates: count, cached: count, thoughts: count });
@@ -11,13 +12,12 @@ const failureShape = z.object({
 });
 
 const READING_TOOLS = ["read_file", "grep_search", "glob", "list_directory"];
-const SECRET_NAMES = SECRET_GLOBS.map((glob) => glob.replaceAll(".", "\\.").replaceAll("*", '[^"/]*')).join(
-  "|",
-);
+/** Matched against a call's arguments as JSON. Gemini drops a rule whose pattern is over 2,048 characters long. */
+const SECRETS = secretsPattern({ "/": "[/\\\\]+", "*": '[^"/]*', "**": '[^"]*' });
 const READ_ONLY_POLICY = [
   rule("*", "deny", 997),
   rule(READING_TOOLS, "allow", 998),
-  `${rule(READING_TOOLS, "deny", 999)}argsPattern = '["/\\\\](${SECRET_NAMES})"'\n`,
+  `${rule(READING_TOOLS, "deny", 999)}argsPattern = '["/\\\\](${SECRETS})"'\n`,
 ].join("\n");
 
 function rule(tools: string | string[], decision: "allow" | "deny", priority: number): string {
