@@ -4,7 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { ConductorError } from "../errors.ts";
-import { describeExit, type ProcessOptions, runProcess } from "../system/run-process.ts";
+import { type ProcessOptions, runProcess } from "../system/run-process.ts";
+import { endingOf } from "../system/run-program.ts";
 import { countOf } from "../text/format.ts";
 import { oneLine } from "../text/shorten.ts";
 import type { CheckOutcome } from "./check.ts";
@@ -51,7 +52,7 @@ export async function runCommand(run: CheckRun, answer: string): Promise<CheckOu
   const scored = result.ended === "exit" ? (scoreIn(result.stdout) ?? scoreIn(result.stderr)) : undefined;
   if (result.ended === "exit" && result.exitCode === 0) return { passed: true, output, ...scored };
   if (result.exitCode === NOT_FOUND_EXIT_CODE) requireNoneMissing(output, answer);
-  let ending = describeExit(result);
+  let ending = endingOf(result, "");
   if (result.ended === "timeout") ending = `was stopped after ${countOf(run.timeoutSeconds, "second")}`;
   if (result.ended === "output_limit") ending = `was stopped after ${OUTPUT_MIB} MiB of output`;
   return { passed: false, output: `${output}${output ? "\n" : ""}The check ${ending}.`, ...scored };

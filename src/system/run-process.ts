@@ -171,8 +171,3 @@ function collect(
   });
   return () => all + decoder.end();
 }
-
-/** How a program ended by itself, to follow its name in a message. */
-export function describeExit({ exitCode, exitSignal }: ProcessResult): string {
-  return exitSignal ? `was ended by ${exitSignal}` : `exited with code ${exitCode}`;
-}

@@ -12,10 +12,13 @@ export async function runProgram(options: ProcessOptions): Promise<ProcessResult
   return result;
 }
 
-/** How a program ended, with the last thing that it said. */
-export function endingOf({ ended, exitCode, exitSignal, stderr }: ProcessResult): string {
+/** How a program ended, to follow its name in a message. It quotes the last line of `said`. */
+export function endingOf(
+  { ended, exitCode, exitSignal, stderr }: ProcessResult,
+  said: string = stderr,
+): string {
   if (ended === "timeout") return "ran out of time";
   if (ended === "output_limit") return "wrote too much output";
-  const lastLine = oneLine(stderr.trimEnd().split("\n").at(-1) ?? "", 300);
+  const lastLine = oneLine(said.trimEnd().split("\n").at(-1) ?? "", 300);
   return `ended with ${exitSignal ?? `exit code ${exitCode}`}${lastLine && `: ${lastLine}`}`;
 }

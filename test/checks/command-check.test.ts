@@ -17,7 +17,7 @@ test("the answer reaches a command line on stdin only", async () => {
   expect(await check(settings, "42", cwd)).toEqual({ passed: true, output: "good" });
   expect(await check(settings, "$(echo 42)", cwd)).toEqual({
     passed: false,
-    output: "The check exited with code 3.",
+    output: "The check ended with exit code 3.",
   });
 });
 

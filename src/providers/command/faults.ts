@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
-import { describeExit, type ProcessResult } from "../../system/run-process.ts";
+import type { ProcessResult } from "../../system/run-process.ts";
+import { endingOf } from "../../system/run-program.ts";
 import { cutMiddle } from "../../text/shorten.ts";
 import { type Fault, ModelError } from "../../model/model-error.ts";
 import type { AgentFailure } from "./agent.ts";
@@ -35,7 +36,7 @@ const REFUSED_FLAG = /(unknown (option|argument|feature)|unexpected argument).*/
 /** A program that failed, and said why only in its own way. */
 export function exitFault(program: string, result: ProcessResult): ModelError {
   const fault = CANNOT_RUN.includes(result.exitCode ?? 0) ? "no_model" : "outage";
-  return new ModelError(fault, `${program} ${describeExit(result)}${lastWords(result)}`);
+  return new ModelError(fault, `${program} ${endingOf(result, "")}${lastWords(result)}`);
 }
 
 /** An agent whose output was not its protocol. */
