@@ -127,17 +127,22 @@ function sameWords(option: string, text: string): boolean {
   return text !== "" && option.replace(/\.$/, "").toLowerCase() === text.toLowerCase();
 }
 
-interface Place {
+interface LetterMention {
   letter: string;
   index: number;
   end: number;
 }
 
 /** A reply that lists or reviews the options in order has not chosen the last of them. */
-function outsideLists(places: Place[], areItems: (place: Place, next: Place) => boolean): Place[] {
-  const areListed = (place: Place | undefined, next: Place | undefined): boolean =>
-    place !== undefined && next?.letter === letterAfter(place.letter) && areItems(place, next);
-  return places.filter((place, at) => !areListed(places[at - 1], place) && !areListed(place, places[at + 1]));
+function outsideLists(
+  mentions: LetterMention[],
+  areItems: (named: LetterMention, next: LetterMention) => boolean,
+): LetterMention[] {
+  const areListed = (named: LetterMention | undefined, next: LetterMention | undefined): boolean =>
+    named !== undefined && next?.letter === letterAfter(named.letter) && areItems(named, next);
+  return mentions.filter(
+    (named, at) => !areListed(mentions[at - 1], named) && !areListed(named, mentions[at + 1]),
+  );
 }
 
 function letterAfter(letter: string): string {
@@ -150,7 +155,7 @@ function concludedLetter(
   options: Options,
   isOffered: (letter: string) => boolean,
 ): string | undefined {
-  const placesOf = (pattern: RegExp): Place[] =>
+  const mentionsOf = (pattern: RegExp): LetterMention[] =>
     [...ending.matchAll(pattern)]
       .map((match) => ({
         letter: match.slice(1).find(Boolean) ?? "",
@@ -158,19 +163,19 @@ function concludedLetter(
         end: match.index + match[0].length,
       }))
       .filter(({ letter }) => isOffered(letter));
-  const isListItem = (place: Place, next: Place): boolean =>
+  const isListItem = (named: LetterMention, next: LetterMention): boolean =>
     /(?:^|\n)[ *-]{0,4}$/.test(ending.slice(Math.max(next.index - 5, 0), next.index)) ||
-    afterOption(ending.slice(place.end, next.index), options.get(place.letter)).trim() === "";
-  const mentions = outsideLists(placesOf(MENTIONED_LETTER), isListItem);
+    afterOption(ending.slice(named.end, next.index), options.get(named.letter)).trim() === "";
+  const mentions = outsideLists(mentionsOf(MENTIONED_LETTER), isListItem);
   const rejected = new Set(
     mentions.filter(({ index, end }) => isRejected(ending, index, end)).map(({ letter }) => letter),
   );
   const [mention, before] = mentions.filter(({ letter }) => !rejected.has(letter)).reverse();
-  const hasRival = (place: Place | undefined): boolean =>
-    place !== undefined &&
-    RIVAL_LETTER.test(afterOption(unadorned(ending.slice(place.end)), options.get(place.letter)));
+  const hasRival = (named: LetterMention | undefined): boolean =>
+    named !== undefined &&
+    RIVAL_LETTER.test(afterOption(unadorned(ending.slice(named.end)), options.get(named.letter)));
   if (hasRival(mention) || (before?.letter !== mention?.letter && hasRival(before))) return HEDGED;
-  const line = outsideLists(placesOf(LETTERED_LINE), () => true).findLast(
+  const line = outsideLists(mentionsOf(LETTERED_LINE), () => true).findLast(
     ({ letter }) => !rejected.has(letter),
   );
   if (!line || !mention) return (mention ?? line)?.letter;

@@ -4,7 +4,7 @@ import { type Attachment, type Attachments, Collection, readAttachment } from ".
 import { GENERATED, hasGeneratedName, hasGeneratedText } from "./generated.ts";
 import { cannotDiff } from "./git.ts";
 import { readDifference } from "./git-diff.ts";
-import { cannotAttach, locateProject, type Place } from "./locate.ts";
+import { cannotAttach, locateProject, type LocatedPath } from "./locate.ts";
 import { parsePatterns, type Wanted } from "./patterns.ts";
 import { type Context, readAgain } from "./read-again.ts";
 import { realPaths, safeRoots } from "./roots.ts";
@@ -45,9 +45,9 @@ export async function attachFiles(
   }
   // Ranges come last, because a file that is attached whole needs none.
   for (const each of wanted.toSorted((a, b) => Number(!!a.range) - Number(!!b.range))) {
-    const { place, pattern } = each;
-    if (place.glob === undefined) await addNamed(each, context);
-    else await addMatches({ ...place, glob: place.glob }, pattern, context);
+    const { located, pattern } = each;
+    if (located.glob === undefined) await addNamed(each, context);
+    else await addMatches({ ...located, glob: located.glob }, pattern, context);
   }
   if (options.diff !== undefined)
     await addDifference(await locateProject(base, cwd, roots), options.diff, context);
@@ -62,20 +62,20 @@ function addOrThrow(collection: Collection, key: string, attachment: Attachment,
 }
 
 async function addNamed(
-  { pattern, place, range }: Wanted,
+  { pattern, located, range }: Wanted,
   { isExcluded, collection }: Context,
 ): Promise<void> {
-  if (isExcluded(place.path)) return collection.skip(place.path, "it is excluded by a glob");
-  const attachment = await readAttachment(collection.shown(place.path), place, range);
+  if (isExcluded(located.path)) return collection.skip(located.path, "it is excluded by a glob");
+  const attachment = await readAttachment(collection.shown(located.path), located, range);
   if ("reason" in attachment) throw cannotAttach(pattern, `${attachment.reason}. ${attachment.fix}`);
   const key =
-    range && !collection.has(place.real)
-      ? [place.real, range.firstLine, range.lastLine].join("\0")
-      : place.real;
+    range && !collection.has(located.real)
+      ? [located.real, range.firstLine, range.lastLine].join("\0")
+      : located.real;
   addOrThrow(collection, key, attachment, pattern);
 }
 
-async function addMatches(folder: Required<Place>, pattern: string, context: Context): Promise<void> {
+async function addMatches(folder: Required<LocatedPath>, pattern: string, context: Context): Promise<void> {
   const { cwd, roots, collection } = context;
   // The user chose the folder, but not where the links in it lead.
   const bounds = roots ?? [folder.real, ...(await safeRoots([cwd]))];
@@ -105,10 +105,14 @@ async function addMatches(folder: Required<Place>, pattern: string, context: Con
 }
 
 /** A generated file is read only if the glob spells out its name. */
-async function readFound(shown: string, place: Place, isNamed: boolean): ReturnType<typeof readAttachment> {
-  if (!isNamed && hasGeneratedName(place.path)) return GENERATED;
-  const attachment = await readAttachment(shown, place);
-  return !isNamed && "text" in attachment && hasGeneratedText(place.path, attachment.text)
+async function readFound(
+  shown: string,
+  located: LocatedPath,
+  isNamed: boolean,
+): ReturnType<typeof readAttachment> {
+  if (!isNamed && hasGeneratedName(located.path)) return GENERATED;
+  const attachment = await readAttachment(shown, located);
+  return !isNamed && "text" in attachment && hasGeneratedText(located.path, attachment.text)
     ? GENERATED
     : attachment;
 }

@@ -5,7 +5,7 @@ import { isInside } from "../system/inside.ts";
 import { countOf } from "../text/format.ts";
 import { type Refusal, refusal, SECRET_NAME, tooMuchText } from "./content.ts";
 import { FILE_LIMITS, formatMib } from "./limits.ts";
-import type { Place } from "./locate.ts";
+import type { LocatedPath } from "./locate.ts";
 import { readContent } from "./read-file.ts";
 import { hasSecretName } from "../system/secret-names.ts";
 import { compact, type Skipped } from "./skipped.ts";
@@ -27,7 +27,7 @@ export interface LineRange {
 /** Reads a file, or a range of its lines, as an attachment that is shown as `path`. */
 export async function readAttachment(
   path: string,
-  { path: file, real }: Place,
+  { path: file, real }: LocatedPath,
   range?: LineRange,
 ): Promise<Attachment | Refusal> {
   if (hasSecretName(file) || hasSecretName(real)) return SECRET_NAME;

@@ -8,7 +8,7 @@ import { suggest } from "../text/suggest.ts";
 import { whyUnreadable } from "./read-file.ts";
 import { isInsideAny, outside } from "./roots.ts";
 
-export interface Place {
+export interface LocatedPath {
   /** Absolute, as it was named. */
   path: string;
   real: string;
@@ -45,7 +45,7 @@ export async function locate(
   cwd: string,
   roots: readonly string[] | undefined,
   errorFor: typeof cannotAttach = cannotAttach,
-): Promise<Place> {
+): Promise<LocatedPath> {
   if (pattern.trim() === "" || pattern.includes("\0") || pattern.length > 4096) {
     throw errorFor(`"${pattern}"`, "that is not a path. Give a file, a folder or a glob.");
   }

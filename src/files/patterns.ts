@@ -1,11 +1,11 @@
 import { isAbsolute, relative, sep } from "node:path";
 import type { LineRange } from "./collection.ts";
-import { cannotAttach, locate, type Place } from "./locate.ts";
+import { cannotAttach, locate, type LocatedPath } from "./locate.ts";
 import { pathMatcher } from "./path-matcher.ts";
 
 export interface Wanted {
   pattern: string;
-  place: Place;
+  located: LocatedPath;
   range?: LineRange;
 }
 
@@ -26,8 +26,8 @@ export async function parsePatterns(
   roots: readonly string[] | undefined,
 ): Promise<Patterns> {
   const exists = async (pattern: string): Promise<boolean> => {
-    const place = await locate(pattern, cwd, roots).catch(() => undefined);
-    return place !== undefined && (place.glob ?? "**") === "**";
+    const located = await locate(pattern, cwd, roots).catch(() => undefined);
+    return located !== undefined && (located.glob ?? "**") === "**";
   };
   const wanted: Wanted[] = [];
   const exclusions: ((path: string) => boolean)[] = [];
@@ -37,12 +37,13 @@ export async function parsePatterns(
       exclusions.push(exclusionOf(pattern.slice(1), [cwd, base]));
     } else if (file !== undefined && !(await exists(pattern))) {
       const range = { firstLine: Number(first), lastLine: dash === "-" ? undefined : Number(last ?? first) };
-      const place = await locate(file, cwd, roots);
-      if (place.glob !== undefined) throw cannotAttach(pattern, "a range of lines needs one file. Name one.");
+      const located = await locate(file, cwd, roots);
+      if (located.glob !== undefined)
+        throw cannotAttach(pattern, "a range of lines needs one file. Name one.");
       if (range.firstLine < 1 || (range.lastLine ?? Infinity) < range.firstLine)
         throw cannotAttach(pattern, "lines count from 1, and a range runs upwards. Write it as PATH:10-40.");
-      wanted.push({ pattern, place, range });
-    } else wanted.push({ pattern, place: await locate(pattern, cwd, roots) });
+      wanted.push({ pattern, located, range });
+    } else wanted.push({ pattern, located: await locate(pattern, cwd, roots) });
   }
 
   return { wanted, isExcluded: (path) => exclusions.some((matches) => matches(path)) };

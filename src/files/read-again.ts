@@ -54,12 +54,12 @@ async function current(old: Attachment, context: Context): Promise<Attachment | 
     const isLeftOut = (file: string): boolean => !covered.has(file) || isExcluded(file);
     return { ...(await readDifference(folder, source.commit, isLeftOut, quiet)).diff, path };
   }
-  const place = await locate(source.file, cwd, roots);
-  if (place.glob !== undefined) return undefined;
+  const located = await locate(source.file, cwd, roots);
+  if (located.glob !== undefined) return undefined;
   const firstLine = "text" in old ? old.firstLine : undefined;
   const now = await readAttachment(
     path,
-    place,
+    located,
     firstLine ? { firstLine, lastLine: source.lastLine } : undefined,
   );
   return "reason" in now ? undefined : now;
