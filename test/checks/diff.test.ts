@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { DiffError } from "../../src/checks/diff.ts";
 import { writeEdits } from "../../src/checks/edits.ts";
 import { WorkLimit } from "../../src/checks/line-index.ts";
@@ -230,10 +230,21 @@ describe("hostile sizes", () => {
     expect(large).toBeLessThanOrEqual(small * 10.5);
   });
 
-  test("a huge line of context is read once, not once for each place", () => {
-    expect(() => edited("a\n".repeat(100_000), `@@\n ${"z".repeat(1e6)}\n-a\n+b\n`)).toThrow(
-      /fits in 100000 places/,
-    );
+  test("a huge line of context is read as often for 100,000 places as for two", () => {
+    const [forTwo, forMany] = [2, 100_000].map((places) => {
+      const [hunk] = parseDiff(fenced(`${HEAD}@@\n ${"z".repeat(1e6)}\n-a\n+b\n`))[0].hunks;
+      const [context, ...changes] = hunk.lines;
+      // A pattern or a string method that is given an object first asks it for its text.
+      const read = vi.fn(() => context.text);
+      const text = Object.assign(Object(context.text), { toString: read });
+      const editor = new TextEditor("a\n".repeat(places), new WorkLimit());
+      expect(() => editor.apply({ ...hunk, lines: [{ ...context, text }, ...changes] }, "f")).toThrow(
+        `fits in ${places} places`,
+      );
+      return read.mock.calls.length;
+    });
+    expect(forTwo).toBeGreaterThan(0);
+    expect(forMany).toBe(forTwo);
   });
 
   test("a search that cannot be linear is given up", () => {
