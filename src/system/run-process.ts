@@ -7,7 +7,7 @@ import { ConductorError, messageOf, systemCodeOf } from "../errors.ts";
 import type { Environment } from "./environment.ts";
 import { requireProgram } from "./find-program.ts";
 import { trackProcess } from "./leftovers.ts";
-import { ProcessTree } from "./process-tree.ts";
+import { ProcessTree } from "./processes.ts";
 
 export interface ProcessOptions {
   /** The program and its arguments. No shell reads them. */
@@ -170,9 +170,4 @@ function collect(
     if (text) onText?.(text);
   });
   return () => all + decoder.end();
-}
-
-/** How a program ended by itself, to follow its name in a message. */
-export function describeExit({ exitCode, exitSignal }: ProcessResult): string {
-  return exitSignal ? `was ended by ${exitSignal}` : `exited with code ${exitCode}`;
 }
