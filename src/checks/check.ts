@@ -1,4 +1,4 @@
-import type { CheckResult } from "../events/events.ts";
+import type { CheckResult } from "../domain/reply.ts";
 
 export interface CheckOutcome extends CheckResult {
   /** Said in the run. */

@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import type { RunSpec } from "../events/events.ts";
+import type { RunSpec } from "../domain/spec.ts";
 import { repositoryOf } from "../files/ignore-rules.ts";
 
 /** The folder in whose copy a run's patches are tested. */

@@ -1,7 +1,7 @@
 import { createReadStream, fstatSync } from "node:fs";
 import type { Readable } from "node:stream";
 import { ConductorError, messageOf } from "../errors.ts";
-import type { Image, TextFile } from "../events/task.ts";
+import type { Image, TextFile } from "../domain/task.ts";
 import { FILE_LIMITS, formatMib } from "../files/limits.ts";
 import { say } from "./terminal.ts";
 

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import type { Engine, Prepared } from "../engine/engine.ts";
 import { limitSettings, MAX_TASK_LENGTH } from "../config/limits.ts";
 import { ConductorError } from "../errors.ts";
-import { EFFORTS, type Effort, type Limits, STRATEGIES, type StrategyName } from "../events/events.ts";
+import { EFFORTS, type Effort, type Limits, STRATEGIES, type StrategyName } from "../domain/spec.ts";
 import { decodeText, readText } from "../system/decode.ts";
 import { commaList, numberFlag, repeated } from "./flags.ts";
 import { readPipes } from "./piped-input.ts";

@@ -1,6 +1,7 @@
 // What a plan's steps need of the budget: room for an answer, a share for each, and their cost at worst.
-import type { BudgetLimit, PlannedStep, RoundPlan } from "../events/events.ts";
-import type { Task } from "../events/task.ts";
+import type { PlannedStep, RoundPlan } from "../domain/plan.ts";
+import type { BudgetLimit } from "../domain/spec.ts";
+import type { Task } from "../domain/task.ts";
 import type { Pool } from "../pool/pool.ts";
 import type { AnsweringWorker, StepRequest } from "../pool/worker.ts";
 import { leastOf, type Quote, usdOf } from "../recursion/ledger.ts";

@@ -1,7 +1,8 @@
 import type { CheckOutcome, CheckRunner } from "../checks/check.ts";
-import type { Candidate, FailedCheck } from "../events/candidate.ts";
-import { type CheckResult, parentPath } from "../events/events.ts";
-import { checkOf, type Evidence, type Standings } from "../events/standings.ts";
+import type { Candidate, FailedCheck } from "../domain/candidate.ts";
+import { parentPath } from "../domain/path.ts";
+import type { CheckResult } from "../domain/reply.ts";
+import { checkOf, type Evidence, type Standings } from "../domain/standings.ts";
 import type { Scope } from "../recursion/scope.ts";
 import { untilAborted } from "../system/abort.ts";
 

@@ -1,6 +1,6 @@
-import { isCandidate, type Seen } from "../events/candidate.ts";
-import type { PlannedStep } from "../events/events.ts";
-import { joined } from "../events/standings.ts";
+import { isCandidate, type Seen } from "../domain/candidate.ts";
+import type { PlannedStep } from "../domain/plan.ts";
+import { joined } from "../domain/standings.ts";
 import type { StepRequest } from "../pool/worker.ts";
 import type { Role } from "../recursion/scope.ts";
 import { shareOut, stepsReadAgain } from "./budget.ts";

@@ -1,8 +1,8 @@
 import type { CheckRunner } from "../checks/check.ts";
 import { ConductorError } from "../errors.ts";
-import type { Candidate } from "../events/candidate.ts";
-import type { RoundPlan } from "../events/events.ts";
-import type { Standings } from "../events/standings.ts";
+import type { Candidate } from "../domain/candidate.ts";
+import type { RoundPlan } from "../domain/plan.ts";
+import type { Standings } from "../domain/standings.ts";
 import type { Pool } from "../pool/pool.ts";
 import { type PoolWorker, type StepRequest, WorkerFailed } from "../pool/worker.ts";
 import type { PlanRules } from "./syntax/parse-plan.ts";

@@ -1,7 +1,8 @@
 import type { CheckRunner } from "../checks/check.ts";
-import { isCandidate } from "../events/candidate.ts";
-import type { BudgetLimit, RoundPlan } from "../events/events.ts";
-import type { Ranked } from "../events/standings.ts";
+import { isCandidate } from "../domain/candidate.ts";
+import type { RoundPlan } from "../domain/plan.ts";
+import type { BudgetLimit } from "../domain/spec.ts";
+import type { Ranked } from "../domain/standings.ts";
 import type { StepRequest } from "../pool/worker.ts";
 import { OutOfBudget } from "../recursion/ledger.ts";
 import { countOf } from "../text/format.ts";

@@ -1,4 +1,4 @@
-import type { Task } from "../events/task.ts";
+import type { Task } from "../domain/task.ts";
 import { pathMatcher } from "../files/path-matcher.ts";
 
 /** Whether a path is one of `patterns`, lies in a folder that one names, or matches one as a glob. */

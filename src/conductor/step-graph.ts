@@ -1,4 +1,4 @@
-import type { PlannedStep } from "../events/events.ts";
+import type { PlannedStep } from "../domain/plan.ts";
 
 /** The positions of the steps of its own plan that a step sees. */
 export function inputsOf({ access }: PlannedStep, position: number): number[] {

@@ -1,7 +1,8 @@
 import type { CheckRunner } from "../checks/check.ts";
-import { candidateOf, type Seen } from "../events/candidate.ts";
-import type { PlannedStep, StepOutcome } from "../events/events.ts";
-import { joined, NO_STANDINGS, type Standings, standingsUnder } from "../events/standings.ts";
+import { candidateOf, type Seen } from "../domain/candidate.ts";
+import type { PlannedStep } from "../domain/plan.ts";
+import type { StepOutcome } from "../domain/reply.ts";
+import { joined, NO_STANDINGS, type Standings, standingsUnder } from "../domain/standings.ts";
 import { type Pool, withSubstitutes } from "../pool/pool.ts";
 import { type PoolWorker, type StepRequest, type StepReturn, WorkerFailed } from "../pool/worker.ts";
 import { OutOfBudget } from "../recursion/ledger.ts";

@@ -1,5 +1,5 @@
-import { isCandidate, type Seen } from "../events/candidate.ts";
-import type { PlannedStep } from "../events/events.ts";
+import { isCandidate, type Seen } from "../domain/candidate.ts";
+import type { PlannedStep } from "../domain/plan.ts";
 import type { Pool } from "../pool/pool.ts";
 import type { PoolWorker } from "../pool/worker.ts";
 

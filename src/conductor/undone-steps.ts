@@ -1,4 +1,4 @@
-import type { PlannedStep } from "../events/events.ts";
+import type { PlannedStep } from "../domain/plan.ts";
 import { inputsOf, waitsOf } from "./step-graph.ts";
 import type { Round } from "./workflow.ts";
 

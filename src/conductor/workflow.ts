@@ -1,7 +1,9 @@
 import type { CheckRunner } from "../checks/check.ts";
-import type { Seen } from "../events/candidate.ts";
-import type { BudgetLimit, RoundPlan, StepReply } from "../events/events.ts";
-import { bestOf, joined, type Ranked, type Standings, standingsUnder } from "../events/standings.ts";
+import type { Seen } from "../domain/candidate.ts";
+import type { RoundPlan } from "../domain/plan.ts";
+import type { StepReply } from "../domain/reply.ts";
+import type { BudgetLimit } from "../domain/spec.ts";
+import { bestOf, joined, type Ranked, type Standings, standingsUnder } from "../domain/standings.ts";
 import type { Pool } from "../pool/pool.ts";
 import { type PoolWorker, type StepRequest, type StepReturn, WorkerFailed } from "../pool/worker.ts";
 import { OutOfBudget } from "../recursion/ledger.ts";

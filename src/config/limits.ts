@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Effort, Limits } from "../events/events.ts";
+import type { Effort, Limits } from "../domain/spec.ts";
 
 export const MAX_TASK_LENGTH = 4_000_000;
 

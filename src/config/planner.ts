@@ -2,7 +2,7 @@ import { z } from "zod";
 import { isCustomPlanner, type Planner } from "../conductor/planners/custom.ts";
 import { ConductorError } from "../errors.ts";
 import { isCustomWorker, type Worker } from "../pool/custom-worker.ts";
-import { STRATEGIES } from "../events/events.ts";
+import { STRATEGIES } from "../domain/spec.ts";
 import { suggest } from "../text/suggest.ts";
 import { modelSettings } from "./worker-settings.ts";
 

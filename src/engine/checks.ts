@@ -6,7 +6,7 @@ import { DIFF_INSTRUCTIONS } from "../checks/diff.ts";
 import type { Protection } from "../checks/patch-check.ts";
 import type { CheckSettings } from "../checks/settings.ts";
 import { ConductorError, messageOf } from "../errors.ts";
-import type { RunSpec } from "../events/events.ts";
+import type { RunSpec } from "../domain/spec.ts";
 import type { ProviderContext } from "../model/provider.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { cutMiddle, oneLine } from "../text/shorten.ts";

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../errors.ts";
-import type { Limits, RunSpec } from "../events/events.ts";
+import type { Limits, RunSpec } from "../domain/spec.ts";
 import { type Caller, withMaterial } from "./material.ts";
-import type { Task } from "../events/task.ts";
+import type { Task } from "../domain/task.ts";
 import { Profiles } from "../pool/profiles/profiles.ts";
 import { checkVerdicts, ratingVerdicts } from "../pool/profiles/verdicts.ts";
 import type { ProviderContext, SetupListeners } from "../model/provider.ts";

@@ -1,7 +1,7 @@
 import { ConductorError } from "../errors.ts";
 import { SKIPPED_FILE } from "../events/result.ts";
 import type { RunRecord } from "../events/run-record.ts";
-import type { Project, Task, Turn } from "../events/task.ts";
+import type { Project, Task, Turn } from "../domain/task.ts";
 import type { TaskOptions } from "./request.ts";
 
 /** Who is asking, which decides what they may ask for. */

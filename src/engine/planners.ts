@@ -3,7 +3,7 @@ import { isCustomPlanner, customPlanner } from "../conductor/planners/custom.ts"
 import type { PlannerPromptOptions } from "../conductor/planners/planner-prompt.ts";
 import { PromptedPlanner } from "../conductor/planners/prompted.ts";
 import { checkPlannerName, isPolicyChoice, isStrategyChoice, type PlannerChoice } from "../config/planner.ts";
-import type { StrategyName } from "../events/events.ts";
+import type { StrategyName } from "../domain/spec.ts";
 import type { AnsweringWorker } from "../pool/worker.ts";
 import type { WorkerRegistry } from "./worker-registry.ts";
 

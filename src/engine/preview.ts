@@ -3,7 +3,7 @@ import { CONDUCTOR_NAME } from "../recursion/nesting.ts";
 import { likelySkips, worstCaseUsd } from "../conductor/budget.ts";
 import { withFiles } from "../conductor/step-files.ts";
 import { ConductorError } from "../errors.ts";
-import type { RoundPlan } from "../events/events.ts";
+import type { RoundPlan } from "../domain/plan.ts";
 import type { Usage } from "../events/result.ts";
 import type { AnsweringWorker } from "../pool/worker.ts";
 import { countOf, formatUsd } from "../text/format.ts";

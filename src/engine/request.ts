@@ -1,15 +1,9 @@
 import { z } from "zod";
 import type { Plan } from "../conductor/syntax/parse-plan.ts";
 import { ConductorError } from "../errors.ts";
-import {
-  type CheckResult,
-  EFFORTS,
-  STRATEGIES,
-  type StrategyName,
-  type Effort,
-  type Limits,
-} from "../events/events.ts";
-import type { Task } from "../events/task.ts";
+import type { CheckResult } from "../domain/reply.ts";
+import { EFFORTS, STRATEGIES, type StrategyName, type Effort, type Limits } from "../domain/spec.ts";
+import type { Task } from "../domain/task.ts";
 import { countOf } from "../text/format.ts";
 import { validate } from "../text/validate.ts";
 import {

@@ -1,6 +1,6 @@
 import type { CheckRunner } from "../checks/check.ts";
 import { messageOf } from "../errors.ts";
-import type { Project, TextFile } from "../events/task.ts";
+import type { Project, TextFile } from "../domain/task.ts";
 import type { ProviderContext } from "../model/provider.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { guarded } from "../tools/define-tool.ts";

@@ -1,5 +1,6 @@
 import { ConductorError } from "../errors.ts";
-import type { RunEvent, RunSpec } from "../events/events.ts";
+import type { RunSpec } from "../domain/spec.ts";
+import type { RunEvent } from "../events/events.ts";
 import { noUsage, type Result, stepsOf } from "../events/result.ts";
 import { eventsOfCalls, type PaidCalls, paidCallOf } from "./paid-calls.ts";
 import { type PreparedTrial, prepareTrial, type TrialDeps } from "./prepare-trial.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { STRATEGIES } from "../events/events.ts";
+import { STRATEGIES } from "../domain/spec.ts";
 import type { PaidCalls } from "./paid-calls.ts";
 import { checkedTaskSchema, type EvalTask } from "./tasks/task.ts";
 

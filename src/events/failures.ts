@@ -1,4 +1,5 @@
-import type { FaultName, RunEvent } from "./events.ts";
+import type { FaultName } from "../domain/reply.ts";
+import type { RunEvent } from "./events.ts";
 
 interface Failure {
   worker: string;

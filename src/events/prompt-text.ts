@@ -1,7 +1,7 @@
 import { cutMiddle } from "../text/shorten.ts";
 import type { PromptPart } from "./events.ts";
 import type { RunRecord } from "./run-record.ts";
-import type { TextFile } from "./task.ts";
+import type { TextFile } from "../domain/task.ts";
 
 const numbered = new WeakMap<TextFile, string>();
 

@@ -1,5 +1,6 @@
-import type { BudgetLimit, RunStatus } from "./events.ts";
-import type { ToolCall } from "./task.ts";
+import type { BudgetLimit } from "../domain/spec.ts";
+import type { RunStatus } from "./events.ts";
+import type { ToolCall } from "../domain/task.ts";
 
 export interface Usage {
   /** Every request sent to a model, the planner's and retries included. */

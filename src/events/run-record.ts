@@ -1,8 +1,10 @@
-import { isSameWork } from "./candidate.ts";
-import { type Charge, type EventOf, parentPath, type RunEvent, type RunSpec } from "./events.ts";
+import { isSameWork } from "../domain/candidate.ts";
+import { parentPath } from "../domain/path.ts";
+import type { RunSpec } from "../domain/spec.ts";
+import type { Charge, EventOf, RunEvent } from "./events.ts";
 import { Levels } from "./levels.ts";
 import { noUsage, type Result, type RoundResult, type StepResult, stepsOf, type Usage } from "./result.ts";
-import { bestOf, type Ranked, scoreOf } from "./standings.ts";
+import { bestOf, type Ranked, scoreOf } from "../domain/standings.ts";
 import { Tally } from "./tally.ts";
 
 /** The root, a round or a step in the tree of a result. */

@@ -1,6 +1,7 @@
-import { type Candidate, candidateOf } from "./candidate.ts";
-import type { PlannedStep, RunEvent } from "./events.ts";
-import type { Evidence, Standings } from "./standings.ts";
+import { type Candidate, candidateOf } from "../domain/candidate.ts";
+import type { PlannedStep } from "../domain/plan.ts";
+import type { RunEvent } from "./events.ts";
+import type { Evidence, Standings } from "../domain/standings.ts";
 
 /** The standings of a whole run, read back from its events. */
 export class Tally implements Standings {

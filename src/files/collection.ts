@@ -1,6 +1,6 @@
 import { relative, sep } from "node:path";
 import { linesOf } from "../events/prompt-text.ts";
-import type { Image, TextFile } from "../events/task.ts";
+import type { Image, TextFile } from "../domain/task.ts";
 import { isInside } from "../system/inside.ts";
 import { countOf } from "../text/format.ts";
 import { type Refusal, refusal, SECRET_NAME, tooMuchText } from "./content.ts";

@@ -1,5 +1,5 @@
 import { messageOf } from "../errors.ts";
-import type { Image } from "../events/task.ts";
+import type { Image } from "../domain/task.ts";
 import { decodeText } from "../system/decode.ts";
 import { oneLine } from "../text/shorten.ts";
 import { imageTypeOf } from "./image-type.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { linesOf } from "../events/prompt-text.ts";
-import type { TextFile } from "../events/task.ts";
+import type { TextFile } from "../domain/task.ts";
 import { type Attachment, type Collection, readAttachment } from "./collection.ts";
 import { PRIVATE_KEY } from "./content.ts";
 import { DEPENDENCY_FOLDERS, GENERATED, hasGeneratedName, hasGeneratedText } from "./generated.ts";

@@ -1,4 +1,4 @@
-import type { Image } from "../events/task.ts";
+import type { Image } from "../domain/task.ts";
 
 const SIGNATURES: [Image["mediaType"], RegExp][] = [
   ["image/png", /^89504e470d0a1a0a/],

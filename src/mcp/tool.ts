@@ -5,7 +5,7 @@ import type {
   ToolAnnotations,
 } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import { EFFORTS, STRATEGIES } from "../events/events.ts";
+import { EFFORTS, STRATEGIES } from "../domain/spec.ts";
 import { parseJson } from "../text/json.ts";
 import { validate } from "../text/validate.ts";
 import type { Client } from "./client.ts";

@@ -1,6 +1,6 @@
-import type { Seen } from "../events/candidate.ts";
-import type { Effort } from "../events/events.ts";
-import type { Image, OutputFormat, Task, ToolCall, ToolTurn } from "../events/task.ts";
+import type { Seen } from "../domain/candidate.ts";
+import type { Effort } from "../domain/spec.ts";
+import type { Image, OutputFormat, Task, ToolCall, ToolTurn } from "../domain/task.ts";
 import type { Pricing, TokenUsage } from "./pricing.ts";
 
 /**

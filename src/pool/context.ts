@@ -1,4 +1,4 @@
-import type { ToolTurn } from "../events/task.ts";
+import type { ToolTurn } from "../domain/task.ts";
 import { cutMiddle } from "../text/shorten.ts";
 import { CUT_NOTE_LENGTH, fairShare, type Prompt } from "./prompt.ts";
 

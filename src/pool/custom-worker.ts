@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { isCandidate, type Seen } from "../events/candidate.ts";
-import type { Image } from "../events/task.ts";
+import { isCandidate, type Seen } from "../domain/candidate.ts";
+import type { Image } from "../domain/task.ts";
 import type { Model, ModelCall } from "../model/model.ts";
 import { ModelError } from "../model/model-error.ts";
 import type { TokenUsage } from "../model/pricing.ts";

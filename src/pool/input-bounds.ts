@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Image, OutputFormat, ToolTurn } from "../events/task.ts";
+import type { Image, OutputFormat, ToolTurn } from "../domain/task.ts";
 import type { CacheHint } from "../model/model.ts";
 import type { Prompt } from "./prompt.ts";
 

@@ -1,10 +1,10 @@
 import type { Quote } from "../recursion/ledger.ts";
 import { untilAborted } from "../system/abort.ts";
 import type { Secrets } from "../text/secrets.ts";
-import { isFailedCheck } from "../events/candidate.ts";
-import type { StepReply } from "../events/events.ts";
-import { bestOf } from "../events/standings.ts";
-import type { TextFile } from "../events/task.ts";
+import { isFailedCheck } from "../domain/candidate.ts";
+import type { StepReply } from "../domain/reply.ts";
+import { bestOf } from "../domain/standings.ts";
+import type { TextFile } from "../domain/task.ts";
 import type { WorkerTool } from "../tools/tool.ts";
 import { MeteredModel } from "./metered-model.ts";
 import { fit, type Question } from "./question.ts";

@@ -1,7 +1,7 @@
-import { isFailedCheck, type Seen } from "../events/candidate.ts";
+import { isFailedCheck, type Seen } from "../domain/candidate.ts";
 import type { PromptPart } from "../events/events.ts";
 import { withLineNumbers } from "../events/prompt-text.ts";
-import type { Task, TextFile } from "../events/task.ts";
+import type { Task, TextFile } from "../domain/task.ts";
 import type { Scope } from "../recursion/scope.ts";
 import { promptFile } from "../system/prompt-file.ts";
 import { cutMiddle } from "../text/shorten.ts";

@@ -1,4 +1,4 @@
-import type { ToolTurn } from "../events/task.ts";
+import type { ToolTurn } from "../domain/task.ts";
 import { CHARACTERS_PER_TOKEN, type Context, fitContext } from "./context.ts";
 import { type MeteredModel, type ModelRequest, OUTPUT_FLOOR } from "./metered-model.ts";
 

@@ -1,5 +1,7 @@
-import type { BudgetLimit, ModelReply, StepReply } from "../events/events.ts";
-import type { ToolTurn } from "../events/task.ts";
+import type { StepReply } from "../domain/reply.ts";
+import type { BudgetLimit } from "../domain/spec.ts";
+import type { ModelReply } from "../events/events.ts";
+import type { ToolTurn } from "../domain/task.ts";
 import { ModelError } from "../model/model-error.ts";
 import { OutOfBudget, type Quote } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";

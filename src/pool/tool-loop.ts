@@ -1,5 +1,6 @@
-import type { BudgetLimit, StepReply } from "../events/events.ts";
-import type { OutputFormat, ToolCall, ToolResult, ToolTurn } from "../events/task.ts";
+import type { StepReply } from "../domain/reply.ts";
+import type { BudgetLimit } from "../domain/spec.ts";
+import type { OutputFormat, ToolCall, ToolResult, ToolTurn } from "../domain/task.ts";
 import { leastOf, OutOfBudget } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";
 import { untilAborted } from "../system/abort.ts";

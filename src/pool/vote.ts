@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { answerKey } from "../answers/answer-key.ts";
-import { isCandidate } from "../events/candidate.ts";
-import type { StepReply } from "../events/events.ts";
+import { isCandidate } from "../domain/candidate.ts";
+import type { StepReply } from "../domain/reply.ts";
 import { commonSettings } from "../model/provider.ts";
 import { type PoolWorker, WorkerFailed, type StepRequest } from "./worker.ts";
 

@@ -1,7 +1,8 @@
-import type { Seen } from "../events/candidate.ts";
-import type { FaultName, PlannedStep, StepReply } from "../events/events.ts";
-import type { Standings } from "../events/standings.ts";
-import type { Task } from "../events/task.ts";
+import type { Seen } from "../domain/candidate.ts";
+import type { PlannedStep } from "../domain/plan.ts";
+import type { FaultName, StepReply } from "../domain/reply.ts";
+import type { Standings } from "../domain/standings.ts";
+import type { Task } from "../domain/task.ts";
 import type { Model, ModelTraits, PlanShape } from "../model/model.ts";
 import type { Pricing } from "../model/pricing.ts";
 import type { Quote } from "../recursion/ledger.ts";

@@ -1,4 +1,5 @@
-import type { Budget, BudgetLimit, Charge } from "../events/events.ts";
+import type { Budget, BudgetLimit } from "../domain/spec.ts";
+import type { Charge } from "../events/events.ts";
 import { untilAborted } from "../system/abort.ts";
 import { type Amount, add, nothing, type Share } from "./share.ts";
 import type { SharedCap } from "./shared-cap.ts";

@@ -1,4 +1,5 @@
-import type { EventBody, RunSpec, WarningCode, WarningDetails } from "../events/events.ts";
+import type { RunSpec } from "../domain/spec.ts";
+import type { EventBody, WarningCode, WarningDetails } from "../events/events.ts";
 import type { Clock } from "./clock.ts";
 import type { Share } from "./share.ts";
 import type { Ledger } from "./ledger.ts";

@@ -1,4 +1,4 @@
-import type { BudgetLimit } from "../events/events.ts";
+import type { BudgetLimit } from "../domain/spec.ts";
 import { untilAborted } from "../system/abort.ts";
 
 /** A dollar limit that many runs draw on, such as a day's or an experiment's. */

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import type { Task } from "../events/task.ts";
+import type { Task } from "../domain/task.ts";
 import type { Database } from "./database.ts";
 
 /** A shorter text costs less to repeat than to look up. */

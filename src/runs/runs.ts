@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ConductorError, messageOf } from "../errors.ts";
-import type { Limits, RunEvent, RunSpec, RunStatus } from "../events/events.ts";
+import type { Limits, RunSpec } from "../domain/spec.ts";
+import type { RunEvent, RunStatus } from "../events/events.ts";
 import type { Result } from "../events/result.ts";
 import { RunRecord } from "../events/run-record.ts";
-import type { ToolReturn } from "../events/task.ts";
+import type { ToolReturn } from "../domain/task.ts";
 import { type SharedCap, sharedCap } from "../recursion/shared-cap.ts";
 import { onAbort } from "../system/abort.ts";
 import { DailySpending } from "./daily-spending.ts";

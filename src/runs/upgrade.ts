@@ -1,13 +1,9 @@
 // Releases up to 0.2.0 stored less than the engine now reads. What they left is converted here, where it is opened.
 import { z } from "zod";
-import {
-  type EventOf,
-  type PlannedStep,
-  parentPath,
-  type RoundPlan,
-  type RunEvent,
-} from "../events/events.ts";
-import { bestOf } from "../events/standings.ts";
+import { parentPath } from "../domain/path.ts";
+import type { PlannedStep, RoundPlan } from "../domain/plan.ts";
+import type { EventOf, RunEvent } from "../events/events.ts";
+import { bestOf } from "../domain/standings.ts";
 import { Tally } from "../events/tally.ts";
 import { parseJsonAs } from "../text/json.ts";
 

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { TextFile } from "../events/task.ts";
+import type { TextFile } from "../domain/task.ts";
 import { hasGeneratedName, hasGeneratedText } from "../files/generated.ts";
 import { FILE_LIMITS } from "../files/limits.ts";
 import { ProjectFiles } from "../files/project-files.ts";

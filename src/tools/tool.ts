@@ -1,4 +1,4 @@
-import type { TextFile, Tool } from "../events/task.ts";
+import type { TextFile, Tool } from "../domain/task.ts";
 
 /** Something that a worker can do during its step. */
 export interface WorkerTool {

@@ -1,12 +1,12 @@
 import type { RoundRequest } from "../conductor/planner.ts";
 import { type PlannerPromptOptions, plannerPrompt } from "../conductor/planners/planner-prompt.ts";
 import { planLists } from "../conductor/syntax/parse-plan.ts";
-import { isCandidate } from "../events/candidate.ts";
+import { isCandidate } from "../domain/candidate.ts";
 import { publicReplies } from "../pool/custom-worker.ts";
 import { ConductorError } from "../errors.ts";
 import { shuffled } from "../eval/draw-pools.ts";
 import { type EvalTask, plainTask } from "../eval/tasks/task.ts";
-import type { RoundPlan } from "../events/events.ts";
+import type { RoundPlan } from "../domain/plan.ts";
 import type { Result } from "../events/result.ts";
 import type { Pool } from "../pool/pool.ts";
 import type { Engine, Prepared } from "../engine/engine.ts";

@@ -1,4 +1,4 @@
-import type { Budget, Effort, StrategyName } from "../events/events.ts";
+import type { Budget, Effort, StrategyName } from "../domain/spec.ts";
 
 /** What the server lets its page ask for. */
 export interface Settings {

@@ -3,7 +3,7 @@ import { onTestFinished } from "vitest";
 import type { CheckSettings } from "../../src/checks/settings.ts";
 import { Checks } from "../../src/engine/checks.ts";
 import type { Check } from "../../src/engine/request.ts";
-import type { RunSpec } from "../../src/events/events.ts";
+import type { RunSpec } from "../../src/domain/spec.ts";
 import type { ProviderContext } from "../../src/model/provider.ts";
 import { Secrets } from "../../src/text/secrets.ts";
 import { scratch } from "../support/scratch.ts";

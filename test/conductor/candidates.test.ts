@@ -1,6 +1,7 @@
 import { describe, expect, it, vi } from "vitest";
 import type { RoundPlanner } from "../../src/conductor/planner.ts";
-import type { PlannedStep, RunEvent } from "../../src/events/events.ts";
+import type { PlannedStep } from "../../src/domain/plan.ts";
+import type { RunEvent } from "../../src/events/events.ts";
 import { Pool } from "../../src/pool/pool.ts";
 import type { PoolWorker } from "../../src/pool/worker.ts";
 import { Run, type RunDeps } from "../../src/runs/run.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import type { Candidate } from "../../src/events/candidate.ts";
-import { bestOf, type Evidence, scoreOf } from "../../src/events/standings.ts";
+import type { Candidate } from "../../src/domain/candidate.ts";
+import { bestOf, type Evidence, scoreOf } from "../../src/domain/standings.ts";
 
 function candidate(path: string, more: Partial<Candidate> = {}, origin = path): Candidate {
   const reply = { text: "Done.", origin: { path: origin, worker: "a" } };

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { withMaterial } from "../../src/engine/material.ts";
 import type { TaskOptions } from "../../src/engine/request.ts";
 import type { RunRecord } from "../../src/events/run-record.ts";
-import type { Task } from "../../src/events/task.ts";
+import type { Task } from "../../src/domain/task.ts";
 import { scratch } from "../support/scratch.ts";
 
 const ask = (options: TaskOptions, root: string, task?: Task) =>

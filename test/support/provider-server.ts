@@ -4,7 +4,7 @@ import { createServer, type IncomingHttpHeaders, type ServerResponse } from "nod
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ToolCall } from "../../src/events/task.ts";
+import type { ToolCall } from "../../src/domain/task.ts";
 import type { Completion } from "../../src/model/model.ts";
 import type { Price, TokenUsage } from "../../src/model/pricing.ts";
 import { billOf, countOf, type InputUsage, marksIn, PromptCache } from "./provider-server/billing.ts";

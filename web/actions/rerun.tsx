@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Budget } from "../../src/events/events.ts";
+import type { Budget } from "../../src/domain/spec.ts";
 import type { RunRecord } from "../../src/events/run-record.ts";
 import { ActionButton } from "../parts/action-button.tsx";
 import { LIMIT_NAMES } from "../parts/status.tsx";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import type { RunSpec } from "../../src/events/events.ts";
+import type { RunSpec } from "../../src/domain/spec.ts";
 import type { LevelResult, Usage } from "../../src/events/result.ts";
-import type { Task } from "../../src/events/task.ts";
+import type { Task } from "../../src/domain/task.ts";
 import { formatUsd } from "../../src/text/format.ts";
 import { billedUsd } from "../parts/cost.ts";
 import { Fold } from "../parts/fold.tsx";

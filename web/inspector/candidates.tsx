@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { CheckResult } from "../../src/events/events.ts";
+import type { CheckResult } from "../../src/domain/reply.ts";
 import { stepsOf } from "../../src/events/result.ts";
 import { Fold } from "../parts/fold.tsx";
 import { Icon } from "../parts/icon.tsx";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { parentPath } from "../../src/events/events.ts";
+import { parentPath } from "../../src/domain/path.ts";
 import type { StepResult } from "../../src/events/result.ts";
 import { countOf, formatSeconds } from "../../src/text/format.ts";
 import { costOf } from "../parts/cost.ts";

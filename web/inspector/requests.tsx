@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Charge } from "../../src/events/events.ts";
 import { promptText } from "../../src/events/prompt-text.ts";
 import type { RunRecord } from "../../src/events/run-record.ts";
-import type { ToolCall } from "../../src/events/task.ts";
+import type { ToolCall } from "../../src/domain/task.ts";
 import { formatSeconds } from "../../src/text/format.ts";
 import { costOf } from "../parts/cost.ts";
 import { Fold } from "../parts/fold.tsx";

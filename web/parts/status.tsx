@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
-import type { BudgetLimit, RunStatus } from "../../src/events/events.ts";
+import type { BudgetLimit } from "../../src/domain/spec.ts";
+import type { RunStatus } from "../../src/events/events.ts";
 import type { ItemStatus } from "../run/trace.ts";
 import { Icon, type IconName } from "./icon.tsx";
 

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Budget } from "../../src/events/events.ts";
+import type { Budget } from "../../src/domain/spec.ts";
 import type { Usage } from "../../src/events/result.ts";
 import { formatSeconds, formatUsd } from "../../src/text/format.ts";
 import { billedUsd } from "../parts/cost.ts";

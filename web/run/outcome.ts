@@ -1,4 +1,4 @@
-import type { Budget } from "../../src/events/events.ts";
+import type { Budget } from "../../src/domain/spec.ts";
 import type { RunRecord } from "../../src/events/run-record.ts";
 import { LIMIT_NAMES } from "../parts/status.tsx";
 import { formatLimit } from "./gauges.tsx";

@@ -1,17 +1,12 @@
-import {
-  type Charge,
-  type CheckResult,
-  type EventOf,
-  type RoundPlan,
-  parentPath,
-  type RunEvent,
-  type WarningCode,
-} from "../../src/events/events.ts";
+import { parentPath } from "../../src/domain/path.ts";
+import type { RoundPlan } from "../../src/domain/plan.ts";
+import type { CheckResult } from "../../src/domain/reply.ts";
+import type { Charge, EventOf, RunEvent, WarningCode } from "../../src/events/events.ts";
 import type { StepResult, StepStatus, Usage } from "../../src/events/result.ts";
 import { Failures } from "../../src/events/failures.ts";
 import { RunRecord } from "../../src/events/run-record.ts";
-import { checkOf } from "../../src/events/standings.ts";
-import type { ToolResult } from "../../src/events/task.ts";
+import { checkOf } from "../../src/domain/standings.ts";
+import type { ToolResult } from "../../src/domain/task.ts";
 import type { Cost } from "../parts/cost.ts";
 
 export interface Call {

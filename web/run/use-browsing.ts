@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { parentPath } from "../../src/events/events.ts";
+import { parentPath } from "../../src/domain/path.ts";
 import { stepsOf } from "../../src/events/result.ts";
 import type { Item, Trace } from "./trace.ts";
 

@@ -1,5 +1,5 @@
 import type { TargetedEvent, VNode } from "preact";
-import { EFFORTS, STRATEGIES, type StrategyName } from "../../src/events/events.ts";
+import { EFFORTS, STRATEGIES, type StrategyName } from "../../src/domain/spec.ts";
 import { Composer } from "../parts/composer.tsx";
 import { useLoaded } from "../parts/use-loaded.ts";
 import { useStored } from "../parts/use-stored.ts";

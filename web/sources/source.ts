@@ -1,4 +1,4 @@
-import type { Budget } from "../../src/events/events.ts";
+import type { Budget } from "../../src/domain/spec.ts";
 import type { NewRun, Permissions, Settings } from "../../src/viewer/api.ts";
 import type { Feed } from "../../src/viewer/feed.ts";
 

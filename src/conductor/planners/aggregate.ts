@@ -1,4 +1,4 @@
-import type { PlannedStep, RoundPlan } from "../../events/events.ts";
+import type { PlannedStep, RoundPlan } from "../../domain/plan.ts";
 import { Random } from "../../math/random.ts";
 import { type AnsweringWorker, vendorOf } from "../../pool/worker.ts";
 import { promptFile } from "../../system/prompt-file.ts";

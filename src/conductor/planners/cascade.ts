@@ -1,5 +1,5 @@
 import { answerKey } from "../../answers/answer-key.ts";
-import type { PlannedStep, RoundPlan } from "../../events/events.ts";
+import type { PlannedStep, RoundPlan } from "../../domain/plan.ts";
 import type { RoundPlanner, RoundRequest } from "../planner.ts";
 import { DELEGATION, opinionStep, opinionsIn } from "./opinions.ts";
 

@@ -1,5 +1,5 @@
 import { ConductorError, messageOf } from "../../errors.ts";
-import type { Effort } from "../../events/events.ts";
+import type { Effort } from "../../domain/spec.ts";
 import type { Price } from "../../model/pricing.ts";
 import { publicReplies } from "../../pool/custom-worker.ts";
 import { isAnswering, WorkerFailed } from "../../pool/worker.ts";

@@ -1,5 +1,5 @@
 import { withLineNumbers } from "../../events/prompt-text.ts";
-import type { TextFile } from "../../events/task.ts";
+import type { TextFile } from "../../domain/task.ts";
 import { cutMiddle } from "../../text/shorten.ts";
 
 const ALL_EXCERPTS_LENGTH = 12_000;

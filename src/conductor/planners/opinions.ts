@@ -1,5 +1,5 @@
-import { type Candidate, isCandidate, type Seen } from "../../events/candidate.ts";
-import type { PlannedStep } from "../../events/events.ts";
+import { type Candidate, isCandidate, type Seen } from "../../domain/candidate.ts";
+import type { PlannedStep } from "../../domain/plan.ts";
 import { CONDUCTOR_NAME } from "../../recursion/nesting.ts";
 
 /** Hands the opinions so far to a nested conductor, which asks for more. */

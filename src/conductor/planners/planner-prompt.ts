@@ -1,6 +1,6 @@
 import { CHARACTERS_PER_TOKEN } from "../../pool/context.ts";
-import { isCandidate } from "../../events/candidate.ts";
-import type { Effort } from "../../events/events.ts";
+import { isCandidate } from "../../domain/candidate.ts";
+import type { Effort } from "../../domain/spec.ts";
 import { type Piece, Prompt, seenPieces, taskPieces } from "../../pool/prompt.ts";
 import { isAnswering, type PoolWorker, vendorOf } from "../../pool/worker.ts";
 import { countOf, formatUsd } from "../../text/format.ts";

@@ -1,6 +1,6 @@
 import { isComparable } from "../../answers/answer-key.ts";
-import { isCandidate } from "../../events/candidate.ts";
-import type { RoundPlan, PlannedStep } from "../../events/events.ts";
+import { isCandidate } from "../../domain/candidate.ts";
+import type { RoundPlan, PlannedStep } from "../../domain/plan.ts";
 import { oneLine } from "../../text/shorten.ts";
 import type { RoundPlanner, RoundRequest } from "../planner.ts";
 import { DELEGATION, opinionStep, opinionsIn } from "./opinions.ts";

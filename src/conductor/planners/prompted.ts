@@ -1,5 +1,5 @@
 import { ConductorError } from "../../errors.ts";
-import type { RoundPlan } from "../../events/events.ts";
+import type { RoundPlan } from "../../domain/plan.ts";
 import type { Prompt } from "../../pool/prompt.ts";
 import { withSubstitutes } from "../../pool/pool.ts";
 import { type AnsweringWorker, WorkerFailed } from "../../pool/worker.ts";

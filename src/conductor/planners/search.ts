@@ -1,4 +1,4 @@
-import type { PlannedStep, RoundPlan } from "../../events/events.ts";
+import type { PlannedStep, RoundPlan } from "../../domain/plan.ts";
 import { promptFile } from "../../system/prompt-file.ts";
 import { type RoundPlanner, singleStepPlan } from "../planner.ts";
 import { CONDUCTOR_NAME } from "../../recursion/nesting.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ConductorError } from "../../errors.ts";
-import type { RoundPlan, PlannedStep, StepOptions } from "../../events/events.ts";
+import type { RoundPlan, PlannedStep, StepOptions } from "../../domain/plan.ts";
 import { CONDUCTOR_NAME } from "../../recursion/nesting.ts";
 import { oneLine } from "../../text/shorten.ts";
 import { suggest } from "../../text/suggest.ts";

@@ -1,4 +1,4 @@
-import type { PlannedStep, RoundPlan } from "../../events/events.ts";
+import type { PlannedStep, RoundPlan } from "../../domain/plan.ts";
 import { MAJORITY } from "../../pool/vote.ts";
 import type { Baseline, Team } from "../trial.ts";
 

@@ -1,4 +1,4 @@
-import type { StrategyName } from "../../events/events.ts";
+import type { StrategyName } from "../../domain/spec.ts";
 import type { EvalTask } from "../tasks/task.ts";
 import type { Ablation, Baseline, Strategy, Team, Trial } from "../trial.ts";
 import { type Design, type DesignedPool, identitiesOf, isPlanned, type Method } from "./design.ts";

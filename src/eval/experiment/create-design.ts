@@ -15,7 +15,7 @@ import type { Ablation } from "../trial.ts";
 import { suggest } from "../../text/suggest.ts";
 import { isWorker } from "../trial-deps.ts";
 import type { EvalTask } from "../tasks/task.ts";
-import type { Limits } from "../../events/events.ts";
+import type { Limits } from "../../domain/spec.ts";
 import { countOf } from "../../text/format.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { Fingerprints } from "./fingerprints.ts";

@@ -1,7 +1,7 @@
 import { basename, resolve } from "node:path";
 import { z } from "zod";
 import { ConductorError } from "../../errors.ts";
-import { type Limits, STRATEGIES, type StrategyName } from "../../events/events.ts";
+import { type Limits, STRATEGIES, type StrategyName } from "../../domain/spec.ts";
 import type { EvalTask } from "../tasks/task.ts";
 import type { Ablation } from "../trial.ts";
 

@@ -1,5 +1,5 @@
 import type { Usage } from "../../events/result.ts";
-import type { ToolCall } from "../../events/task.ts";
+import type { ToolCall } from "../../domain/task.ts";
 import { errorObject } from "../errors.ts";
 import { idOf, type SegmentId } from "./ids.ts";
 import { type ApiReply, type ReplyFormat, unixTime } from "./reply.ts";

@@ -1,5 +1,5 @@
 import { ConductorError } from "../../errors.ts";
-import type { Image, Task, ToolCall, Turn } from "../../events/task.ts";
+import type { Image, Task, ToolCall, Turn } from "../../domain/task.ts";
 
 export interface Content {
   text: string;

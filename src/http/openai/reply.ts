@@ -1,5 +1,5 @@
 import type { Usage } from "../../events/result.ts";
-import type { ToolCall } from "../../events/task.ts";
+import type { ToolCall } from "../../domain/task.ts";
 import { HttpError } from "../errors.ts";
 import type { EventStream } from "./event-stream.ts";
 import type { SegmentId } from "./ids.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type TaskOptions, taskOptions } from "../../engine/request.ts";
 import { messageOf } from "../../errors.ts";
-import type { OutputFormat, Tool } from "../../events/task.ts";
+import type { OutputFormat, Tool } from "../../domain/task.ts";
 import { oneLine } from "../../text/shorten.ts";
 import { dotted, validate } from "../../text/validate.ts";
 import { HttpError } from "../errors.ts";

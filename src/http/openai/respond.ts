@@ -4,7 +4,7 @@ import type { Context } from "hono";
 import type { Engine } from "../../engine/engine.ts";
 import type { RunEvent } from "../../events/events.ts";
 import { progressLine } from "../../events/outline.ts";
-import type { Task } from "../../events/task.ts";
+import type { Task } from "../../domain/task.ts";
 import { parseJson } from "../../text/json.ts";
 import { errorResponse, forClient } from "../errors.ts";
 import { AnswerText } from "./answer-text.ts";

@@ -1,5 +1,5 @@
 import type { Usage } from "../../events/result.ts";
-import type { ToolCall } from "../../events/task.ts";
+import type { ToolCall } from "../../domain/task.ts";
 import { errorObject, type HttpError } from "../errors.ts";
 import type { EventStream } from "./event-stream.ts";
 import { idOf, type SegmentId } from "./ids.ts";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import type { ToolCall } from "../../events/task.ts";
+import type { ToolCall } from "../../domain/task.ts";
 import { parseJsonAs } from "../../text/json.ts";
 import { oneLine } from "../../text/shorten.ts";
 import { type FunctionTool, toolFields } from "./request.ts";

@@ -1,8 +1,9 @@
 import { ConductorError } from "../../errors.ts";
-import type { RunEvent, RunSpec } from "../../events/events.ts";
+import type { RunSpec } from "../../domain/spec.ts";
+import type { RunEvent } from "../../events/events.ts";
 import type { Result, Usage } from "../../events/result.ts";
 import { RunRecord } from "../../events/run-record.ts";
-import type { OutputFormat, ToolCall, ToolResult } from "../../events/task.ts";
+import type { OutputFormat, ToolCall, ToolResult } from "../../domain/task.ts";
 import type { Runs } from "../../runs/runs.ts";
 import type { Message } from "./conversation.ts";
 import { idOf, type SegmentId } from "./ids.ts";

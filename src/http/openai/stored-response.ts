@@ -1,6 +1,6 @@
 import type { Runs } from "../../runs/runs.ts";
 import { noUsage } from "../../events/result.ts";
-import type { Task } from "../../events/task.ts";
+import type { Task } from "../../domain/task.ts";
 import { oneLine } from "../../text/shorten.ts";
 import { HttpError } from "../errors.ts";
 import { AnswerText } from "./answer-text.ts";

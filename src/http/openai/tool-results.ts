@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import type { Engine } from "../../engine/engine.ts";
-import type { Budget } from "../../events/events.ts";
+import type { Budget } from "../../domain/spec.ts";
 import { noUsage, type Usage } from "../../events/result.ts";
-import type { OutputFormat, ToolResult, ToolReturn } from "../../events/task.ts";
+import type { OutputFormat, ToolResult, ToolReturn } from "../../domain/task.ts";
 import type { Runs } from "../../runs/runs.ts";
 import { oneLine } from "../../text/shorten.ts";
 import { HttpError } from "../errors.ts";

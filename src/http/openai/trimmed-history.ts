@@ -1,4 +1,4 @@
-import type { Task, ToolCall } from "../../events/task.ts";
+import type { Task, ToolCall } from "../../domain/task.ts";
 import { parseJson } from "../../text/json.ts";
 import type { Secrets } from "../../text/secrets.ts";
 import { earlierRequestIn, type Message, taskOf } from "./conversation.ts";

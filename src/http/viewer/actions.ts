@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Engine, Prepared } from "../../engine/engine.ts";
 import { type Caller, withMaterial } from "../../engine/material.ts";
 import { holdToBudget, taskOptions } from "../../engine/request.ts";
-import type { Budget, RunSpec } from "../../events/events.ts";
+import type { Budget, RunSpec } from "../../domain/spec.ts";
 import type { LiveRun } from "../../runs/runs.ts";
 import { validate } from "../../text/validate.ts";
 import type { Permissions } from "../../viewer/api.ts";

@@ -2,7 +2,7 @@
 import { BUDGET_KEYS, mergeLimits } from "../../config/limits.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { ConductorError } from "../../errors.ts";
-import type { Budget, RunSpec } from "../../events/events.ts";
+import type { Budget, RunSpec } from "../../domain/spec.ts";
 import { isInsideAny, realPaths, safeRoots } from "../../files/roots.ts";
 import type { Permissions, Settings } from "../../viewer/api.ts";
 

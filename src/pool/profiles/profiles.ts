@@ -1,6 +1,6 @@
 import { kindOf } from "../../answers/task-kind.ts";
 import { messageOf } from "../../errors.ts";
-import type { Task } from "../../events/task.ts";
+import type { Task } from "../../domain/task.ts";
 import type { ModelWorker } from "../model-worker.ts";
 import { type Ranking, UNMEASURED } from "../pool.ts";
 import { identityOf } from "./identity.ts";

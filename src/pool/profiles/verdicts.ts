@@ -1,7 +1,7 @@
 import { kindOf } from "../../answers/task-kind.ts";
 import { ConductorError } from "../../errors.ts";
-import { isSameWork } from "../../events/candidate.ts";
-import type { Origin } from "../../events/events.ts";
+import { isSameWork } from "../../domain/candidate.ts";
+import type { Origin } from "../../domain/reply.ts";
 import type { RunRecord } from "../../events/run-record.ts";
 import type { Verdict } from "./profile-file.ts";
 

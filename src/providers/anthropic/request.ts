@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Anthropic } from "@anthropic-ai/sdk";
 import { transformJSONSchema } from "@anthropic-ai/sdk/lib/transform-json-schema";
-import type { ToolTurn } from "../../events/task.ts";
+import type { ToolTurn } from "../../domain/task.ts";
 import type { ModelCall } from "../../model/model.ts";
 import {
   type CacheMarks,

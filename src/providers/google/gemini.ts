@@ -8,7 +8,7 @@ import {
   type Part,
   ThinkingLevel,
 } from "@google/genai";
-import type { ToolTurn } from "../../events/task.ts";
+import type { ToolTurn } from "../../domain/task.ts";
 import type { ModelCall } from "../../model/model.ts";
 import {
   argumentsOf,

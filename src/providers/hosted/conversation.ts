@@ -1,7 +1,7 @@
 // The parts of a request that every API needs, whatever it calls them.
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import type { Image, OutputFormat, ToolCall, ToolTurn } from "../../events/task.ts";
+import type { Image, OutputFormat, ToolCall, ToolTurn } from "../../domain/task.ts";
 import { parseJson } from "../../text/json.ts";
 import type { ModelCall } from "../../model/model.ts";
 import type { AdaptedCall } from "./quirks.ts";

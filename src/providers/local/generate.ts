@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { LlamaText, Token } from "node-llama-cpp";
-import type { Tool } from "../../events/task.ts";
+import type { Tool } from "../../domain/task.ts";
 import type { Completion, ModelCall } from "../../model/model.ts";
 import { ModelError } from "../../model/model-error.ts";
 import { parseJson } from "../../text/json.ts";

@@ -1,5 +1,5 @@
 import type { ChatHistoryItem, ChatModelFunctions, ChatWrapper, LlamaText, Token } from "node-llama-cpp";
-import type { Tool, ToolTurn } from "../../events/task.ts";
+import type { Tool, ToolTurn } from "../../domain/task.ts";
 import type { ModelCall } from "../../model/model.ts";
 import { parseJson } from "../../text/json.ts";
 import type { LocalEngine } from "./engine.ts";

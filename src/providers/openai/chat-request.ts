@@ -4,7 +4,7 @@ import type {
   ChatCompletionCreateParams,
   ChatCompletionMessageParam,
 } from "openai/resources/chat/completions";
-import type { OutputFormat, ToolTurn } from "../../events/task.ts";
+import type { OutputFormat, ToolTurn } from "../../domain/task.ts";
 import type { ModelCall } from "../../model/model.ts";
 import { claudeMarks, markedPrompt, NO_MARKS } from "../hosted/cache-marks.ts";
 import {

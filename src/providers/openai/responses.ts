@@ -6,7 +6,7 @@ import type {
   ResponseStreamEvent,
 } from "openai/resources/responses/responses";
 import type { InputTokenCountParams } from "openai/resources/responses/input-tokens";
-import type { OutputFormat, ToolTurn } from "../../events/task.ts";
+import type { OutputFormat, ToolTurn } from "../../domain/task.ts";
 import type { ModelCall } from "../../model/model.ts";
 import type { TokenUsage } from "../../model/pricing.ts";
 import { ApiFailure } from "../hosted/api-failure.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ConductorError } from "../../errors.ts";
-import { isCandidate, isFailedCheck } from "../../events/candidate.ts";
+import { isCandidate, isFailedCheck } from "../../domain/candidate.ts";
 import { suggest } from "../../text/suggest.ts";
 import type { Completion } from "../../model/model.ts";
 import { ModelError } from "../../model/model-error.ts";

@@ -13,7 +13,7 @@ import {
   type CostSetting,
   costSettingSchema,
 } from "../../conductor/planners/policy/policy-file.ts";
-import type { Limits } from "../../events/events.ts";
+import type { Limits } from "../../domain/spec.ts";
 import type { PoolSize } from "../prompt-set/draw.ts";
 import { adamSchema, ascend, startAdam } from "../../math/adam.ts";
 import { Episode, type Rollout, scoreOf } from "./episode.ts";

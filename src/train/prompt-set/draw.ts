@@ -1,7 +1,7 @@
 import type { RoundRequest } from "../../conductor/planner.ts";
 import { offeredIds } from "../../conductor/planners/planner-prompt.ts";
 import { shuffled } from "../../eval/draw-pools.ts";
-import type { RoundPlan, PlannedStep } from "../../events/events.ts";
+import type { RoundPlan, PlannedStep } from "../../domain/plan.ts";
 import type { Pool } from "../../pool/pool.ts";
 import { isAnswering } from "../../pool/worker.ts";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import type { ToolTurn } from "../../../src/events/task.ts";
+import type { ToolTurn } from "../../../src/domain/task.ts";
 import type { Model, ModelCall } from "../../../src/model/model.ts";
 import type { Respond, ServerOptions } from "../../support/provider-server.ts";
 import { ask, callOf, createModel, failureOf, type Kind, refusal, serve, setUp } from "./harness.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import type { ToolTurn } from "../../../src/events/task.ts";
+import type { ToolTurn } from "../../../src/domain/task.ts";
 import type { Completion } from "../../../src/model/model.ts";
 import { SIGNATURE } from "../../support/provider-server/dialects.ts";
 import { ALL, ask, events, failureOf, PROMPT, refusal, setUp } from "./harness.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import type { OutputFormat, ToolTurn } from "../../../src/events/task.ts";
+import type { OutputFormat, ToolTurn } from "../../../src/domain/task.ts";
 import type { Model } from "../../../src/model/model.ts";
 import type { MockRequest } from "../../support/provider-server.ts";
 import { SIGNATURE } from "../../support/provider-server/dialects.ts";

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import type { OutputFormat } from "../../../src/events/task.ts";
+import type { OutputFormat } from "../../../src/domain/task.ts";
 import { LocalEngine } from "../../../src/providers/local/engine.ts";
 import { modelFromFolder } from "../../../src/providers/local/from-folder.ts";
 import { promptFor } from "../../../src/providers/local/prompt.ts";

@@ -1,6 +1,6 @@
 // How each API words a request and a successful reply.
 import { crc32 } from "node:zlib";
-import type { ToolCall } from "../../../src/events/task.ts";
+import type { ToolCall } from "../../../src/domain/task.ts";
 import type { Completion } from "../../../src/model/model.ts";
 import type { TokenUsage } from "../../../src/model/pricing.ts";
 

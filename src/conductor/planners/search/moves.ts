@@ -1,5 +1,5 @@
-import { type Candidate, isCandidate } from "../../../events/candidate.ts";
-import { checkOf, compareChecks, scoreOf } from "../../../events/standings.ts";
+import { type Candidate, isCandidate } from "../../../domain/candidate.ts";
+import { checkOf, compareChecks, scoreOf } from "../../../domain/standings.ts";
 import { Random } from "../../../math/random.ts";
 import type { AnsweringWorker } from "../../../pool/worker.ts";
 import type { RoundRequest } from "../../planner.ts";

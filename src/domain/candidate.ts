@@ -1,4 +1,5 @@
-import type { EventOf, PlannedStep, StepReply } from "./events.ts";
+import type { PlannedStep } from "./plan.ts";
+import type { StepOutcome, StepReply } from "./reply.ts";
 
 /** A step's reply in its place, as one that a conductor might return. Its identity is its path. */
 export interface Candidate {
@@ -34,7 +35,7 @@ export function isFailedCheck(seen: Seen): seen is FailedCheck {
 
 /** Nothing, for a step that gave no reply. */
 export function candidateOf(
-  { path, worker, outcome }: Pick<EventOf<"step_ended">, "path" | "worker" | "outcome">,
+  { path, worker, outcome }: { path: string; worker: string; outcome: StepOutcome },
   step: PlannedStep,
   isLast: boolean,
 ): Candidate | undefined {

@@ -1,5 +1,6 @@
 import type { Candidate } from "./candidate.ts";
-import { type CheckResult, isUnder, type Origin, parentPath } from "./events.ts";
+import { isUnder, parentPath } from "./path.ts";
+import type { CheckResult, Origin } from "./reply.ts";
 
 /** What something outside the models said of a reply. It holds for every step that passes that reply on. */
 export interface Evidence {

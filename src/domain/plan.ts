@@ -1,0 +1,40 @@
+export interface PlannedStep extends StepOptions {
+  worker: string;
+  subtask: string;
+  /** Positions of earlier steps in the same plan, or every earlier reply. */
+  access: number[] | "all";
+  /** Paths or globs of the attached files that it gets. Without them, all that its conductor has. */
+  files?: string[];
+}
+
+/** What a plan may say of a step beside its lists. No model is shown these. */
+export interface StepOptions {
+  /** It answers the whole task. The run's check judges it at once, and it is left out if the task is settled by its turn. */
+  candidate?: boolean;
+  /** Positions of earlier steps that it waits for, without seeing them. */
+  after?: number[];
+  /** Paths of replies from before this round, which it sees too. */
+  sees?: string[];
+  /** For a nested conductor or a worker with tools: its weight when the round's budget is shared out. */
+  share?: number;
+  /** It is one of several independent answers, so no worker that gives another of them may stand in. */
+  opinion?: boolean;
+  /** It mends an earlier reply, so it does not count as a new sample of its worker. */
+  repair?: boolean;
+  /** For a vote: each worker's weight, by name. */
+  weights?: Record<string, number>;
+  /** The planner's own label, by which it knows the step again. */
+  note?: string;
+}
+
+/** No steps, in a review, accepts the answer. */
+export interface RoundPlan {
+  reasoning: string;
+  steps: PlannedStep[];
+  /** No review follows. */
+  final?: boolean;
+  /** The budget was nearly spent with no answer, so the root wrote this plan of one call. */
+  lastResort?: boolean;
+  /** It has no steps because the review could not be had, not because the answer was accepted. */
+  unreviewed?: boolean;
+}

@@ -1,0 +1,41 @@
+import type { BudgetLimit } from "./spec.ts";
+
+/** The step whose model call wrote a text, however often it was passed along since. */
+export interface Origin {
+  path: string;
+  worker: string;
+}
+
+/** What a step gives back. A vote or a nested conductor passes another step's on whole. */
+export interface StepReply {
+  readonly text: string;
+  readonly origin: Origin;
+  /** Names the state in which it left the files. */
+  readonly snapshot?: string;
+  /** The last diff with which its worker passed the check while it worked. */
+  readonly passedDiff?: string;
+  /** It was cut off, or is what a nested conductor had when it could not finish. */
+  readonly incomplete?: boolean;
+}
+
+export type StepOutcome =
+  /** `lacksInput`: the budget left out a step that it waited for. */
+  | ({ status: "done"; reply: string; lacksInput?: boolean } & Omit<StepReply, "text">)
+  | { status: "failed"; error: string; fault?: FaultName }
+  | { status: "skipped"; limit: BudgetLimit };
+
+/** Why a request or a worker failed: a provider's kind of fault, "out_of_tokens" or "refused". */
+export type FaultName = string;
+
+/** What a check said of one answer. */
+export interface CheckResult {
+  passed: boolean;
+  /** From 0 to 1. Without it, a pass is 1 and a failure 0. */
+  score?: number;
+  /** What the planner and later workers are shown when it failed. */
+  output: string;
+  /** The change that was tested, as a diff that `git apply` takes. */
+  patch?: string;
+  /** The check never saw the answer's change, so its verdict says nothing of the worker. */
+  untested?: boolean;
+}

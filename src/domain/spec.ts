@@ -1,0 +1,53 @@
+import type { RoundPlan } from "./plan.ts";
+import type { Task } from "./task.ts";
+
+export const EFFORTS = ["low", "medium", "high", "max"] as const;
+export type Effort = (typeof EFFORTS)[number];
+
+/** The planners that call no model to plan. */
+export const STRATEGIES = ["search", "aggregate", "cascade"] as const;
+export type StrategyName = (typeof STRATEGIES)[number];
+
+/** Shared by the whole tree of a run. */
+export interface Budget {
+  usd: number;
+  tokens: number;
+  calls: number;
+  seconds: number;
+}
+
+export interface Limits extends Budget {
+  /** How many levels of conductor may nest under the root. */
+  depth: number;
+  /** For each conductor. 1 means no review. */
+  rounds: number;
+  steps: number;
+}
+
+export type BudgetLimit = keyof Budget | "dailyUsd";
+
+/** All that is needed to start a run again in another process, given the same config. */
+export interface RunSpec {
+  task: Task;
+  limits: Limits;
+  effort: Effort;
+  /** The caller chose the effort, so it also sets how hard the models think. */
+  effortIsChosen?: boolean;
+  /** Nobody asked for rounds, so a model's plan of one step is not reviewed. */
+  skipsEasyReview?: boolean;
+  /** The config's planner is passed over, since the caller chose only workers on this machine. */
+  plansLocally?: boolean;
+  /** The pool, in the order that gives each worker its id. */
+  workers: string[];
+  /** Stands in for the planner's first plan. */
+  plan?: RoundPlan;
+  /** Stands in for the config's planner. */
+  strategy?: StrategyName;
+  check?: { name: string; applyTo?: string } | { commandLine: string; cwd: string } | { inProcess: true };
+  /** The globs of files that a patch may not change, in place of the check's own. */
+  protect?: string[];
+  /** What the OpenAI API needs to show a stored response again. */
+  api?: unknown;
+  /** The run that this one follows up. */
+  continues?: string;
+}
