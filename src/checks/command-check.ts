@@ -7,7 +7,7 @@ import { findProgram, isProgramPath, requireProgram } from "../system/find-progr
 import type { CheckOutcome, CheckRunner } from "./check.ts";
 import { verifyShellLine } from "./command-line.ts";
 import { CopyPool } from "./copy-pool.ts";
-import { holdsDiff } from "./parse-diff.ts";
+import { holdsDiff } from "../edits/parse-diff.ts";
 import type { Protection } from "./patch-check.ts";
 import { type CheckRun, runCommand, runWatchingInput } from "./run-command.ts";
 import type { CheckSettings } from "./settings.ts";

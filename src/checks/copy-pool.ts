@@ -1,7 +1,7 @@
 import { tmpdir } from "node:os";
 import { ConductorError, messageOf } from "../errors.ts";
 import { type TemporaryFolder, temporaryFolder } from "../system/leftovers.ts";
-import { type FileEdit, isSameState, readState, writeEdits } from "./edits.ts";
+import { type FileEdit, isSameState, readState, writeEdits } from "../edits/edits.ts";
 import { ProjectCopy } from "./project-copy.ts";
 
 /** One run's copies of a project. An attempt has a copy to itself, which is reset before the next gets it. */

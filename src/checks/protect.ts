@@ -3,7 +3,7 @@ import picomatch from "picomatch";
 import { z } from "zod";
 import { pathMatcher } from "../files/path-matcher.ts";
 import { parseJsonAs } from "../text/json.ts";
-import type { FileEdit } from "./edits.ts";
+import type { FileEdit } from "../edits/edits.ts";
 
 /** Tests and their data. A patch may add to them. */
 const TEST_FILES = [

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { CheckOutcome, CheckRunner } from "../checks/check.ts";
 import { type CommandCheck, commandCheck, verifyCheck } from "../checks/command-check.ts";
 import { shellCommand } from "../checks/command-line.ts";
-import { DIFF_INSTRUCTIONS } from "../checks/diff.ts";
+import { DIFF_INSTRUCTIONS } from "../edits/diff.ts";
 import type { Protection } from "../checks/patch-check.ts";
 import type { CheckSettings } from "../checks/settings.ts";
 import { ConductorError, messageOf } from "../errors.ts";

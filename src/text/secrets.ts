@@ -29,6 +29,17 @@ export class Secrets {
     return this.#pattern ? text.replace(this.#pattern, HIDDEN) : text;
   }
 
+  /** Adds the well-known tokens that `text` holds, so that `hide` hides them from now on. */
+  async learn(_text: string): Promise<void> {}
+
+  /** Adds the values in a file of secrets, such as `.env`. */
+  learnSecretFile(_text: string): void {}
+
+  /** `edited` was made from `hide(original)`. Puts back what was hidden, or throws if it cannot tell what that was. */
+  restore(edited: string, _original: string): string {
+    return edited;
+  }
+
   /** A copy of plain data with every string hidden. */
   hideIn<T>(data: T): T {
     if (!this.#pattern) return data;

@@ -3,10 +3,10 @@ import { chmodSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, wr
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { type FileEdit, writeEdits } from "../../src/checks/edits.ts";
-import { parseDiff } from "../../src/checks/parse-diff.ts";
-import { editsOfPatch, patchOf } from "../../src/checks/patch.ts";
-import { planEdits } from "../../src/checks/plan-edits.ts";
+import { type FileEdit, writeEdits } from "../../src/edits/edits.ts";
+import { parseDiff } from "../../src/edits/parse-diff.ts";
+import { editsOfPatch, patchOf } from "../../src/edits/patch.ts";
+import { planEdits } from "../../src/edits/plan-edits.ts";
 import { scratch } from "../support/scratch.ts";
 
 const isWindows = process.platform === "win32";

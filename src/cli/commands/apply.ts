@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import type { Command } from "commander";
-import { type FileEdit, writeEdits } from "../../checks/edits.ts";
+import { type FileEdit, writeEdits } from "../../edits/edits.ts";
 import { messageOf, systemCodeOf } from "../../errors.ts";
 import { withRuns } from "../open-engine.ts";
 import { interruption, print } from "../terminal.ts";
@@ -13,7 +13,7 @@ export function define(command: Command): void {
     .action(async (id: string) => {
       const record = await withRuns((runs) => runs.record(id));
       const { patch, project } = patchToApply(record);
-      const { editsOfPatch } = await import("../../checks/patch.ts");
+      const { editsOfPatch } = await import("../../edits/patch.ts");
       // With a handler in place, Ctrl-C cannot end the process between two files.
       interruption();
       let edits: FileEdit[];

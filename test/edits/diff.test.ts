@@ -2,12 +2,12 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
-import { DiffError } from "../../src/checks/diff.ts";
-import { writeEdits } from "../../src/checks/edits.ts";
-import { WorkLimit } from "../../src/checks/line-index.ts";
-import { parseDiff } from "../../src/checks/parse-diff.ts";
-import { planEdits } from "../../src/checks/plan-edits.ts";
-import { TextEditor } from "../../src/checks/text-editor.ts";
+import { DiffError } from "../../src/edits/diff.ts";
+import { writeEdits } from "../../src/edits/edits.ts";
+import { WorkLimit } from "../../src/edits/line-index.ts";
+import { parseDiff } from "../../src/edits/parse-diff.ts";
+import { planEdits } from "../../src/edits/plan-edits.ts";
+import { TextEditor } from "../../src/edits/text-editor.ts";
 import { scratch } from "../support/scratch.ts";
 
 async function applied(files: Record<string, string>, answer: string | ((root: string) => string)) {

@@ -1,0 +1,38 @@
+import type { Confined } from "../sandbox/sandbox.ts";
+import type { ProcessOptions, ProcessResult } from "../system/run-process.ts";
+
+/** Names a state of the project's files. Undefined is the state in which the run found them. */
+export type Snapshot = string | undefined;
+
+/** One step's own copy of the project. It is made only when it is first needed. Use it for one thing at a time. */
+export interface Workspace {
+  /** The user's project, which is also where commands seem to run. */
+  readonly project: string;
+  /** False where there is no sandbox, and the user has not chosen to do without. */
+  readonly canRun: boolean;
+  /** A folder with the project's files as they are now. Other steps may share it, so nothing may be written there. */
+  folderToRead(): Promise<string>;
+  /** The project's folder in the copy. */
+  folderToWrite(): Promise<string>;
+  /** Why a change to this path, which is from the project's folder, could be no part of a patch. */
+  whyNotKept(path: string): Promise<string | undefined>;
+  /** Runs a command in the project's folder, confined. Its output names files by their paths in the user's project. */
+  exec(command: readonly string[], options: ExecOptions): Promise<Executed>;
+  /** The same command, for another program to start. */
+  confine(command: readonly string[]): Promise<Confined>;
+  snapshot(): Promise<Snapshot>;
+  /** Drops every change, and goes on from `snapshot`. */
+  restore(snapshot: Snapshot): Promise<void>;
+  /** Waits for what is still at work in it. Never rejects. */
+  close(): Promise<void>;
+}
+
+export type ExecOptions = Pick<
+  ProcessOptions,
+  "stdin" | "signal" | "timeoutSeconds" | "maxOutputBytes" | "verbatimArguments"
+>;
+
+export interface Executed extends ProcessResult {
+  /** Both streams in the order of their arrival, since a test's name and its failure are often on different ones. */
+  transcript: string;
+}
