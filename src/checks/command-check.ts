@@ -8,7 +8,7 @@ import type { CheckOutcome, CheckRunner } from "./check.ts";
 import { verifyShellLine } from "./command-line.ts";
 import { CopyPool } from "./copy-pool.ts";
 import { holdsDiff } from "../edits/parse-diff.ts";
-import type { Protection } from "./patch-check.ts";
+import type { Protection } from "./project-check.ts";
 import { type CheckRun, runCommand, runWatchingInput } from "./run-command.ts";
 import type { CheckSettings } from "./settings.ts";
 
@@ -73,7 +73,7 @@ export function commandCheck(check: CommandCheck, context: CheckContext): CheckR
     };
   }
   // Most runs have no project, and need not load what reads and writes patches.
-  const patches = (): Promise<typeof import("./patch-check.ts")> => import("./patch-check.ts");
+  const patches = (): Promise<typeof import("./project-check.ts")> => import("./project-check.ts");
   return {
     conclusive,
     close,

@@ -2,19 +2,10 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import { z } from "zod";
 import { pathMatcher } from "../files/path-matcher.ts";
+import { isTestFile } from "../files/test-files.ts";
 import { parseJsonAs } from "../text/json.ts";
 import type { FileEdit } from "../edits/edits.ts";
 
-/** Tests and their data. A patch may add to them. */
-const TEST_FILES = [
-  "{test,tests,Test,Tests,spec,__tests__,__snapshots__,__mocks__,__fixtures__,testdata,e2e,*.Tests}/**",
-  "{test,tests}.*",
-  "*{.,_,-}{test,tests}.*",
-  "*{.,_}spec.*",
-  "{test_,test-}*.*",
-  "*{Test,Tests}.{java,kt,scala,cs,swift,php}",
-  "*.{snap,feature,bats}",
-];
 /** What test runners load by themselves. A new one can turn tests off as well as a changed one. */
 const RUNNER_FILES = [
   "{jest,vitest,ava,playwright,cypress,karma,wdio}.{config,conf,setup,workspace}.*",
@@ -51,7 +42,6 @@ const EXIT_MARK = /\b(?:process\.exit|sys\.exit|os\._exit|os\.Exit|System\.exit)
 const NAMED_LIKE_A_CHECK = /(?<![a-z])(?:tests?|check|verify|grade|lint)(?![a-z])|\.(?:sh|bat|cmd|ps1)$/i;
 
 const manifest = z.looseObject({ scripts: z.record(z.string(), z.unknown()).optional() });
-const isTestFile = anywhere(TEST_FILES);
 const isRunnerFile = anywhere(RUNNER_FILES);
 
 /** Says, for each edit that changes, deletes or moves an existing file that the globs match, what it does. */

@@ -1,8 +1,15 @@
 import type { Confined } from "../sandbox/sandbox.ts";
-import type { ProcessOptions, ProcessResult } from "../system/run-process.ts";
+import type { Executed, ProcessOptions } from "../system/run-process.ts";
 
 /** Names a state of the project's files. Undefined is the state in which the run found them. */
 export type Snapshot = string | undefined;
+
+/** The files that a step begins with. */
+export interface StartingFiles {
+  readonly snapshot: Snapshot;
+  /** Where the steps that they come from clash. The paths are from the project's folder. */
+  readonly conflicts: readonly string[];
+}
 
 /** One step's own copy of the project. It is made only when it is first needed. Use it for one thing at a time. */
 export interface Workspace {
@@ -10,6 +17,8 @@ export interface Workspace {
   readonly project: string;
   /** False where there is no sandbox, and the user has not chosen to do without. */
   readonly canRun: boolean;
+  /** New files that no snapshot holds, such as a build's output. The paths are from the repository's top. */
+  readonly leftOut: ReadonlySet<string>;
   /** A folder with the project's files as they are now. Other steps may share it, so nothing may be written there. */
   folderToRead(): Promise<string>;
   /** The project's folder in the copy. */
@@ -31,8 +40,3 @@ export type ExecOptions = Pick<
   ProcessOptions,
   "stdin" | "signal" | "timeoutSeconds" | "maxOutputBytes" | "verbatimArguments"
 >;
-
-export interface Executed extends ProcessResult {
-  /** Both streams in the order of their arrival, since a test's name and its failure are often on different ones. */
-  transcript: string;
-}

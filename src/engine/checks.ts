@@ -3,7 +3,7 @@ import type { CheckOutcome, CheckRunner } from "../checks/check.ts";
 import { type CommandCheck, commandCheck, verifyCheck } from "../checks/command-check.ts";
 import { shellCommand } from "../checks/command-line.ts";
 import { DIFF_INSTRUCTIONS } from "../edits/diff.ts";
-import type { Protection } from "../checks/patch-check.ts";
+import type { Protection } from "../checks/project-check.ts";
 import type { CheckSettings } from "../checks/settings.ts";
 import { ConductorError, messageOf } from "../errors.ts";
 import type { RunSpec } from "../domain/spec.ts";

@@ -84,6 +84,20 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
   }
 }
 
+export interface Executed extends ProcessResult {
+  /** Both streams in the order of their arrival, since a test's name and its failure are often on different ones. */
+  transcript: string;
+}
+
+export async function runInterleaved(options: ProcessOptions): Promise<Executed> {
+  let transcript = "";
+  const record = (text: string): void => {
+    transcript += text;
+  };
+  const result = await runProcess({ ...options, onStdout: record, onStderr: record });
+  return { ...result, transcript };
+}
+
 async function starterFor(options: ProcessOptions): Promise<(env: Environment) => Child> {
   const { command, cwd, stdin, verbatimArguments } = options;
   const [program = "", ...args] = command;

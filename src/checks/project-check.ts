@@ -8,7 +8,7 @@ import { parseDiff } from "../edits/parse-diff.ts";
 import { patchOf } from "../edits/patch.ts";
 import { planEdits } from "../edits/plan-edits.ts";
 import { addedExits, protectedEdits, testEdits } from "./protect.ts";
-import { relocate, relocateEnvironment } from "./relocate.ts";
+import { relocate, relocateEnvironment } from "../workspace/relocate.ts";
 import { type CheckRun, runCommand } from "./run-command.ts";
 
 /** The files that a patch may not change: those that globs match, or the tests. "warn" only warns of the tests. */

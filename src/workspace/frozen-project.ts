@@ -1,0 +1,164 @@
+import { lstatSync, mkdirSync, readFileSync, readlinkSync, rmSync } from "node:fs";
+import { join, relative, sep } from "node:path";
+import ignore from "ignore";
+import type { WorkspaceSpec } from "../domain/spec.ts";
+import { DEPENDENCY_FOLDERS } from "../files/generated.ts";
+import { exclusionsOf } from "../files/patterns.ts";
+import { ProjectFiles } from "../files/project-files.ts";
+import type { Grants } from "../sandbox/sandbox.ts";
+import { bestEffort } from "../system/best-effort.ts";
+import { isInside } from "../system/inside.ts";
+import { runProcess } from "../system/run-process.ts";
+import { hasSecretName } from "../system/secret-names.ts";
+import { holdsPrivateKey } from "../files/content.ts";
+import type { Secrets } from "../text/secrets.ts";
+import { Copy } from "./copy.ts";
+import { entriesIn } from "./git.ts";
+import { CACHE_FOLDERS, OUTPUT_PATTERNS } from "./kinds.ts";
+import { addEntry, type Entry, type Listing } from "./listing.ts";
+import { repositoryFacts } from "./repository.ts";
+import type { SnapshotStore, WorkTree } from "./store.ts";
+import { surroundingsOf } from "./surroundings.ts";
+import { type Hidden, type Support, survey } from "./survey.ts";
+
+const LARGEST_SECRET_FILE = 2 ** 20;
+
+export interface FreezeOptions {
+  spec: WorkspaceSpec;
+  store: SnapshotStore;
+  /** An empty folder, which lasts as long as the run does in this process. */
+  scratch: string;
+  grants: Grants;
+  secrets: Secrets;
+  isOurs: (path: string) => boolean;
+  signal: AbortSignal;
+}
+
+/** The project as a run found it. Later edits of the user's reach no step. */
+export interface FrozenProject {
+  /** The sources, once. Steps that only read the unchanged project share this. */
+  readonly copy: Copy;
+  readonly tree: WorkTree;
+  /** From the repository's top, with forward slashes. */
+  readonly sources: ReadonlySet<string>;
+  /** What a step's copy holds before it runs any command. */
+  readonly listing: Listing;
+  readonly support: readonly Support[];
+  readonly hidden: readonly Hidden[];
+  readonly regions: readonly string[];
+  readonly tag: string | undefined;
+  /** As in .gitignore: what git need never look at in a copy. */
+  readonly excludes: string;
+  /** Takes a path from the top. */
+  whyNotKept(path: string): Promise<string | undefined>;
+  isLikeOutput(path: string): boolean;
+}
+
+/** If the store already has a base, as after a resume, the sources are those. */
+export async function freeze(options: FreezeOptions): Promise<FrozenProject> {
+  const { spec, store, scratch, grants, secrets, isOurs, signal } = options;
+  const { root, top } = spec;
+  const { tracked, main, tag } = await repositoryFacts(root, top);
+  const isExcluded = exclusionsOf(spec.exclude ?? [], root);
+  const rules = { isExcluded, isTracked: (path: string) => tracked.has(path), isOurs, signal };
+  const own = await survey(root, rules);
+  const around = await surroundingsOf({ root, top, main }, own.support, rules);
+  const support = [...own.support, ...around.support];
+  const hidden = [...own.hidden, ...around.hidden];
+
+  const copy = new Copy(join(scratch, "base"));
+  const tree = { folder: copy.at(top), index: join(scratch, "index") };
+  const fromTop = (path: string): string => relative(top, path).replaceAll(sep, "/");
+  const { base } = store;
+  const sources = new Set(base ? await store.pathsIn(base) : own.sources.map(fromTop));
+  if (base) {
+    mkdirSync(copy.at(root), { recursive: true });
+    await store.checkOut(base, tree);
+  } else await copy.reset(listingOf(spec, sources, top), signal);
+
+  // A key that is committed is a fixture, which tests may need. Neither kind is ever read or edited.
+  for (const path of base ? own.sources.filter((each) => !sources.has(fromTop(each))) : await privateKeysIn(copy.at(root), root)) {
+    if (base && !holdsKey(path)) continue;
+    sources.delete(fromTop(path));
+    rmSync(copy.at(path), { force: true });
+    if (tracked.has(path)) support.push({ path });
+    else hidden.push({ path, why: "secret" });
+  }
+  const isGrantable = (path: string): boolean =>
+    around.regions.some((region) => isInside(region, path)) && !isInside(path, root) && !sources.has(fromTop(path));
+  const granted = [...grants.read, ...grants.write];
+  const isGranted = ({ path }: Hidden): boolean => granted.some((grant) => isInside(grant, path));
+  const isApart = (path: string): boolean => !isInside(root, path) || hidden.some((each) => isInside(each.path, path));
+  const allowed = new Set([...hidden.filter(isGranted).map(({ path }) => path), ...granted.filter(isGrantable).filter(isApart)]);
+  support.push(...[...allowed].map((path) => ({ path, isWhole: true })));
+  // A build may have copied them into its output, where a command could print them.
+  for (const path of [...hidden.filter(({ why }) => why === "secret").map((each) => each.path), ...granted.filter(hasSecretName)])
+    secrets.learnSecretFile(smallText(path));
+
+  const listing = listingOf(spec, sources, tree.folder);
+  for (const { path } of support) addEntry(listing, path, { kind: "kept" });
+  const reserved = [...support, ...hidden].map(({ path }) => path);
+  const names = [...CACHE_FOLDERS, ...DEPENDENCY_FOLDERS];
+  const anchored = support.filter(({ path }) => isInside(top, path)).map(({ path }) => `/${fromTop(path).replace(/[\\*?[\] \n]/g, "\\$&")}`);
+  const files = new ProjectFiles(root);
+  return {
+    copy,
+    tree,
+    sources,
+    listing,
+    support,
+    hidden: hidden.filter((each) => !isGranted(each)),
+    regions: around.regions,
+    tag,
+    excludes: [...names, ...anchored].join("\n"),
+    isLikeOutput: outputMatcher(sources),
+    async whyNotKept(name) {
+      if (sources.has(name)) return undefined;
+      const path = join(top, name);
+      if (!isInside(root, path)) return "it is outside the project";
+      if (isExcluded(path)) return "the user has excluded it";
+      const isReserved = name.split("/").some((part) => names.includes(part)) || reserved.some((each) => isInside(each, path));
+      return (await files.whyHidden(path)) ?? (isReserved ? "it is a dependency, build output or a hidden file" : undefined);
+    },
+  };
+}
+
+/** `sources`, as they are in the folder `from`, at their places in the project. */
+function listingOf({ root, top }: WorkspaceSpec, sources: Iterable<string>, from: string): Listing {
+  const listing: Listing = new Map();
+  addEntry(listing, root, { kind: "folder", listing: new Map() });
+  for (const name of sources) {
+    const source = join(from, name);
+    const isLink = lstatSync(source, { throwIfNoEntry: false })?.isSymbolicLink();
+    const entry: Entry = isLink ? { kind: "link", target: readlinkSync(source) } : { kind: "file", source };
+    addEntry(listing, join(top, name), entry);
+  }
+  return listing;
+}
+
+/** The paths in the project, `root`, of the files in its copy that hold a private key. */
+async function privateKeysIn(copy: string, root: string): Promise<string[]> {
+  const { rgPath } = await import("@vscode/ripgrep");
+  const flags = ["--no-config", "-uu", "--files-with-matches", "--null", "--regexp=PRIVATE KEY|PuTTY-User-Key"];
+  const { stdout } = await runProcess({ command: [rgPath, ...flags, "."], cwd: copy, env: {} });
+  return entriesIn(stdout).flatMap((name) => (holdsKey(join(copy, name)) ? join(root, name) : []));
+}
+
+function holdsKey(path: string): boolean {
+  return holdsPrivateKey(bestEffort(() => readFileSync(path, "utf8")) ?? "");
+}
+
+function smallText(path: string): string {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  return (stats?.isFile() && stats.size <= LARGEST_SECRET_FILE && bestEffort(() => readFileSync(path, "utf8"))) || "";
+}
+
+function outputMatcher(sources: ReadonlySet<string>): (path: string) => boolean {
+  let matcher: ReturnType<typeof ignore> | undefined;
+  const unused = (): string[] => {
+    const all = ignore().add(OUTPUT_PATTERNS);
+    const alike = [...sources].filter((path) => all.ignores(path));
+    return OUTPUT_PATTERNS.filter((pattern) => ignore().add(pattern).filter(alike).length === alike.length);
+  };
+  return (path) => (matcher ??= ignore().add(unused())).ignores(path);
+}

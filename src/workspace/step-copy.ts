@@ -1,0 +1,99 @@
+import { copyFileSync, lstatSync, mkdirSync, realpathSync, statSync, utimesSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Access, Mount, Sandbox } from "../sandbox/sandbox.ts";
+import { bestEffort } from "../system/best-effort.ts";
+import { removeTree } from "../system/remove-tree.ts";
+import { Copy } from "./copy.ts";
+import type { FrozenProject } from "./frozen-project.ts";
+import type { Move } from "./relocate.ts";
+import { GIT_ATTRIBUTES, GIT_CONFIG, type WorkTree, writeFiles } from "./store.ts";
+import type { Placed } from "./support.ts";
+
+/** What git shows in a copy: one commit, which holds the sources and nothing else. */
+export interface History {
+  objects: string;
+  base: string;
+  tag?: { name: string; id: string };
+}
+
+/** The folders behind a workspace. When its step has ended they are reset for another. */
+export class StepCopy {
+  readonly copy: Copy;
+  readonly tree: WorkTree;
+  readonly #project: FrozenProject;
+  /** Holds what commands leave beside the project's files. */
+  readonly #private: string;
+
+  constructor(project: FrozenProject, top: string, folder: string) {
+    this.#project = project;
+    this.copy = new Copy(join(folder, "files"));
+    this.tree = { folder: this.copy.at(top), index: join(folder, "index") };
+    this.#private = join(folder, "own");
+    mkdirSync(folder, 0o700);
+  }
+
+  /** To the base's sources. */
+  async reset(signal: AbortSignal): Promise<void> {
+    await removeTree(this.#private);
+    await this.copy.reset(this.#project.listing, signal);
+    this.#copyIndex(this.tree.index);
+  }
+
+  /** Adds what commands need, and says what they may touch. */
+  async equip(
+    support: readonly Placed[],
+    history: History,
+    sandbox: Sandbox,
+    signal: AbortSignal,
+  ): Promise<Pick<Access, "mounts" | "temp"> & { move?: Move }> {
+    const { copy } = this;
+    const { regions } = this.#project;
+    const move = sandbox.mounts ? undefined : new Map(regions.map((region) => [region, copy.at(region)]));
+    await copy.fill(support, signal, move);
+    this.#writeHistory(history);
+    writeFiles(this.#private, { empty: "" });
+    const folder = (name: string): string => {
+      mkdirSync(join(this.#private, name), 0o700);
+      return join(this.#private, name);
+    };
+    const mounts: Mount[] = [
+      { mode: "read", source: history.objects, path: history.objects },
+      ...regions.map((region): Mount => ({ mode: "write", source: copy.at(region), path: move?.get(region) ?? region })),
+      ...support.flatMap(({ path, overlay }, index): Mount[] => {
+        if (!overlay) return [];
+        const covers = overlay.secrets.map((secret): Mount => ({ mode: "read", source: join(this.#private, "empty"), path: secret }));
+        return [{ mode: "overlay", source: overlay.source, path, changes: folder(String(index)) }, ...covers];
+      }),
+    ];
+    return { mounts: mounts.filter(({ source }) => lstatSync(source, { throwIfNoEntry: false })), temp: folder("tmp"), move };
+  }
+
+  /** Whether a path from the top is a file or a link of at most `largest` bytes, with no link on the way to it. */
+  holds(path: string, largest: number): boolean {
+    const file = join(this.tree.folder, path);
+    const stats = bestEffort(() => realpathSync(dirname(file)) === dirname(file) && lstatSync(file));
+    return Boolean(stats && (stats.isFile() || stats.isSymbolicLink()) && stats.size <= largest);
+  }
+
+  #writeHistory({ objects, base, tag }: History): void {
+    const data = join(this.tree.folder, ".git");
+    writeFiles(data, {
+      HEAD: "ref: refs/heads/main\n",
+      config: `${GIT_CONFIG}[user]\nname = conductor\nemail = conductor@localhost\n`,
+      "info/attributes": GIT_ATTRIBUTES,
+      "info/exclude": this.#project.excludes,
+      "objects/info/alternates": `${objects}\n`,
+      "refs/heads/main": `${base}\n`,
+      ...(tag && { [`refs/tags/${tag.name}`]: `${tag.id}\n` }),
+    });
+    this.#copyIndex(join(data, "index"));
+  }
+
+  /** Git rereads each file that is no older than its index, so the index keeps its time. */
+  #copyIndex(path: string): void {
+    const { index } = this.#project.tree;
+    const { atime, mtime } = statSync(index);
+    copyFileSync(index, path);
+    utimesSync(path, atime, mtime);
+  }
+}

@@ -1,0 +1,161 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { entriesIn, type GitOptions, git, tryGit } from "./git.ts";
+
+const LONGEST_PATCH = 16 * 2 ** 20;
+
+/** Copies keep their files' times and sizes, so one index tells what has changed in any of them. */
+export const GIT_CONFIG = `[core]
+repositoryformatversion = 0
+filemode = ${process.platform !== "win32"}
+checkStat = minimal
+trustctime = false
+quotePath = false
+[gc]
+auto = 0
+`;
+/** A snapshot holds each file's very bytes, whatever the project's own attributes say. */
+export const GIT_ATTRIBUTES = "* -text -ident -filter -working-tree-encoding\n";
+
+/** A folder of files, with the index that tracks it. */
+export interface WorkTree {
+  folder: string;
+  index: string;
+}
+
+/** A run's private Git repository. A snapshot is a commit in it. */
+export class SnapshotStore {
+  readonly folder: string;
+
+  constructor(folder: string) {
+    this.folder = folder;
+  }
+
+  /** The base's objects are kept apart, so that a copy can be shown them and no other step's work. */
+  get baseObjects(): string {
+    return join(this.folder, "base-objects");
+  }
+
+  /** The first snapshot, if an earlier process has taken it. */
+  get base(): string | undefined {
+    const ref = join(this.folder, "refs", "heads", "base");
+    return existsSync(ref) ? readFileSync(ref, "utf8").trim() : undefined;
+  }
+
+  async takeBase(tree: WorkTree, paths: readonly string[]): Promise<string> {
+    mkdirSync(this.baseObjects, { recursive: true, mode: 0o700 });
+    writeFiles(this.folder, {
+      HEAD: "ref: refs/heads/base\n",
+      config: GIT_CONFIG,
+      "info/attributes": GIT_ATTRIBUTES,
+      "objects/info/alternates": "../base-objects\n",
+      "refs/heads/.keep": "",
+    });
+    const options = this.#in(tree, { GIT_OBJECT_DIRECTORY: this.baseObjects });
+    // Each file counts as large, and so all go into one pack.
+    const stdin = paths.join("\0");
+    await git(["-c", "core.bigFileThreshold=1", "-c", "pack.compression=1", "update-index", "--add", "--remove", "-z", "--stdin"], { ...options, stdin });
+    const base = await git(["commit-tree", await git(["write-tree"], options), "-m", "The project as it was found"], options);
+    await git(["update-ref", "refs/heads/base", base], this.#bare);
+    return base;
+  }
+
+  /** An annotated tag of the base, which is what `git describe` looks for. */
+  tagBase(name: string, base: string): Promise<string> {
+    const stdin = `object ${base}\ntype commit\ntag ${name}\ntagger conductor <conductor@localhost> 0 +0000\n\n`;
+    const env = { GIT_DIR: this.folder, GIT_OBJECT_DIRECTORY: this.baseObjects };
+    return git(["hash-object", "-t", "tag", "-w", "--stdin"], { env, stdin });
+  }
+
+  async pathsIn(snapshot: string): Promise<string[]> {
+    return entriesIn(await git(["ls-tree", "-r", "-z", "--name-only", snapshot], this.#bare));
+  }
+
+  async checkOut(snapshot: string, tree: WorkTree): Promise<void> {
+    await git(["read-tree", "--reset", "-u", snapshot], this.#in(tree));
+  }
+
+  /** The files under `folder` that differ from the index. It starts git in no repository that a command has made there. */
+  async changesIn(tree: WorkTree, folder: string, excludes: string): Promise<{ changed: string[]; added: string[] }> {
+    const flags = ["-z", "-t", "--modified", "--others", "--exclude-per-directory=.gitignore", `--exclude-from=${excludes}`];
+    const entries = entriesIn(await git(["ls-files", ...flags, "--", folder || "."], this.#in(tree)));
+    const paths = (isNew: boolean): string[] =>
+      entries.filter((entry) => entry.startsWith("?") === isNew && !entry.endsWith("/")).map((entry) => entry.slice(2));
+    return { changed: paths(false), added: paths(true) };
+  }
+
+  /** `gone` are dropped unread, since a link may now be on the way to them. */
+  async commit(tree: WorkTree, parent: string, present: readonly string[], gone: readonly string[]): Promise<string> {
+    const options = this.#in(tree);
+    const update = (paths: readonly string[], ...flags: string[]): Promise<string> | undefined =>
+      paths.length > 0 ? git(["update-index", ...flags, "-z", "--stdin"], { ...options, stdin: paths.join("\0") }) : undefined;
+    await update(gone, "--force-remove");
+    await update(present, "--add", "--replace");
+    return git(["commit-tree", await git(["write-tree"], options), "-p", parent, "-m", "A step's changes"], options);
+  }
+
+  /** `parts` maps each snapshot to the label that marks its side of a conflict. */
+  async merge(parts: ReadonlyMap<string, string>): Promise<{ snapshot: string; conflicts: string[] }> {
+    const tips = (await git(["merge-base", "--independent", ...parts.keys()], this.#bare)).split("\n");
+    const [first, ...others] = [...parts].filter(([snapshot]) => tips.includes(snapshot));
+    let [snapshot = "", label = ""] = first ?? [];
+    const conflicts = new Set<string>();
+    for (const [other, otherLabel] of others) {
+      // Git labels each side with the name that it is given, and a description's own hash outweighs its words.
+      const sides = [`${label}-g${snapshot}`, `${otherLabel}-g${other}`];
+      const { exitCode, stdout, stderr } = await tryGit(["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ...sides], this.#bare);
+      const [tree, ...clashing] = entriesIn(stdout);
+      if (!tree || (exitCode ?? 2) > 1) throw new Error(`The steps' files could not be merged: ${stderr}`);
+      for (const path of clashing) conflicts.add(path);
+      snapshot = await git(["commit-tree", tree, "-p", snapshot, "-p", other, "-m", "A merge"], this.#bare);
+      label = `${label}+${otherLabel}`;
+    }
+    return { snapshot, conflicts: [...conflicts] };
+  }
+
+  /** Both sets of changes to `base`. Where they clash, `later` stands. */
+  async mergeText(base: Buffer, earlier: Buffer, later: Buffer): Promise<Buffer> {
+    const cwd = await mkdtemp(join(this.folder, "merge-"));
+    try {
+      for (const [name, bytes] of Object.entries({ base, earlier, later })) await writeFile(join(cwd, name), bytes);
+      await git(["merge-file", "--theirs", "earlier", "base", "later"], { ...this.#bare, cwd });
+      return readFileSync(join(cwd, "earlier"));
+    } finally {
+      await rm(cwd, { recursive: true });
+    }
+  }
+
+  async changedPaths(from: string, to: string): Promise<string[]> {
+    return entriesIn(await git(["diff-tree", "-r", "-z", "--name-only", from, to], this.#bare));
+  }
+
+  /** As `git apply` takes it. Undefined if it is too long to keep. */
+  async patch(from: string, to: string): Promise<string | undefined> {
+    const sections = async (...settings: string[]): Promise<string[] | undefined> => {
+      const args = [...settings, "diff-tree", "-p", "-M", "--binary", "--full-index", from, to];
+      const { ended, stdout } = await tryGit(args, { ...this.#bare, maxOutputBytes: LONGEST_PATCH });
+      return ended === "exit" ? stdout.split(/(?<=\n)(?=diff --git )/) : undefined;
+    };
+    const asText = await sections();
+    if (!asText?.some((section) => section.includes("\ufffd"))) return asText?.join("");
+    // A patch is kept as text, so a file in another encoding goes in as binary.
+    const asBinary = await sections("-c", "core.bigFileThreshold=1");
+    return asBinary?.map((binary, index) => (asText[index]?.includes("\ufffd") ? binary : asText[index])).join("");
+  }
+
+  get #bare(): GitOptions {
+    return { env: { GIT_DIR: this.folder }, cwd: this.folder };
+  }
+
+  #in({ folder, index }: WorkTree, env: Record<string, string> = {}): GitOptions {
+    return { cwd: folder, env: { GIT_DIR: this.folder, GIT_WORK_TREE: folder, GIT_INDEX_FILE: index, ...env } };
+  }
+}
+
+export function writeFiles(folder: string, files: Record<string, string | Buffer>): void {
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), content);
+  }
+}
