@@ -29,7 +29,7 @@ export interface ReadyStep {
 
 export interface EndedStep {
   readonly scope: Scope;
-  /** Absent for a candidate that was not needed. */
+  /** Absent for a step that was not needed, because the task was settled by its turn. */
   readonly outcome?: StepOutcome;
   /** Its reply, and then what the check said if it failed. */
   readonly seen: readonly Seen[];
@@ -48,7 +48,7 @@ export async function runStep(ready: ReadyStep, team: Team, substitutes: Substit
   const { step, request, isLast } = ready;
   const { scope, known } = request;
   const { path } = scope;
-  if (step.candidate && isSettled(team.planner, known)) return { scope, seen: [], found: NO_STANDINGS };
+  if (isSettled(team.planner, known)) return { scope, seen: [], found: NO_STANDINGS };
 
   const { worker, outcome, inner = {} } = recordedWork(scope) ?? (await work(ready, team, substitutes));
   const candidate = candidateOf({ path, worker, outcome }, step, isLast);

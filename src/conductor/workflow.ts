@@ -113,6 +113,7 @@ export class Workflow {
       maxSteps: scope.run.spec.limits.steps,
       mayAccept: answer !== undefined && answer.check?.passed !== false,
       files: attachedPaths(this.request.task),
+      earlier: this.request.visible.map(({ path }) => path),
     };
     const round = { round: this.rounds.length + 1, roundsLeft: this.roundsLeft - 1, answerSoFar: answer };
     try {

@@ -9,7 +9,7 @@ export interface PlannedStep extends StepOptions {
 
 /** What a plan may say of a step beside its lists. No model is shown these. */
 export interface StepOptions {
-  /** It answers the whole task. The run's check judges it at once, and it is left out if the task is settled by its turn. */
+  /** It answers the whole task. The run's check judges it as soon as it ends. */
   candidate?: boolean;
   /** Positions of earlier steps that it waits for, without seeing them. */
   after?: number[];

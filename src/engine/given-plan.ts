@@ -1,19 +1,12 @@
-import { z } from "zod";
 import { attachedPaths } from "../conductor/step-files.ts";
 import { parsePlan } from "../conductor/syntax/parse-plan.ts";
+import { planWithOptions } from "../conductor/syntax/whole-plan.ts";
 import { ConductorError } from "../errors.ts";
 import type { RoundPlan } from "../domain/plan.ts";
 import type { Limits } from "../domain/spec.ts";
 import type { Task } from "../domain/task.ts";
 import { CONDUCTOR_NAME } from "../recursion/nesting.ts";
 import { upgradePlan } from "../runs/upgrade.ts";
-import { parseJsonAs } from "../text/json.ts";
-
-const withOptions = z.looseObject({
-  options: z.unknown().refine((list) => list !== undefined && list !== null),
-});
-
-const OPTIONS_IN_TEXT = /(?:^|\],)[ \t]*["']?options["']?[ \t]*[:=][ \t]*\[\s*\{/m;
 
 /** The caller's own first plan: an object, the same as JSON, or text that ends with the lists. */
 export function parseGivenPlan(
@@ -22,13 +15,8 @@ export function parseGivenPlan(
   { depth, steps }: Limits,
   task: Task,
 ): RoundPlan {
-  const whole = typeof plan === "string" ? parseJsonAs(withOptions, plan) : withOptions.safeParse(plan).data;
   try {
-    if (!whole && typeof plan === "string" && OPTIONS_IN_TEXT.test(plan))
-      throw new ConductorError(
-        "invalid_plan",
-        "It has options, but is not JSON. Write the whole plan as one JSON object.",
-      );
+    const whole = planWithOptions(plan);
     const parsed = parsePlan(whole ?? plan, {
       workers: depth > 0 ? [...workers, CONDUCTOR_NAME] : workers,
       maxSteps: steps,

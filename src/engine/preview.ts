@@ -120,7 +120,15 @@ export function previewText(preview: PlanPreview, mostFiles = Infinity): string 
     const seen = (access_list[position] ?? [])
       .map((entry) => (entry === "all" ? entry : entry + 1))
       .join(", ");
-    return `${position + 1}. ${workers[id]}${seen && ` (sees ${seen})`}: ${subtasks[position]}`;
+    const { candidate, after = [] } = preview.options?.[position] ?? {};
+    const notes = [
+      candidate && "candidate",
+      seen && `sees ${seen}`,
+      after.length > 0 && `after ${after.map((other) => other + 1).join(", ")}`,
+    ]
+      .filter(Boolean)
+      .join("; ");
+    return `${position + 1}. ${workers[id]}${notes && ` (${notes})`}: ${subtasks[position]}`;
   });
   const files = new Set(recipients.flatMap((recipient) => [...recipient.files, ...recipient.images]));
   return [

@@ -95,8 +95,8 @@ export function progressLine(event: RunEvent, record: RunRecord): string | undef
         ? `step ${event.path}: ${oneLine(event.text.split("\n", 1)[0] ?? "", 100)}`
         : undefined;
     case "checked":
-      return event.path
-        ? `check ${event.path}: ${verdictOf(event)}`
+      return event.step
+        ? `check ${record.standings.plannedStep(event.step)?.candidate ? event.step : event.path}: ${verdictOf(event)}`
         : `check before any change: ${verdictOf(event)}`;
     default:
       return undefined;

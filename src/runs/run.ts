@@ -156,6 +156,8 @@ export class Run {
       return { status: "failed", answer, error: messageOf(error), errorCode: failure?.fault };
     }
     if (error.why !== "deadline") return { status: error.why, answer };
+    // Only the rivals of a candidate that had passed were still at work.
+    if (this.record.answer?.check?.passed) return { status: "done", answer };
     this.request.scope.warn(
       "unfinished",
       `The run was stopped at its limit of ${this.record.spec.limits.seconds} seconds.`,

@@ -8,7 +8,7 @@ import { Run, type RunDeps } from "../../src/runs/run.ts";
 import { lists } from "../support/plans.ts";
 import { randomPool } from "../support/random-runs.ts";
 import { scratch } from "../support/scratch.ts";
-import { conductorOf, scripted } from "../support/scripted.ts";
+import { conductorOf, never, scripted } from "../support/scripted.ts";
 
 const echo = () => scripted("a", ({ subtask }) => subtask);
 
@@ -69,6 +69,27 @@ describe("a plan's options", () => {
     expect(worker.requests).toHaveLength(1);
   });
 
+  it("are read from JSON as people type it, also from a planner, and spare any step that follows a pass", async () => {
+    const json = JSON.stringify(
+      { ...rivals, options: [{ candidate: true }, { after: [0] }, { after: [1] }] },
+      null,
+      1,
+    );
+    const plan = `\ufeff\`\`\`json\n${json.replace(/\n}$/, ",\n}")}\n\`\`\``;
+    const own = await conductorOf({ workers: [echo()], planner: { plan: () => plan } });
+    expect((await own.solve("t", { check: scores })).usage.calls).toBe(1);
+    expect((await own.solve("t", { plan, check: scores })).usage.calls).toBe(1);
+  });
+
+  it("leave a run done when one candidate has passed and its rival runs out of time", async () => {
+    const conductor = await conductorOf({ workers: [echo(), scripted("slow", never)] });
+    const plan = { ...lists(["a", "1"], ["slow", "1"]), options: [{ candidate: true }, { candidate: true }] };
+    expect(await conductor.solve("t", { plan, check: scores, seconds: 1 })).toMatchObject({
+      status: "done",
+      answerFrom: "1.1",
+    });
+  });
+
   it("make a step wait for another without seeing it", async () => {
     const conductor = await conductorOf({
       workers: [scripted("a", ({ replies }) => `saw ${replies.length}`)],
@@ -111,6 +132,9 @@ describe("a plan's options", () => {
       'model_id = [0]\nsubtasks = ["a"]\naccess_list = [[]]\noptions = [{"candidate": True}]',
       "one JSON object",
     ],
+    [{ ...rivals, option: [{}, {}, {}] }, 'Did you mean "options"'],
+    [{ ...rivals, options: [{}, { sees: ["1.1"] }, {}] }, "no reply of an earlier round"],
+    [{ ...rivals, options: [{}, {}, { weights: { aa: 5 } }] }, '"aa", which is no worker'],
   ])("are refused when they are wrong: %#", async (plan, message) => {
     const conductor = await conductorOf({ workers: [echo()] });
     await expect(conductor.solve("t", { plan: plan as never })).rejects.toThrow(message);

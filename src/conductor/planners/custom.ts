@@ -7,6 +7,7 @@ import { untilAborted } from "../../system/abort.ts";
 import type { Secrets } from "../../text/secrets.ts";
 import type { RoundPlanner, RoundRequest } from "../planner.ts";
 import { type Plan, parsePlan } from "../syntax/parse-plan.ts";
+import { planWithOptions } from "../syntax/whole-plan.ts";
 
 export interface PlanRequest {
   readonly task: string;
@@ -42,10 +43,8 @@ export function customPlanner(planner: Planner, secrets: Secrets): RoundPlanner 
     async plan(request) {
       const { signal } = request.scope.run;
       try {
-        return parsePlan(
-          await untilAborted(Promise.resolve(planner.plan(publicRequest(request))), signal),
-          request.rules,
-        );
+        const plan = await untilAborted(Promise.resolve(planner.plan(publicRequest(request))), signal);
+        return parsePlan(planWithOptions(plan) ?? plan, request.rules);
       } catch (error) {
         signal.throwIfAborted();
         throw error instanceof ConductorError ? error : new WorkerFailed(secrets.hide(messageOf(error)));

@@ -33,6 +33,8 @@ export interface PlanRules {
   mayAccept: boolean;
   /** The paths of the attachments that this conductor has. */
   files?: readonly string[];
+  /** The paths of the replies from before this round. */
+  earlier?: readonly string[];
 }
 
 const listsSchema = z.object({
@@ -107,7 +109,7 @@ function stepsFrom(lists: z.infer<typeof listsSchema>, rules: PlanRules): Planne
   const fileLists = rules.files?.length === 0 ? undefined : lists.files;
   if (fileLists && fileLists.length > 0 && fileLists.length !== length)
     throw invalid(`files must have one entry for each of the ${length} steps, but has ${fileLists.length}.`);
-  const options = optionsFrom(lists.options, length);
+  const options = optionsFrom(lists.options, length, rules);
   return lists.model_id.map((id, position) => {
     const subtask = lists.subtasks[position];
     if (typeof subtask !== "string") throw invalid(`subtasks[${position}] must be a quoted string.`);
@@ -122,7 +124,7 @@ function stepsFrom(lists: z.infer<typeof listsSchema>, rules: PlanRules): Planne
   });
 }
 
-function optionsFrom(list: unknown, length: number): StepOptions[] {
+function optionsFrom(list: unknown, length: number, { workers, earlier = [] }: PlanRules): StepOptions[] {
   if (list === undefined || list === null) return [];
   const { options } = validate(
     z.object({ options: z.array(stepOptions) }),
@@ -133,7 +135,17 @@ function optionsFrom(list: unknown, length: number): StepOptions[] {
     throw invalid(
       `options must have one entry for each of the ${length} steps, but has ${options.length}. Write {} for a step with none.`,
     );
-  for (const [position, { after = [] }] of options.entries()) {
+  for (const [position, { after = [], sees = [], weights = {} }] of options.entries()) {
+    const unknown = sees.find((path) => !earlier.includes(path));
+    if (unknown !== undefined)
+      throw invalid(
+        `options[${position}].sees holds ${shown(unknown)}, which is no reply of an earlier round. For a step of this plan, use access_list.`,
+      );
+    const stranger = Object.keys(weights).find((name) => !workers.includes(name));
+    if (stranger !== undefined)
+      throw invalid(
+        `options[${position}].weights names ${shown(stranger)}, which is no worker. ${suggest(stranger, workers)}`,
+      );
     const later = after.find((other) => other >= position);
     if (later !== undefined)
       throw invalid(

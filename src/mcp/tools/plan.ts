@@ -13,7 +13,7 @@ const planOutput = z.object({
   subtasks: z.array(z.string()),
   access_list: z.array(z.array(access)),
   files: z.array(z.array(z.string())),
-  options: z.array(z.looseObject({})),
+  options: z.array(z.looseObject({ candidate: z.boolean().optional(), after: z.array(z.int()).optional() })),
   workers: z.array(z.string()).describe("Names by id."),
   reasoning: z.string(),
   worstCaseUsd: z.number(),

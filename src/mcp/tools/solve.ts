@@ -21,7 +21,7 @@ export const solve = defineTool({
       .meta({ type: "string" })
       .describe(
         'Your own workflow, as JSON: {"model_id":[worker names],"subtasks":["…"],"access_list":[[],[0],["all"]]}. ' +
-          "Access lists the earlier steps that a step sees. The last step answers.",
+          "Access lists the earlier steps that a step sees. The last step answers. Keep a preview's options.",
       ),
     continue: z.string().optional().describe("The id of a run to follow up."),
     waitSeconds,
