@@ -5,7 +5,7 @@ import { oneLine } from "../text/shorten.ts";
 
 const POSIX_SHELL = "/bin/sh";
 
-/** The command that runs a line which the user typed. Nothing that a model wrote may be put in `line`. */
+/** The command that runs a line in the system's shell. A line that a model wrote may run only in a workspace. */
 export function shellCommand(line: string, env: Environment): string[] {
   if (process.platform !== "win32") return [POSIX_SHELL, "-c", line];
   return [variableOf(env, "ComSpec") ?? "cmd.exe", "/d", "/s", "/c", `"${line}"`];

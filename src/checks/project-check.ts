@@ -1,82 +1,106 @@
 import { sep } from "node:path";
-import { findProgram } from "../system/find-program.ts";
-import type { CheckOutcome } from "./check.ts";
-import type { CopyPool } from "./copy-pool.ts";
-import { DIFF_INSTRUCTIONS, DiffError } from "../edits/diff.ts";
-import type { FileEdit } from "../edits/edits.ts";
-import { parseDiff } from "../edits/parse-diff.ts";
-import { patchOf } from "../edits/patch.ts";
-import { planEdits } from "../edits/plan-edits.ts";
+import type { Workspace } from "../domain/workspace.ts";
+import { DiffError } from "../edits/diff.ts";
+import { type FileEdit, type FileState, readState } from "../edits/edits.ts";
+import type { Workspaces } from "../workspace/workspaces.ts";
+import type { CheckOutcome, CheckRunner } from "./check.ts";
+import { type CheckContext, type CommandCheck, prepareCommand } from "./command-check.ts";
 import { addedExits, protectedEdits, testEdits } from "./protect.ts";
-import { relocate, relocateEnvironment } from "../workspace/relocate.ts";
-import { type CheckRun, runCommand } from "./run-command.ts";
+import { runCommand } from "./run-command.ts";
 
 /** The files that a patch may not change: those that globs match, or the tests. "warn" only warns of the tests. */
 export type Protection = readonly string[] | "tests" | "warn";
 
-/** Runs the check on a copy of the project in `run.cwd`, with the answer's diff applied. */
-export async function checkPatch(
-  answer: string,
-  run: CheckRun,
-  protection: Protection,
-  copies: CopyPool,
-): Promise<CheckOutcome> {
-  let edits: FileEdit[];
-  let patch: string;
-  try {
-    const changes = parseDiff(answer);
-    if (changes.length === 0) throw new DiffError("The answer holds no diff.");
-    edits = planEdits(changes, run.cwd);
-    patch = patchOf(edits);
-  } catch (error) {
-    if (!(error instanceof DiffError)) throw error;
-    const output = `The diff could not be applied, so nothing was run.\n\n${error.message}\n\n${DIFF_INSTRUCTIONS}`;
-    return { passed: false, output };
+const NO_CHANGE = "The step changed no file, so nothing was run. Make the change, or give it as a diff.";
+
+/** A check that runs on each answer's files in a fresh copy, confined. Nothing that the worker did beside them reaches it. */
+export function projectCheck(
+  check: CommandCheck,
+  context: CheckContext,
+  workspaces: Workspaces,
+): CheckRunner {
+  const { protection = "tests" } = check;
+  const { root } = workspaces;
+
+  async function inCopy<T>(
+    snapshot: string | undefined,
+    work: (workspace: Workspace) => Promise<T>,
+  ): Promise<T> {
+    const workspace = workspaces.open(snapshot, "check");
+    return work(workspace).finally(() => workspace.close());
   }
 
-  const command = run.command.map((part) => part.replaceAll(run.cwd + sep, ""));
-  const found =
-    typeof protection === "string" ? testEdits(edits, command) : protectedEdits(edits, protection);
-  const offence = found.slice(0, 20).join(", ");
-  if (offence && protection !== "warn") {
+  async function runIn(workspace: Workspace, answer: string, signal: AbortSignal): Promise<CheckOutcome> {
+    const prepared = await prepareCommand(check, context);
+    const outcome = await runCommand(
+      { ...prepared, execute: (...args) => workspace.exec(...args) },
+      answer,
+      signal,
+    );
+    // The model knows the files by their paths in the project.
     return {
-      passed: false,
-      output: `The diff ${offence}. That is protected, so nothing was run. Fix the code, and leave protected files as they are.`,
-      warnings: [
-        `A patch was refused because it ${offence}. To allow that, set "protect" (--protect) to "none".`,
-      ],
+      ...outcome,
+      output: outcome.output.replaceAll(`file://${root}/`, "").replaceAll(root + sep, ""),
     };
   }
-  const outcome = await runInCopy(run, answer, edits, copies);
-  const warnings = [...(outcome.warnings ?? [])];
-  if (outcome.passed && offence) {
-    warnings.push(`A patch that passed ${offence}. Read it with care, or set the check's "protect".`);
-  }
-  const [exits] = outcome.passed && typeof protection === "string" ? addedExits(edits) : [];
-  if (exits)
-    warnings.push(`A patch that passed adds an exit to ${exits}. Make sure that the tests still run.`);
-  return warnings.length > 0 ? { ...outcome, patch, warnings } : { ...outcome, patch };
+
+  return {
+    baseline: ({ signal }) =>
+      inCopy(undefined, async (workspace) => {
+        const outcome = await runIn(workspace, "", signal);
+        await workspaces.noteOutputOf(workspace);
+        return { ...outcome, snapshot: await workspaces.base() };
+      }),
+
+    async run(answer, { signal, files = {}, isTrial }) {
+      const { paths, whyNoPatch = files.whyNoPatch } = await workspaces.changesIn(files.snapshot);
+      const fault = whyNoPatch ?? (paths.length === 0 && !isTrial ? NO_CHANGE : undefined);
+      if (fault) return { passed: false, refused: true, output: fault };
+      return inCopy(files.snapshot, async (workspace) => {
+        const edits = editsAt(paths, await workspace.folderToRead(), workspaces);
+        const command = check.command.map((part) => part.replaceAll(root + sep, ""));
+        const found =
+          typeof protection === "string" ? testEdits(edits, command) : protectedEdits(edits, protection);
+        const offence = found.slice(0, 20).join(", ");
+        if (offence && protection !== "warn") return refusalOf(offence);
+        const outcome = await runIn(workspace, answer, signal);
+        const [exits] = typeof protection === "string" ? addedExits(edits) : [];
+        const doubts = [
+          offence && `A patch that passed ${offence}. Read it with care, or set the check's "protect".`,
+          exits && `A patch that passed adds an exit to ${exits}. Make sure that the tests still run.`,
+        ].flatMap((doubt) => (outcome.passed && doubt) || []);
+        return doubts.length > 0
+          ? { ...outcome, warnings: [...(outcome.warnings ?? []), ...doubts] }
+          : outcome;
+      });
+    },
+  };
 }
 
-export function runInCopy(
-  run: CheckRun,
-  answer: string,
-  edits: readonly FileEdit[],
-  copies: CopyPool,
-): Promise<CheckOutcome> {
-  return copies.use(run.cwd, edits, run.signal, async (copy) => {
-    const command = run.command.map((part) => relocate(part, copy));
-    const env = relocateEnvironment(run.env, copy);
-    if (!(await findProgram(command[0] ?? "", env, copy.root))) {
-      return {
-        passed: false,
-        output: `The diff leaves ${run.command[0]} unable to run. The check needs it.`,
-      };
+function refusalOf(offence: string): CheckOutcome {
+  return {
+    passed: false,
+    refused: true,
+    output: `The patch ${offence}. That is protected, so nothing was run. Fix the code, and leave protected files as they are.`,
+    warnings: [
+      `A patch was refused because it ${offence}. To allow that, set "protect" (--protect) to "none".`,
+    ],
+  };
+}
+
+/** `paths` are from the repository's top, and the edits' from the project's folder. */
+function editsAt(paths: readonly string[], folder: string, workspaces: Workspaces): FileEdit[] {
+  const original = workspaces.project.copy.at(workspaces.root);
+  const stateOf = (root: string, path: string): FileState | undefined => {
+    try {
+      return readState(root, path);
+    } catch (error) {
+      if (!(error instanceof DiffError)) throw error;
+      // A link counts as a file with nothing in it.
+      return { bytes: Buffer.alloc(0), mode: 0 };
     }
-    // A daemon that stayed could write to the copy during the next attempt.
-    const outcome = await runCommand({ ...run, command, env, cwd: copy.root, endsDaemons: true }, answer);
-    // The model knows the files by their paths in the project.
-    const output = outcome.output.replaceAll(`file://${copy.root}/`, "").replaceAll(copy.root + sep, "");
-    return { ...outcome, output };
-  });
+  };
+  return paths
+    .map((path) => workspaces.shown(path))
+    .map((path) => ({ path, before: stateOf(original, path), after: stateOf(folder, path) }));
 }

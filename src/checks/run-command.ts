@@ -3,18 +3,21 @@ import { open, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import type { Workspace } from "../domain/workspace.ts";
 import { ConductorError } from "../errors.ts";
 import { type ProcessOptions, runProcess } from "../system/run-process.ts";
 import { endingOf } from "../system/run-program.ts";
 import { countOf } from "../text/format.ts";
+import { asOnTerminal } from "../text/terminal-text.ts";
 import { oneLine } from "../text/shorten.ts";
 import type { CheckOutcome } from "./check.ts";
 import { isQuotedForCmd } from "./command-line.ts";
 
-export type CheckRun = Required<
-  Pick<ProcessOptions, "command" | "cwd" | "signal" | "timeoutSeconds" | "home">
-> &
-  Pick<ProcessOptions, "stdin" | "endsDaemons"> & { env: Record<string, string> };
+export interface CheckCommand {
+  command: readonly string[];
+  timeoutSeconds: number;
+  execute: Workspace["exec"];
+}
 
 const OUTPUT_MIB = 64;
 const SCORE_LINE = /^score\s*:\s*(\S+)$/i;
@@ -32,41 +35,44 @@ const NOT_FOUND_LINES = [
  * Runs a check's command on an answer, and reads its verdict. Rejects with the signal's reason when it is cancelled,
  * and when a program is missing, since every other answer would then fail too.
  */
-export async function runCommand(run: CheckRun, answer: string): Promise<CheckOutcome> {
-  // One transcript, because a test's name and its failure are often on different streams.
-  let transcript = "";
-  const record = (text: string): void => {
-    transcript += text;
-  };
-  const result = await runProcess({
-    stdin: answer,
-    ...run,
-    verbatimArguments: isQuotedForCmd(run.command),
+export async function runCommand(
+  { command, timeoutSeconds, execute }: CheckCommand,
+  answer: string,
+  signal: AbortSignal,
+  stdin: string | number = answer,
+): Promise<CheckOutcome> {
+  const result = await execute(command, {
+    stdin,
+    signal,
+    timeoutSeconds,
+    verbatimArguments: isQuotedForCmd(command),
     maxOutputBytes: OUTPUT_MIB * 1024 * 1024,
-    onStdout: record,
-    onStderr: record,
   });
-  run.signal.throwIfAborted();
+  signal.throwIfAborted();
 
-  const output = stripVTControlCharacters(transcript).trimEnd();
+  const output = asOnTerminal(result.transcript);
   const scored = result.ended === "exit" ? (scoreIn(result.stdout) ?? scoreIn(result.stderr)) : undefined;
   if (result.ended === "exit" && result.exitCode === 0) return { passed: true, output, ...scored };
   if (result.exitCode === NOT_FOUND_EXIT_CODE) requireNoneMissing(output, answer);
   let ending = endingOf(result, "");
-  if (result.ended === "timeout") ending = `was stopped after ${countOf(run.timeoutSeconds, "second")}`;
+  if (result.ended === "timeout") ending = `was stopped after ${countOf(timeoutSeconds, "second")}`;
   if (result.ended === "output_limit") ending = `was stopped after ${OUTPUT_MIB} MiB of output`;
   return { passed: false, output: `${output}${output ? "\n" : ""}The check ${ending}.`, ...scored };
 }
 
 /** Like `runCommand`, and tells whether the command read its input. Only a file can show that: by its offset. */
-export async function runWatchingInput(run: CheckRun, input: string): Promise<[CheckOutcome, read: boolean]> {
+export async function runWatchingInput(
+  run: CheckCommand,
+  input: string,
+  signal: AbortSignal,
+): Promise<[CheckOutcome, read: boolean]> {
   const path = join(tmpdir(), `conductor-answer-${randomUUID()}`);
   const file = await open(path, "wx+", 0o600);
   try {
     await rm(path);
     const bytes = Buffer.from(input);
     await file.write(bytes, 0, bytes.length, 0);
-    const outcome = await runCommand({ ...run, stdin: file.fd }, input);
+    const outcome = await runCommand(run, input, signal, file.fd);
     // A program that opens its input by name gets an offset of its own.
     const opensByName = run.command.some((part) => /\/dev\/(stdin|fd\/0)/.test(part));
     return [outcome, opensByName || (await file.readFile()).length < bytes.length];

@@ -10,9 +10,7 @@ export const checkSettings = z
       .string()
       .min(1)
       .optional()
-      .describe(
-        "A project folder. The answer's diff is applied to a temporary copy, and the command runs there.",
-      ),
+      .describe("A project folder. The command runs in a copy of it, with the answer's changes."),
     inProject: z.boolean().optional().describe('Like "applyTo", with the project that each run names.'),
     protect: z
       .union(
@@ -25,7 +23,12 @@ export const checkSettings = z
       .boolean()
       .optional()
       .describe("Passing proves an answer right, so cheap workers may go first."),
-    concurrency: z.int().min(1).max(64).optional().describe("How many answers of a run are checked at once."),
+    concurrency: z
+      .int()
+      .min(1)
+      .max(64)
+      .optional()
+      .describe("How many answers are checked at once, over all runs."),
     timeoutSeconds: z
       .number()
       .positive()

@@ -53,7 +53,7 @@ function sayHowToUsePatch({ id, rounds }: Result): void {
 
 /** `show` and `apply` would not find the run. */
 function handOverPatch(result: Result, runs: Runs): void {
-  const { path, failure } = runs.patches.save(result);
+  const { path, failure } = runs.files.savePatch(result);
   if (failure) say(`warning: The patch could not be saved as a file: ${failure}`);
   if (!path) return;
   say(`The run is not stored, so its tested patch is in a file, for git apply: ${path}`);

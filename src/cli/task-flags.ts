@@ -29,6 +29,7 @@ export interface EffortFlags {
 export interface TaskFlags extends BudgetFlags, EffortFlags {
   file?: string[];
   project?: string;
+  sandbox?: "none";
   diff?: string;
   protect?: string[];
   strategy?: StrategyName;
@@ -77,11 +78,14 @@ export function addTaskFlags(command: Command): Command {
       "attach a file, folder, glob, PATH:10-40, or - for stdin; !GLOB leaves files out (repeatable)",
       repeated,
     )
-    .option("--project <dir>", "let workers explore this folder, and run the check in a copy of it")
+    .option("--project <dir>", "let workers read, change and run this folder, each in a copy")
+    .addOption(
+      new Option("--sandbox <kind>", "run commands in the project with your own rights").choices(["none"]),
+    )
     .option("--diff <ref>", "attach the difference from this git revision, and the files that it touches")
     .option(
       "--check <command>",
-      "a command that accepts an answer with exit 0, or a check's name; with --project it tests the answer's diff",
+      "a command that accepts an answer with exit 0, or a check's name; with --project it runs on the answer's files",
     )
     .option("--protect <glob>", 'files that a patch may not change, or "none" (repeatable)', repeated)
     .addOption(
@@ -95,7 +99,7 @@ export function addTaskFlags(command: Command): Command {
 }
 
 export async function prepareTask(engine: Engine, text: string, flags: TaskFlags): Promise<Prepared> {
-  const { effort, depth, rounds, workers, check, project, diff, protect, strategy } = flags;
+  const { effort, depth, rounds, workers, check, project, sandbox, diff, protect, strategy } = flags;
   const plan = flags.plan === undefined ? undefined : await readText(flags.plan, "the plan");
   const { patterns, ...piped } = await readPipes(flags.file ?? []);
   return engine.prepare(
@@ -109,6 +113,7 @@ export async function prepareTask(engine: Engine, text: string, flags: TaskFlags
       check,
       plan,
       project,
+      sandbox,
       diff,
       protect,
       strategy,

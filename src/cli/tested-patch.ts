@@ -1,4 +1,3 @@
-import { projectOf } from "../checks/tested-project.ts";
 import { ConductorError } from "../errors.ts";
 import { stepsOf } from "../events/result.ts";
 import type { RunRecord } from "../events/run-record.ts";
@@ -7,7 +6,7 @@ import type { RunRecord } from "../events/run-record.ts";
 export function testedPatch({ result, spec }: RunRecord): string {
   if (result.patch !== undefined) return result.patch;
   let why = "Its answer held no diff that could be tested.";
-  if (!projectOf(spec))
+  if (!spec.workspace)
     why = "Only a run with --project and --check, or with a check that has applyTo, makes one.";
   else if (result.status === "running") why = "It is still running.";
   else if (![...stepsOf(result.rounds)].some(({ check }) => check)) why = "No answer of it was checked.";
@@ -17,7 +16,7 @@ export function testedPatch({ result, spec }: RunRecord): string {
 /** The patch, if it passed, and the folder that it was tested on. */
 export function patchToApply(record: RunRecord): { patch: string; project: string } {
   const { id } = record.result;
-  const [patch, project] = [testedPatch(record), projectOf(record.spec)];
+  const [patch, project] = [testedPatch(record), record.spec.workspace?.top];
   if (project && hasPassingPatch(record)) return { patch, project };
   throw new ConductorError(
     "invalid_input",
@@ -27,5 +26,5 @@ export function patchToApply(record: RunRecord): { patch: string; project: strin
 
 function hasPassingPatch(record: RunRecord): boolean {
   const check = record.answer?.check;
-  return check?.passed === true && check.patch === record.result.patch;
+  return check?.passed === true;
 }

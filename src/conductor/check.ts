@@ -31,15 +31,7 @@ export async function checkCandidate(
 
 async function test(check: CheckRunner, { reply, isAnswer }: Candidate, scope: Scope): Promise<CheckResult> {
   const { signal } = scope.run;
-  let outcome = await untilAborted(check.run(reply.text, { signal }), signal);
-  if (!outcome.passed && !outcome.patch && reply.passedDiff) {
-    scope.warn(
-      "notice",
-      `The reply of step ${reply.origin.path} holds no usable diff, so the one that it had tried with run_check is its patch.`,
-    );
-    outcome = await untilAborted(check.run(reply.passedDiff, { signal }), signal);
-  }
-  const result = said(outcome, scope);
+  const result = said(await untilAborted(check.run(reply.text, { signal, files: reply }), signal), scope);
   // A step that was never meant as the answer is not at fault for failing.
   return isAnswer || result.passed ? result : { ...result, untested: true };
 }
@@ -62,7 +54,10 @@ export async function checkBaseline(check: CheckRunner, scope: Scope): Promise<F
   return [];
 }
 
-function said({ warnings = [], ...result }: CheckOutcome, scope: Scope): CheckResult {
+function said<Outcome extends CheckOutcome>(
+  { warnings = [], ...result }: Outcome,
+  scope: Scope,
+): Omit<Outcome, "warnings"> {
   for (const warning of warnings) scope.warn("notice", warning);
   return result;
 }

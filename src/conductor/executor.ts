@@ -1,4 +1,4 @@
-import { isCandidate, type Seen } from "../domain/candidate.ts";
+import { type Candidate, isCandidate, type Seen } from "../domain/candidate.ts";
 import type { PlannedStep } from "../domain/plan.ts";
 import { joined } from "../domain/standings.ts";
 import type { StepRequest } from "../pool/worker.ts";
@@ -15,7 +15,7 @@ import { Substitutes } from "./substitutes.ts";
  */
 export async function executePlan(
   steps: readonly PlannedStep[],
-  round: StepRequest,
+  round: StepRequest & { answerSoFar: Candidate | undefined },
   team: Team,
   answerRole: Role,
 ): Promise<EndedStep[]> {
@@ -37,6 +37,7 @@ export async function executePlan(
       missing: inputs.filter(({ seen }) => !seen.some(isCandidate)).map(({ scope }) => scope.path),
       known: joined(round.known, ...earlier.map(({ found }) => found)),
       isReadAgain: readAgain.has(position),
+      start: round.start,
       tools: round.tools,
       scope: round.scope.child(
         position + 1,
@@ -45,7 +46,14 @@ export async function executePlan(
       ),
     };
     const lacksInput = earlier.some(({ outcome }) => outcome?.status === "skipped");
-    return runStep({ step, request, isLast, lacksInput }, team, substitutes);
+    const parts = await Promise.all(
+      (step.startFrom ?? inputsOf(step, position)).flatMap((other) => running[other] ?? []),
+    );
+    const sources = [
+      ...earlierSources(step, round),
+      ...parts.flatMap(({ seen }) => seen.filter(isCandidate)),
+    ];
+    return runStep({ step, request, sources, isLast, lacksInput }, team, substitutes);
   };
   for (const [position, step] of steps.entries())
     running.push(run(step, position).finally(() => shares[position]?.end()));
@@ -61,4 +69,15 @@ function shownTo({ access, sees }: PlannedStep, visible: readonly Seen[]): reado
   const latest = visible.findLast((seen) => !isCandidate(seen) && seen.of === "round");
   const isForAll = (seen: Seen): boolean => seen === latest || (!isCandidate(seen) && seen.of === "project");
   return visible.filter((seen) => isForAll(seen) || sees?.includes(seen.path));
+}
+
+/** The replies from before its round whose files a step starts from. Of all that there are, only the answer's are not rivals. */
+function earlierSources(
+  { access, sees = [], startFrom, alsoFrom = [] }: PlannedStep,
+  { visible, answerSoFar }: { visible: readonly Seen[]; answerSoFar: Candidate | undefined },
+): Candidate[] {
+  const named = visible
+    .filter(isCandidate)
+    .filter(({ path }) => (startFrom ? alsoFrom : sees).includes(path));
+  return !startFrom && access === "all" && answerSoFar ? [answerSoFar, ...named] : named;
 }

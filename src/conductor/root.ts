@@ -10,19 +10,23 @@ import { affordableAnswer, cheapestAnswer, keepAnswerRoom } from "./budget.ts";
 import { checkBaseline, checkCandidate } from "./check.ts";
 import { singleStepPlan } from "./planner.ts";
 import { undoneSteps } from "./undone-steps.ts";
-import { conduct, type RunDeps, Workflow } from "./workflow.ts";
+import { conduct, type Parts, Workflow } from "./workflow.ts";
 
 /**
  * The conductor at the top of a run. Beside the loop that every conductor runs, it sees to it that the budget ends in
  * an answer, that the caller's check judges each round, and that a retry redoes what was left undone.
  */
-export async function conductRoot(deps: RunDeps, request: StepRequest): Promise<Ranked> {
+export async function conductRoot(deps: Parts, request: StepRequest): Promise<Ranked> {
   const { pool, check } = deps;
   const { scope } = request;
   keepAnswerRoom(pool, request);
   const visible = check ? await checkBaseline(check, scope) : [];
+  const start = scope.run.spec.workspace && { snapshot: undefined, conflicts: [] };
   const afterRound = check && ((each: Workflow) => checkRound(each, check));
-  const workflow = await conduct(new Workflow(deps, { ...request, visible }), { nextPlan, afterRound });
+  const workflow = await conduct(new Workflow(deps, { ...request, visible, start }), {
+    nextPlan,
+    afterRound,
+  });
 
   const best = workflow.bestOrThrow();
   const hasFailed = !best.check?.passed && workflow.request.known.evidence.length > 0;

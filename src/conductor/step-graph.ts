@@ -6,7 +6,7 @@ export function inputsOf({ access }: PlannedStep, position: number): number[] {
 }
 
 function awaitedBy(step: PlannedStep, position: number): number[] {
-  return [...inputsOf(step, position), ...(step.after ?? [])];
+  return [...inputsOf(step, position), ...(step.after ?? []), ...(step.startFrom ?? [])];
 }
 
 /** For each step, every step that has ended before it starts: those that `direct` names, and theirs in turn. */

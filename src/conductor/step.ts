@@ -1,12 +1,19 @@
 import type { CheckRunner } from "../checks/check.ts";
-import { candidateOf, type Seen } from "../domain/candidate.ts";
+import { type Candidate, candidateOf, type Seen } from "../domain/candidate.ts";
 import type { PlannedStep } from "../domain/plan.ts";
 import type { StepOutcome } from "../domain/reply.ts";
 import { joined, NO_STANDINGS, type Standings, standingsUnder } from "../domain/standings.ts";
 import { type Pool, withSubstitutes } from "../pool/pool.ts";
-import { type PoolWorker, type StepRequest, type StepReturn, WorkerFailed } from "../pool/worker.ts";
+import {
+  isAnswering,
+  type PoolWorker,
+  type StepRequest,
+  type StepReturn,
+  WorkerFailed,
+} from "../pool/worker.ts";
 import { OutOfBudget } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";
+import type { Workspaces } from "../workspace/workspaces.ts";
 import { checkCandidate } from "./check.ts";
 import { isSettled, type RoundPlanner } from "./planner.ts";
 import type { Substitutes } from "./substitutes.ts";
@@ -17,12 +24,15 @@ export interface Team {
   readonly pool: Pool;
   readonly planner: RoundPlanner;
   readonly check?: CheckRunner;
+  readonly workspaces?: Workspaces;
 }
 
 /** A step whose turn has come. */
 export interface ReadyStep {
   readonly step: PlannedStep;
   readonly request: StepRequest;
+  /** The replies whose files it starts from. With none, it starts from the round's. */
+  readonly sources: readonly Candidate[];
   readonly isLast: boolean;
   readonly lacksInput: boolean;
 }
@@ -67,21 +77,30 @@ function recordedWork({ run: { resumed }, path }: Scope): Work | undefined {
   return resumed && ended && { ...ended, inner: standingsUnder(resumed.standings, path) };
 }
 
-async function work(ready: ReadyStep, { choices, pool }: Team, substitutes: Substitutes): Promise<Work> {
-  const { step, request, lacksInput } = ready;
-  const { scope } = request;
+async function work(
+  ready: ReadyStep,
+  { choices, pool, workspaces }: Team,
+  substitutes: Substitutes,
+): Promise<Work> {
+  const { step, sources, lacksInput } = ready;
+  const { scope } = ready.request;
   const { run, path } = scope;
   run.signal.throwIfAborted();
   // A resumed step goes on with the worker that it was last with.
   let worker = run.samples.workerAt(path) ?? step.worker;
   const first = [...choices, pool.vote].find(({ name }) => name === worker);
   if (!first) throw new Error(`Step ${path} names ${worker}, which is not in the pool.`);
-  const ask = (next: PoolWorker): Promise<StepReturn> => {
+  const files = sources.map((source) => ({ path: source.path, snapshot: source.reply.snapshot }));
+  const start = files.length > 0 ? await workspaces?.merge(files) : ready.request.start;
+  const ask = async (next: PoolWorker): Promise<StepReturn> => {
     worker = next.name;
     substitutes.assign(step, worker);
-    const sample = run.samples.draw(path, worker, step.repair);
+    const request = { ...ready.request, start, sample: run.samples.draw(path, worker, step.repair) };
     run.emit({ type: "step_started", path, worker });
-    return next.run({ ...request, sample });
+    // A vote or a nested conductor returns the files of another step.
+    if (!workspaces || !isAnswering(next)) return next.run(request);
+    const { inWorkspace } = await import("./in-workspace.ts");
+    return inWorkspace(workspaces, request, (workspace) => next.run({ ...request, workspace }));
   };
   const describe = (to: string, cause: string): string => `Step ${path} moved to ${to}, because ${cause}`;
 

@@ -12,13 +12,28 @@ export function undoneSteps({ plan, ended }: Round): PlannedStep[] {
   for (const [position, step] of plan.steps.entries()) {
     const inputs = inputsOf(step, position);
     const outcome = ended[position]?.outcome;
-    if (outcome?.status === "done" && !outcome.incomplete && moved(inputs).length === 0) continue;
+    if (
+      outcome?.status === "done" &&
+      !outcome.incomplete &&
+      moved([...inputs, ...(step.startFrom ?? [])]).length === 0
+    )
+      continue;
     const kept = inputs.flatMap((input) => (newPositions.has(input) ? [] : (ended[input]?.scope.path ?? [])));
     // A step between two that are redone may be kept, and the later must still wait for the earlier.
     const after = step.after && moved([...(waits[position] ?? [])]);
     newPositions.set(position, again.length);
     const seen = step.access !== "all" && { access: moved(inputs), sees: [...(step.sees ?? []), ...kept] };
-    again.push({ ...step, ...seen, after });
+    // Its files come from the same steps as before, whether those are kept or redone.
+    const sources = step.startFrom ?? (step.access === "all" ? inputs : undefined);
+    const keptFiles = sources?.flatMap((source) =>
+      newPositions.has(source) ? [] : (ended[source]?.scope.path ?? []),
+    );
+    const files = sources &&
+      (step.startFrom ?? keptFiles?.length) && {
+        startFrom: moved(sources),
+        alsoFrom: [...(step.alsoFrom ?? []), ...(keptFiles ?? [])],
+      };
+    again.push({ ...step, ...seen, ...(files || {}), after });
   }
   return again;
 }

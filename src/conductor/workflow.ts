@@ -1,25 +1,27 @@
-import type { CheckRunner } from "../checks/check.ts";
 import type { Seen } from "../domain/candidate.ts";
 import type { RoundPlan } from "../domain/plan.ts";
 import type { StepReply } from "../domain/reply.ts";
 import type { BudgetLimit } from "../domain/spec.ts";
-import { bestOf, joined, type Ranked, type Standings, standingsUnder } from "../domain/standings.ts";
-import type { Pool } from "../pool/pool.ts";
+import {
+  bestOf,
+  hasTestedPatch,
+  joined,
+  type Ranked,
+  type Standings,
+  standingsUnder,
+} from "../domain/standings.ts";
 import { type PoolWorker, type StepRequest, type StepReturn, WorkerFailed } from "../pool/worker.ts";
 import { OutOfBudget } from "../recursion/ledger.ts";
 import { nestedConductor } from "../recursion/nesting.ts";
 import type { Role, Scope } from "../recursion/scope.ts";
 import { executePlan } from "./executor.ts";
-import { askPlanner, isSettled, type RoundPlanner } from "./planner.ts";
+import { askPlanner, isSettled } from "./planner.ts";
 import { attachedPaths } from "./step-files.ts";
 import { type EndedStep, type Team, warnOfSkip } from "./step.ts";
 
-/** The live parts that a run's spec names. */
-export interface RunDeps {
-  pool: Pool;
-  planner: RoundPlanner;
-  check?: CheckRunner;
-  tools?: StepRequest["tools"];
+/** The live parts that every conductor of a run works with. */
+export interface Parts extends Omit<Team, "choices"> {
+  readonly tools?: StepRequest["tools"];
 }
 
 /** A plan that has been executed. */
@@ -55,7 +57,7 @@ export async function conduct(start: Workflow, routine: Routine): Promise<Workfl
   }
 }
 
-async function conductNested(deps: RunDeps, request: StepRequest): Promise<StepReturn> {
+async function conductNested(deps: Parts, request: StepRequest): Promise<StepReturn> {
   const workflow = await conduct(new Workflow(deps, request), { nextPlan: (each) => each.plan() });
   // A nested search with nothing left to try hands back what the search already had.
   const known = workflow.rounds.length === 0 ? bestOf(request.known) : undefined;
@@ -65,13 +67,13 @@ async function conductNested(deps: RunDeps, request: StepRequest): Promise<StepR
 
 /** How far one conductor has come with one request. It never changes: each round gives a new one. */
 export class Workflow {
-  readonly deps: RunDeps;
+  readonly deps: Parts;
   /** Its `visible` and `known` include what the rounds so far have added. */
   readonly request: StepRequest;
   readonly rounds: readonly Round[];
   readonly best: Ranked | undefined;
 
-  constructor(deps: RunDeps, request: StepRequest, rounds: readonly Round[] = []) {
+  constructor(deps: Parts, request: StepRequest, rounds: readonly Round[] = []) {
     this.deps = deps;
     this.request = request;
     this.rounds = rounds;
@@ -89,7 +91,7 @@ export class Workflow {
   /** The best reply so far, if it was meant as the answer or the check has taken it for one. */
   get answer(): Ranked | undefined {
     const { best } = this;
-    return best?.isAnswer || best?.check?.passed || best?.check?.patch ? best : undefined;
+    return best && (best.isAnswer || best.check?.passed || hasTestedPatch(best)) ? best : undefined;
   }
 
   get isSettled(): boolean {
@@ -130,7 +132,12 @@ export class Workflow {
     // A plan that ends in a vote needs no further call to have an answer.
     if (plan.steps.at(-1)?.worker === this.deps.pool.vote.name && answerRole !== "working")
       scope.run.ledger.keepAnswerRoom(undefined);
-    const ended = await executePlan(plan.steps, { ...this.request, scope }, this.#team, answerRole);
+    const ended = await executePlan(
+      plan.steps,
+      { ...this.request, scope, answerSoFar: this.answer },
+      this.#team,
+      answerRole,
+    );
     const seen = ended.flatMap((step) => step.seen);
     const found = joined(...ended.map((step) => step.found));
     return this.learn(seen, found, [...this.rounds, { scope, plan, ended }]);

@@ -30,6 +30,9 @@ export const DEFAULT_LIMITS: Limits = {
 /** Each turn of a tool loop is a call that sends the whole conversation again. Dollars bound it as before. */
 export const TOOL_LIMITS: Partial<Limits> = { tokens: 20_000_000, calls: 120 };
 
+/** Room for three workers to take a hundred turns each, one after another, so that dollars are what binds. */
+export const PROJECT_LIMITS: Partial<Limits> = { tokens: 200_000_000, calls: 600, seconds: 10_800 };
+
 /** Effort shapes the workflow. It never raises the budget. */
 export const EFFORT_PRESETS: Record<Effort, Pick<Limits, "depth" | "rounds">> = {
   low: { depth: 0, rounds: 1 },

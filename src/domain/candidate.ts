@@ -47,5 +47,5 @@ export function candidateOf(
 
 /** Whether two replies would be the same to a user, whoever wrote them. */
 export function isSameWork(a: StepReply, b: StepReply): boolean {
-  return a.text === b.text && a.snapshot === b.snapshot && a.passedDiff === b.passedDiff;
+  return a.text === b.text && a.patch === b.patch;
 }

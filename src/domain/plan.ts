@@ -5,6 +5,10 @@ export interface PlannedStep extends StepOptions {
   access: number[] | "all";
   /** Paths or globs of the attached files that it gets. Without them, all that its conductor has. */
   files?: string[];
+  /** Positions of the earlier steps whose files it starts from, merged. Without them, those of the steps that it sees. */
+  startFrom?: number[];
+  /** Paths of steps from before this round, whose files join those of `startFrom`. */
+  alsoFrom?: string[];
 }
 
 /** What a plan may say of a step beside its lists. No model is shown these. */

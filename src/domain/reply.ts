@@ -12,8 +12,10 @@ export interface StepReply {
   readonly origin: Origin;
   /** Names the state in which it left the files. */
   readonly snapshot?: string;
-  /** The last diff with which its worker passed the check while it worked. */
-  readonly passedDiff?: string;
+  /** How those files differ from the project's, as a diff that `git apply` takes. */
+  readonly patch?: string;
+  /** Why the change that it meant to make is no patch, in words for a model. */
+  readonly whyNoPatch?: string;
   /** It was cut off, or is what a nested conductor had when it could not finish. */
   readonly incomplete?: boolean;
 }
@@ -34,8 +36,8 @@ export interface CheckResult {
   score?: number;
   /** What the planner and later workers are shown when it failed. */
   output: string;
-  /** The change that was tested, as a diff that `git apply` takes. */
-  patch?: string;
+  /** The answer's change was refused, so the check's command never ran. */
+  refused?: boolean;
   /** The check never saw the answer's change, so its verdict says nothing of the worker. */
   untested?: boolean;
 }

@@ -1,5 +1,5 @@
 import type { RoundPlan } from "./plan.ts";
-import type { Task } from "./task.ts";
+import type { Exclusion, Task } from "./task.ts";
 
 export const EFFORTS = ["low", "medium", "high", "max"] as const;
 export type Effort = (typeof EFFORTS)[number];
@@ -46,8 +46,20 @@ export interface RunSpec {
   check?: { name: string; applyTo?: string } | { commandLine: string; cwd: string } | { inProcess: true };
   /** The globs of files that a patch may not change, in place of the check's own. */
   protect?: string[];
+  /** Present when steps can change files: the task has a project, or the check names one. */
+  workspace?: WorkspaceSpec;
   /** What the OpenAI API needs to show a stored response again. */
   api?: unknown;
   /** The run that this one follows up. */
   continues?: string;
+}
+
+export interface WorkspaceSpec {
+  /** The project's folder. Absolute, with links resolved. */
+  root: string;
+  /** Where the paths of its patches start: the top of its repository or, with none, `root`. */
+  top: string;
+  exclude?: Exclusion[];
+  /** The caller chose to run commands with no sandbox. */
+  unconfined?: boolean;
 }

@@ -42,7 +42,7 @@ export function bestOf({ candidates, evidence }: Standings, conductor = ""): Ran
 
 function compare(a: Ranked, b: Ranked): number {
   return (
-    compareChecks(a.check, b.check) ||
+    compareEvidence(a, b) ||
     Number(a.isAnswer) - Number(b.isAnswer) ||
     Number(!a.reply.incomplete) - Number(!b.reply.incomplete) ||
     Number(!a.lacksInput) - Number(!b.lacksInput) ||
@@ -51,12 +51,16 @@ function compare(a: Ranked, b: Ranked): number {
 }
 
 /** Above 0 when `a` is better: a pass, then the higher score, then a patch that was tested. */
-export function compareChecks(a: CheckResult | undefined, b: CheckResult | undefined): number {
+export function compareEvidence(a: Ranked, b: Ranked): number {
   return (
-    Number(a?.passed ?? false) - Number(b?.passed ?? false) ||
-    scoreOf(a) - scoreOf(b) ||
-    Number(Boolean(a?.patch)) - Number(Boolean(b?.patch))
+    Number(a.check?.passed ?? false) - Number(b.check?.passed ?? false) ||
+    scoreOf(a.check) - scoreOf(b.check) ||
+    Number(hasTestedPatch(a)) - Number(hasTestedPatch(b))
   );
+}
+
+export function hasTestedPatch({ reply, check }: Ranked): boolean {
+  return reply.patch !== undefined && check !== undefined && !check.refused;
 }
 
 /** Above 0 when `a` comes later in the plans. A step ends after those that are nested in it. */

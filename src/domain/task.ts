@@ -18,6 +18,14 @@ export interface Project {
   root: string;
   /** A short outline of its files, for the planner. */
   map: string;
+  /** Its AGENTS.md or CLAUDE.md. */
+  guide?: string;
+}
+
+/** Files whose content is never sent. A relative glob may start from `cwd`, or from the project. */
+export interface Exclusion {
+  glob: string;
+  cwd: string;
 }
 
 export interface Turn {

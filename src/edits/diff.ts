@@ -1,9 +1,3 @@
-/** What workers must be told when a check applies their answers to a project. */
-export const DIFF_INSTRUCTIONS =
-  "Give the answer as one unified diff in a ```diff block, with `--- a/PATH` and `+++ b/PATH` lines (paths from " +
-  "the project's root, /dev/null for a new or deleted file) and three unchanged lines around each change. " +
-  "It is applied to the original files, so it must hold the whole change, never a change to an earlier attempt.";
-
 /** What is wrong with a diff, in words for the model that wrote it. */
 export class DiffError extends Error {}
 

@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { availableParallelism } from "node:os";
+import pLimit, { type LimitFunction } from "p-limit";
 import type { CheckOutcome, CheckRunner } from "../checks/check.ts";
-import { type CommandCheck, commandCheck, verifyCheck } from "../checks/command-check.ts";
+import { type CommandCheck, inputCheck, prepareCommand } from "../checks/command-check.ts";
 import { shellCommand } from "../checks/command-line.ts";
-import { DIFF_INSTRUCTIONS } from "../edits/diff.ts";
 import type { Protection } from "../checks/project-check.ts";
 import type { CheckSettings } from "../checks/settings.ts";
 import { ConductorError, messageOf } from "../errors.ts";
@@ -11,6 +12,7 @@ import type { ProviderContext } from "../model/provider.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { cutMiddle, oneLine } from "../text/shorten.ts";
 import { suggest } from "../text/suggest.ts";
+import type { Workspaces } from "../workspace/workspaces.ts";
 import type { Check } from "./request.ts";
 
 type CheckSpec = NonNullable<RunSpec["check"]>;
@@ -22,8 +24,7 @@ interface RunOptions {
 }
 
 const OUTPUT_CHARACTERS = 8000;
-const PATCH_HOLDS_KEY =
-  "The tested patch is not kept, because one of your keys is in it or in the lines around it. Apply the answer by hand.";
+const MAX_DEFAULT_CONCURRENCY = 4;
 
 const verdict = z.union([
   z.boolean().transform((passed) => ({ passed, output: "" })),
@@ -39,6 +40,8 @@ export class Checks {
   readonly #defined: ReadonlyMap<string, CheckSettings>;
   readonly #context: ProviderContext;
   readonly #secrets: Secrets;
+  /** By the name of a check that sets its own `concurrency`. Runs share them. */
+  readonly #queues = new Map<string, LimitFunction>();
 
   constructor(
     defined: Record<string, CheckSettings> | undefined,
@@ -50,11 +53,11 @@ export class Checks {
     this.#secrets = secrets;
   }
 
-  /** Verifies that the check can start. `instructions` say what form of answer it needs. */
+  /** Verifies that the check can start. A check that runs in copies of a `folder` has `instructions` for the workers. */
   async specFor(
     check: string | Check,
     { mayRunCommands, ...options }: { mayRunCommands: boolean } & RunOptions,
-  ): Promise<{ spec: CheckSpec; instructions?: string }> {
+  ): Promise<{ spec: CheckSpec; instructions?: string; folder?: string }> {
     if (typeof check !== "string") {
       refuseIdleProtection(options);
       return { spec: { inProcess: true } };
@@ -62,39 +65,81 @@ export class Checks {
     const isCommand = mayRunCommands && !this.#defined.has(check);
     const spec = isCommand ? { commandLine: check, cwd: process.cwd() } : { name: check };
     const command = this.#command(spec, options);
-    await verifyCheck(command, this.#context);
+    const { cwd: folder } = await prepareCommand(command, this.#context);
     if (command.protection) {
-      const instructions = DIFF_INSTRUCTIONS + protectionInstructions(command.protection);
-      return { spec: isCommand ? spec : { name: check, applyTo: command.folder }, instructions };
+      const instructions = `The user's check is \`${isCommand ? check : command.command.join(" ")}\`. It passes on the unchanged project, unless its failure is shown below.${protectionInstructions(command.protection)}`;
+      return { spec: isCommand ? spec : { name: check, applyTo: folder }, instructions, folder };
     }
     refuseIdleProtection(options);
     return { spec };
   }
 
-  create({ check: spec, task, protect }: RunSpec, own: Check | undefined): CheckRunner | undefined {
-    if (!spec) return undefined;
-    const options = { project: task.project?.root, protect };
-    const runner =
-      "inProcess" in spec ? functionCheck(own) : commandCheck(this.#command(spec, options), this.#context);
-    const baseline = runner.baseline?.bind(runner);
-    return {
-      ...runner,
-      run: (answer, { signal }) => this.#safeToShow(runner.run(answer, { signal })),
-      baseline: baseline && (({ signal }) => this.#safeToShow(baseline({ signal }))),
+  /** Throws at once if the check cannot be had. One that runs in a project does so in `workspaces`. */
+  create(
+    { check: spec, workspace, protect }: RunSpec,
+    own: Check | undefined,
+  ): (workspaces?: Workspaces) => CheckRunner | undefined {
+    if (!spec) return () => undefined;
+    if ("inProcess" in spec) {
+      const runner = this.#safeToShow(functionCheck(own));
+      return () => runner;
+    }
+    const command = this.#command(spec, { project: workspace?.root, protect });
+    const inTurn = this.#queueFor(command, "name" in spec ? spec.name : "");
+    const inProject = async (workspaces: Workspaces): Promise<CheckRunner> =>
+      (await import("../checks/project-check.ts")).projectCheck(command, this.#context, workspaces);
+    return (workspaces) => {
+      const runner =
+        command.protection && workspaces ? inProject(workspaces) : inputCheck(command, this.#context);
+      const queued = <T>(signal: AbortSignal, work: (ready: CheckRunner) => Promise<T>): Promise<T> =>
+        inTurn(async () => {
+          signal.throwIfAborted();
+          return work(await runner);
+        });
+      return this.#safeToShow({
+        conclusive: command.conclusive,
+        run: (answer, options) => queued(options.signal, (ready) => ready.run(answer, options)),
+        baseline:
+          command.protection &&
+          ((options) =>
+            queued(options.signal, (ready) => (ready as Required<CheckRunner>).baseline(options))),
+      });
     };
   }
 
-  /** A command never has the keys, but it may print a `.env` file that does. A cut could split one, so it comes last. */
-  async #safeToShow(pending: Promise<CheckOutcome>): Promise<CheckOutcome> {
-    const outcome = await pending.catch((error: unknown) => {
-      const why = cutMiddle(this.#secrets.hide(messageOf(error)), OUTPUT_CHARACTERS);
-      throw new Error(`The check could not be run: ${why}`);
-    });
-    const { patch, ...shown } = this.#secrets.hideIn(outcome);
-    shown.output = cutMiddle(shown.output, OUTPUT_CHARACTERS);
-    if (patch === undefined) return shown;
-    if (patch === outcome.patch) return { ...shown, patch };
-    return { ...shown, warnings: [...(shown.warnings ?? []), PATCH_HOLDS_KEY] };
+  /** The user's own command line, if the run's check has one. */
+  commandOf({ check, workspace, protect }: RunSpec): CommandCheck | undefined {
+    return check && !("inProcess" in check)
+      ? this.#command(check, { project: workspace?.root, protect })
+      : undefined;
+  }
+
+  #queueFor({ concurrency }: CommandCheck, name: string): LimitFunction {
+    const key = concurrency === undefined ? "" : name;
+    const queue =
+      this.#queues.get(key) ??
+      pLimit(concurrency ?? Math.min(MAX_DEFAULT_CONCURRENCY, availableParallelism()));
+    this.#queues.set(key, queue);
+    return queue;
+  }
+
+  /** A command never has the keys, but it may print a file that does. A cut could split one, so it comes last. */
+  #safeToShow(runner: CheckRunner): CheckRunner {
+    const shown = async <Outcome extends CheckOutcome>(pending: Promise<Outcome>): Promise<Outcome> => {
+      const outcome = await pending.catch((error: unknown) => {
+        const why = cutMiddle(this.#secrets.hide(messageOf(error)), OUTPUT_CHARACTERS);
+        throw new Error(`The check could not be run: ${why}`);
+      });
+      await this.#secrets.learn(outcome.output);
+      const hidden = this.#secrets.hideIn(outcome);
+      return { ...hidden, output: cutMiddle(hidden.output, OUTPUT_CHARACTERS) };
+    };
+    const baseline = runner.baseline?.bind(runner);
+    return {
+      conclusive: runner.conclusive,
+      run: (answer, options) => shown(runner.run(answer, options)),
+      baseline: baseline && ((options) => shown(baseline(options))),
+    };
   }
 
   #command(spec: CommandSpec, { project, protect }: RunOptions): CommandCheck {
@@ -137,8 +182,8 @@ function functionCheck(check: Check | undefined): CheckRunner {
     );
   }
   return {
-    async run(answer, options) {
-      const { data } = verdict.safeParse(await check(answer, options));
+    async run(answer, { signal, files }) {
+      const { data } = verdict.safeParse(await check(answer, { signal, patch: files?.patch }));
       if (data) return data;
       throw new Error("it must return true, false or { passed, output, score }, with a score from 0 to 1.");
     },

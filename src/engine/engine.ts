@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../errors.ts";
 import type { Limits, RunSpec } from "../domain/spec.ts";
-import { type Caller, withMaterial } from "./material.ts";
+import { type Caller, textsOf, withMaterial } from "./material.ts";
 import type { Task } from "../domain/task.ts";
 import { Profiles } from "../pool/profiles/profiles.ts";
 import { checkVerdicts, ratingVerdicts } from "../pool/profiles/verdicts.ts";
@@ -12,9 +12,11 @@ import type { Environment } from "../system/environment.ts";
 import type { RunDeps } from "../runs/run.ts";
 import { type LiveRun, type ResumeOptions, Runs, type StartOptions } from "../runs/runs.ts";
 import { Secrets } from "../text/secrets.ts";
-import { mergeLimits, TOOL_LIMITS } from "../config/limits.ts";
+import { mergeLimits, PROJECT_LIMITS, TOOL_LIMITS } from "../config/limits.ts";
 import { sweepLeftovers } from "../system/leftovers.ts";
 import { Toolbox } from "./toolbox.ts";
+import { Projects } from "./projects.ts";
+import type { Workspaces } from "../workspace/workspaces.ts";
 import { Checks } from "./checks.ts";
 import { withImpliedPool } from "./default-pool.ts";
 import type { LoadedConfig } from "../config/load.ts";
@@ -57,6 +59,7 @@ export class Engine {
   readonly poolNotice: string | undefined;
   readonly #checks: Checks;
   readonly #planning: Planning;
+  readonly #projects: Projects;
   readonly #toolbox: Toolbox;
   readonly #journals: boolean;
   /** The runs whose check results are not yet in the profiles. */
@@ -78,6 +81,7 @@ export class Engine {
     this.runs = new Runs({ home: context.home, dailyUsd: config.limits?.dailyUsd, journal });
     this.#checks = new Checks(config.checks, context, registry.secrets);
     this.#planning = new Planning(config, registry, context);
+    this.#projects = new Projects(config.sandbox, context, registry.secrets);
     this.#toolbox = new Toolbox(config.tools, context, registry.secrets);
     this.#journals = journal ?? true;
     this.profiles = new Profiles(context.home, registry.models);
@@ -124,8 +128,8 @@ export class Engine {
 
   /** The limits of a run whose caller sets none. A remote caller may not raise their budget. */
   configuredLimits({ output, project }: Task): Limits {
-    const hasTools = output?.tools ?? project ?? this.config.tools;
-    return mergeLimits(hasTools && TOOL_LIMITS, this.config.limits);
+    const hasTools = output?.tools ?? this.config.tools;
+    return mergeLimits(hasTools && TOOL_LIMITS, project && PROJECT_LIMITS, this.config.limits);
   }
 
   /** Throws a `ConductorError` for anything wrong with the request, before any model is called. */
@@ -154,8 +158,17 @@ export class Engine {
     if (check?.instructions)
       task = { ...task, instructions: [task.instructions, check.instructions].join("\n\n").trim() };
 
+    const project = await this.#projects.specFor({
+      project: task.project?.root,
+      checked: check?.folder,
+      exclude: material.exclusions,
+      unconfined: options.sandbox === "none" && !remote,
+    });
+    warnings.push(...project.warnings);
+
     const planning = await this.#planning.choose(options, { task, workers, limits }, earlier?.spec);
     const written = { task, plan: planning.spec.plan, check: check?.spec };
+    await this.registry.secrets.learn(textsOf(written.task).join("\n"));
     const hidden = this.registry.secrets.hideIn(written);
     if (!isDeepStrictEqual(hidden, written))
       warnings.push("The task or its files held an API key, which was replaced before anything was sent.");
@@ -168,6 +181,7 @@ export class Engine {
       effortIsChosen: options.effort !== undefined || undefined,
       workers,
       protect: options.protect,
+      workspace: project.spec,
       continues: earlier?.result.id,
     };
     const custom = typeof options.check === "function" ? options.check : undefined;
@@ -220,13 +234,33 @@ export class Engine {
   }
 
   #deps(spec: RunSpec, chosen: ChosenPlanner, customCheck: Check | undefined): RunDeps {
-    const { task } = spec;
-    const check = this.#checks.create(spec, customCheck);
+    const { task, workspace } = spec;
+    const checkIn = this.#checks.create(spec, customCheck);
+    const partsIn = (workspaces?: Workspaces): Pick<RunDeps, "check" | "tools"> => {
+      const check = checkIn(workspaces);
+      const hasNetwork = !workspaces?.sandbox?.confines.network || workspaces.settings.grants.network;
+      return {
+        check,
+        tools: this.#toolbox.forRun(
+          workspace && { check, hasNetwork, mayExplore: task.project !== undefined },
+        ),
+      };
+    };
     return {
       pool: this.registry.pool(spec.workers, this.ranking(task)),
       planner: this.#planning.plannerOf(spec, chosen),
-      check,
-      tools: this.#toolbox.forRun({ project: task.project, check }),
+      ...partsIn(),
+      openProject:
+        workspace &&
+        (async (storedId, signal) => {
+          const workspaces = await this.#projects.open(
+            workspace,
+            this.#checks.commandOf(spec),
+            storedId,
+            signal,
+          );
+          return { workspaces, ...partsIn(workspaces) };
+        }),
     };
   }
 }

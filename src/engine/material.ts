@@ -1,7 +1,7 @@
 import { ConductorError } from "../errors.ts";
 import { SKIPPED_FILE } from "../events/result.ts";
 import type { RunRecord } from "../events/run-record.ts";
-import type { Project, Task, Turn } from "../domain/task.ts";
+import type { Exclusion, Project, Task, Turn } from "../domain/task.ts";
 import type { TaskOptions } from "./request.ts";
 
 /** Who is asking, which decides what they may ask for. */
@@ -18,14 +18,20 @@ export async function withMaterial(
   { files: patterns = [], diff, project: named }: TaskOptions,
   { remote }: Caller,
   earlier: RunRecord | undefined,
-): Promise<{ task: Task; warnings: string[] }> {
+): Promise<{ task: Task; warnings: string[]; exclusions: Exclusion[] }> {
   const task = earlier ? { ...asked, history: historyAfter(earlier) } : { ...asked };
   const before = earlier?.spec.task;
   const cwd = remote?.cwd ?? process.cwd();
   const folder = named ?? before?.project?.root;
-  if (folder !== undefined) task.project = await openProject(folder, cwd, remote?.roots);
+  const exclusions = [...(earlier?.spec.workspace?.exclude ?? [])];
+  if (folder !== undefined) {
+    const { parsePatterns } = await import("../files/patterns.ts");
+    const negations = patterns.filter((pattern) => pattern.startsWith("!"));
+    exclusions.push(...(await parsePatterns(negations, cwd, cwd, remote?.roots)).exclusions);
+    task.project = await openProject(folder, cwd, remote?.roots, exclusions);
+  }
   if (patterns.length === 0 && diff === undefined && !before && !asked.files?.length)
-    return { task, warnings: [] };
+    return { task, warnings: [], exclusions };
 
   const { attachFiles } = await import("../files/attach.ts");
   const { files, images, skipped, notes } = await attachFiles(patterns, {
@@ -37,17 +43,30 @@ export async function withMaterial(
     earlier: [...(before?.files ?? []), ...(before?.images ?? [])],
   });
   const warnings = [...notes, ...skipped.map(({ path, reason }) => `${SKIPPED_FILE}${path} (${reason}).`)];
-  return { task: { ...task, files, images }, warnings };
+  return { task: { ...task, files, images }, warnings, exclusions };
 }
 
-async function openProject(named: string, cwd: string, roots: string[] | undefined): Promise<Project> {
-  const [{ locateProject }, { projectMap }, { realPaths }] = await Promise.all([
-    import("../files/locate.ts"),
-    import("../files/project-map.ts"),
-    import("../files/roots.ts"),
-  ]);
+/** Every text of a task that came from outside. */
+export function textsOf({ text, instructions = "", history = [], files = [], project }: Task): string[] {
+  return [text, instructions, project?.guide ?? "", ...[...history, ...files].map((each) => each.text)];
+}
+
+async function openProject(
+  named: string,
+  cwd: string,
+  roots: string[] | undefined,
+  exclusions: readonly Exclusion[],
+): Promise<Project> {
+  const [{ locateProject }, { projectGuide, projectMap }, { realPaths }, { exclusionsOf }] =
+    await Promise.all([
+      import("../files/locate.ts"),
+      import("../files/project-map.ts"),
+      import("../files/roots.ts"),
+      import("../files/patterns.ts"),
+    ]);
   const root = await locateProject(named, cwd, roots && (await realPaths(roots)));
-  return { root, map: await projectMap(root) };
+  const isExcluded = exclusionsOf(exclusions, root);
+  return { root, map: await projectMap(root, isExcluded), guide: await projectGuide(root, isExcluded) };
 }
 
 /** The conversation that a follow-up of this run continues. */

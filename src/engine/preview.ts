@@ -34,6 +34,10 @@ export interface Recipient {
   /** The planner gets excerpts of these; workers get them whole. */
   files: string[];
   images: string[];
+  /** Of the project, it gets the outline or whatever files it asks for. */
+  project?: "outline" | "files";
+  /** It gets what the check prints. */
+  checkOutput?: boolean;
 }
 
 /** Costs the planner's call, which counts against the daily cap. Nothing is stored. */
@@ -45,7 +49,10 @@ export async function previewPlan(
   const { spec, deps } = prepared;
   // A preview runs nothing, so not the check on the unchanged project either.
   const check = deps.check && { ...deps.check, baseline: undefined };
-  const { run, ended } = engine.start({ ...prepared, deps: { ...deps, check } }, { store: false, signal });
+  const { run, ended } = engine.start(
+    { ...prepared, deps: { ...deps, check, openProject: undefined } },
+    { store: false, signal },
+  );
   let plan: RoundPlan | undefined;
   run.subscribe((event) => {
     if (event.type !== "planned") return;
@@ -81,6 +88,8 @@ export async function previewPlan(
     host: worker.settings.baseURL && new URL(worker.settings.baseURL).host,
     role,
     files: filesOf(worker, role),
+    project: spec.task.project && (role === "planner" ? "outline" : "files"),
+    checkOutput: spec.check && true,
     images: role !== "planner" && worker.seesImages ? (spec.task.images ?? []).map(({ path }) => path) : [],
   });
   const isInPlan = ({ name }: AnsweringWorker): boolean => plannedSteps.some(({ worker }) => worker === name);
@@ -143,7 +152,16 @@ export function previewText(preview: PlanPreview, mostFiles = Infinity): string 
     .join("\n\n");
 }
 
-function recipientLine({ worker, provider, host, role, files, images }: Recipient): string {
+function recipientLine({
+  worker,
+  provider,
+  host,
+  role,
+  files,
+  images,
+  project,
+  checkOutput,
+}: Recipient): string {
   const verb = { planner: "planned, and got", step: "would get", reserve: "could, in a later step, get" }[
     role
   ];
@@ -151,6 +169,8 @@ function recipientLine({ worker, provider, host, role, files, images }: Recipien
     "the task",
     files.length > 0 && `${role === "planner" ? "excerpts of " : ""}${countOf(files.length, "file")}`,
     images.length > 0 && countOf(images.length, "image"),
+    project && (project === "files" ? "the project's files" : "the project's outline"),
+    checkOutput && role !== "planner" && "the check's output",
   ];
   return `${worker} (${provider}${host ? ` at ${host}` : ""}) ${verb} ${sent.filter(Boolean).join(", ")}.`;
 }

@@ -17,7 +17,8 @@ import {
 /** Your verifier. Return true to accept the answer; `output` tells the planner what is wrong with it. */
 export type Check = (
   answer: string,
-  options: { signal: AbortSignal },
+  /** `patch` is how the answer changes the project, if it does. */
+  options: { signal: AbortSignal; patch?: string },
 ) => CheckVerdict | Promise<CheckVerdict>;
 type CheckVerdict = boolean | (Pick<CheckResult, "passed" | "score"> & { output?: string });
 
@@ -29,8 +30,10 @@ export interface TaskOptions extends Partial<Limits> {
   workers?: string[];
   /** Files, folders, globs and images to attach. */
   files?: string[];
-  /** A folder that workers may explore, and in a copy of which the check runs. */
+  /** A folder that workers may read, change and run, each in a copy. The check runs in one too. */
   project?: string;
+  /** Runs commands in the project with your own rights. */
+  sandbox?: "none";
   /** A git revision. The difference from it is attached, with the files that it touches. */
   diff?: string;
   /** Globs of the files that a patch may not change, or `["none"]`. */
@@ -51,6 +54,7 @@ export const taskOptions = z.strictObject({
   workers: z.array(z.string()).min(1).optional(),
   files: z.array(z.string().min(1)).optional(),
   project: z.string().min(1).optional(),
+  sandbox: z.literal("none").optional(),
   diff: z.string().min(1).optional(),
   protect: z.array(z.string().min(1)).optional(),
   strategy: z.enum(STRATEGIES).optional(),

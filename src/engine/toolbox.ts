@@ -1,13 +1,11 @@
-import type { CheckRunner } from "../checks/check.ts";
 import { messageOf } from "../errors.ts";
-import type { Project, TextFile } from "../domain/task.ts";
 import type { ProviderContext } from "../model/provider.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { guarded } from "../tools/define-tool.ts";
 import type { McpServer } from "../tools/mcp-server.ts";
-import { runCheckTool } from "../tools/run-check.ts";
 import type { ToolSettings } from "../tools/settings.ts";
-import type { RunTools, WorkerTool } from "../tools/tool.ts";
+import type { StepTools, ToolSource, WorkerTool } from "../tools/tool.ts";
+import type { WorkspaceToolSettings } from "../tools/workspace-tools.ts";
 
 const KEY_VARIABLE = /key|token|secret|password/i;
 
@@ -29,59 +27,34 @@ export class Toolbox {
     }
   }
 
-  /** Undefined when the run has no tools. The loader does its work once, and never rejects. */
-  forRun({
-    project,
-    check,
-  }: {
-    project?: Project;
-    check?: CheckRunner;
-  }): (() => Promise<RunTools>) | undefined {
+  /** Undefined when the run has no tools. Without `inProject`, its steps have no workspace. */
+  forRun(inProject?: Omit<WorkspaceToolSettings, "secrets">): ToolSource | undefined {
     const { runCode, mcpServers = {} } = this.#settings;
-    const sources: (() => Promise<RunTools>)[] = [];
-    const own = (tools: WorkerTool[]): RunTools => ({ tools, warnings: [] });
-    if (project) sources.push(async () => own(await this.#projectTools(project.root)));
-    if (check?.baseline) sources.push(async () => own([runCheckTool(check)]));
-    if (runCode) sources.push(async () => own([await (this.#runCode ??= this.#loadRunCode())]));
+    const sources: (() => Promise<StepTools>)[] = [];
+    if (runCode)
+      sources.push(async () => ({ tools: [await (this.#runCode ??= this.#loadRunCode())], warnings: [] }));
     if (Object.keys(mcpServers).length > 0) sources.push(() => this.#serverTools());
-    if (sources.length === 0) return undefined;
-    let loaded: Promise<RunTools> | undefined;
-    return () => (loaded ??= this.#load(sources, project));
+    if (sources.length === 0 && !inProject) return undefined;
+    const secrets = this.#secrets;
+    let loading: Promise<StepTools> | undefined;
+    return async (workspace, model) => {
+      const { tools, warnings } = await (loading ??= gather(sources));
+      const own =
+        workspace &&
+        inProject &&
+        (await import("../tools/workspace-tools.ts")).workspaceTools(workspace, model, {
+          ...inProject,
+          secrets,
+        });
+      const shared = tools.map((tool) => guarded(tool, secrets));
+      return { ...own, tools: [...(own?.tools ?? []), ...shared], warnings: secrets.hideIn(warnings) };
+    };
   }
 
   async close(): Promise<void> {
     this.#closed = true;
     const servers = await this.#servers?.catch(() => undefined);
     await Promise.all(servers?.map((server) => server.close()) ?? []);
-  }
-
-  async #load(
-    sources: readonly (() => Promise<RunTools>)[],
-    project: Project | undefined,
-  ): Promise<RunTools> {
-    const { tools, warnings } = await gather(sources);
-    return {
-      tools: tools.map((tool) => guarded(tool, this.#secrets)),
-      warnings: this.#secrets.hideIn(warnings),
-      ...(project && {
-        projectFiles: (hint: string, maxCharacters: number) =>
-          this.#likelyFiles(project, hint, maxCharacters),
-      }),
-    };
-  }
-
-  async #likelyFiles({ root }: Project, hint: string, maxCharacters: number): Promise<TextFile[]> {
-    const { likelyFiles } = await import("../tools/likely-files.ts");
-    return this.#secrets.hideIn(await likelyFiles(root, hint, maxCharacters));
-  }
-
-  async #projectTools(root: string): Promise<WorkerTool[]> {
-    const [{ listFilesTool }, { searchTool }, { readFileTool }] = await Promise.all([
-      import("../tools/list-files.ts"),
-      import("../tools/search.ts"),
-      import("../tools/read-file.ts"),
-    ]);
-    return [listFilesTool(root), searchTool(root, this.#secrets), readFileTool(root, this.#secrets)];
   }
 
   /** Where there is no sandbox, Python is not offered. That is the usual case off Linux, so it is no warning. */
@@ -93,7 +66,7 @@ export class Toolbox {
     return runCodeTool(await sandboxedPython(this.#context.env).catch(() => undefined));
   }
 
-  async #serverTools(): Promise<RunTools> {
+  async #serverTools(): Promise<StepTools> {
     if (this.#closed) return { tools: [], warnings: [] };
     this.#servers ??= import("../tools/mcp-server.ts").then(({ McpServer }) =>
       Object.entries(this.#settings.mcpServers ?? {}).map(
@@ -105,8 +78,8 @@ export class Toolbox {
 }
 
 /** A source that fails costs its own tools and no others. */
-async function gather(sources: readonly (() => Promise<RunTools>)[]): Promise<RunTools> {
-  const failed = (error: unknown): RunTools => ({
+async function gather(sources: readonly (() => Promise<StepTools>)[]): Promise<StepTools> {
+  const failed = (error: unknown): StepTools => ({
     tools: [],
     warnings: [`Workers go without some tools. ${messageOf(error)}`],
   });

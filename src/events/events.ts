@@ -24,14 +24,24 @@ export interface ModelReply {
   cutBy?: BudgetLimit;
   toolCalls?: ToolCall[];
   providerState?: unknown;
+  /** The state in which an agent with tools of its own left its workspace. */
+  snapshot?: string;
 }
 
 /** A piece of a prompt. Long texts that the run already holds are named, not repeated. */
 export type PromptPart =
   | string
   | { of: "task" | "instructions" }
+  | { of: "guide"; shortenedTo?: number }
   | { of: "file" | "turn"; index: number; shortenedTo?: number }
-  | { of: "reply"; path: string; shortenedTo?: number };
+  | { of: "reply" | "patch"; path: string; shortenedTo?: number };
+
+/** The sandbox in which a run's commands ran, and what it confined. */
+export interface Confinement {
+  name: string;
+  files: boolean;
+  network: boolean;
+}
 
 /** What a warning is about. Later versions may add codes. */
 export type WarningCode =
@@ -75,10 +85,13 @@ export type EventBody =
       limits?: Partial<Limits>;
       api?: unknown;
     } & ToolReturn)
+  /** The project's files are fixed. With no `sandbox`, no command can run in them. */
+  | { type: "project_opened"; sandbox?: Confinement }
   | ({ type: "planned"; path: string } & RoundPlan)
   /** Sent again when the step moves to another worker, or is resumed. */
   | { type: "step_started"; path: string; worker: string }
-  | { type: "step_ended"; path: string; worker: string; outcome: StepOutcome }
+  /** `redo`: a resumed run takes the step again, from its recorded calls. */
+  | { type: "step_ended"; path: string; worker: string; outcome: StepOutcome; redo?: boolean }
   | {
       type: "call_started";
       path: string;
@@ -109,9 +122,9 @@ export type EventBody =
   | { type: "text"; path: string; delta: string; final: boolean }
   /** A worker's own tool. The caller's tools are in `run_ended` and `run_resumed` instead. */
   | { type: "tool_started"; path: string; worker: string; call: ToolCall }
-  | { type: "tool_ended"; path: string; id: string; text: string; isError?: boolean; passedDiff?: string }
-  /** `path` is the round's, and `step` the one whose reply was checked. At "" there is none: the project was checked as it is. */
-  | ({ type: "checked"; path: string; step?: string } & CheckResult)
+  | { type: "tool_ended"; path: string; id: string; text: string; isError?: boolean; snapshot?: string }
+  /** `path` is the round's, and `step` the one whose reply was checked. At "" there is none: the project was checked as it is, which `snapshot` names. */
+  | ({ type: "checked"; path: string; step?: string; snapshot?: string } & CheckResult)
   /** Runs stored by 0.1.0 have no `code`. */
   | ({ type: "warning"; path: string; message: string; code?: WarningCode } & WarningDetails)
   | {

@@ -44,6 +44,10 @@ function wholeText(part: Exclude<PromptPart, string>, record: RunRecord): string
       return task.text;
     case "instructions":
       return task.instructions;
+    case "guide":
+      return task.project?.guide;
+    case "patch":
+      return record.standings.candidate(part.path)?.reply.patch;
     case "turn":
       return task.history?.[part.index]?.text;
     case "file": {

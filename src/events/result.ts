@@ -1,5 +1,5 @@
 import type { BudgetLimit } from "../domain/spec.ts";
-import type { RunStatus } from "./events.ts";
+import type { Confinement, RunStatus } from "./events.ts";
 import type { ToolCall } from "../domain/task.ts";
 
 export interface Usage {
@@ -81,8 +81,10 @@ export interface Result {
   answer: string | null;
   /** The path of the step that wrote the answer. */
   answerFrom?: string;
-  /** The tested change, as a diff that `git apply` takes. */
+  /** How the answer changes the project's files, as a diff that `git apply` takes at the top of its repository. */
   patch?: string;
+  /** What confined the commands that ran in the project. */
+  sandbox?: Confinement;
   /** Each depth at which a model was called, when there is more than one. */
   levels?: LevelResult[];
   stoppedBy?: BudgetLimit;

@@ -61,6 +61,9 @@ export class RunRecord {
     this.result.usage.seconds = event.at / 1000;
     this.standings.apply(event);
     switch (event.type) {
+      case "project_opened":
+        this.result.sandbox = event.sandbox;
+        return;
       case "planned":
         return this.#planned(event);
       case "step_started":
@@ -161,7 +164,7 @@ export class RunRecord {
     if (outcome.status !== "done") return;
     step.reply = outcome.reply;
     // With no new evidence, only the newcomer can overtake the best so far.
-    const candidates = [this.#answer, this.standings.candidate(path)].filter((each) => each !== undefined);
+    const candidates = [this.standings.candidate(path), this.#answer].filter((each) => each !== undefined);
     this.#show(bestOf({ candidates, evidence: this.standings.evidence }));
   }
 
@@ -191,7 +194,7 @@ export class RunRecord {
     this.#answer = answer;
     this.result.answer = answer?.reply.text ?? null;
     this.result.answerFrom = answer?.reply.origin.path;
-    if (answer?.check?.patch) this.result.patch = answer.check.patch;
+    if (answer?.reply.patch) this.result.patch = answer.reply.patch;
     else delete this.result.patch;
   }
 

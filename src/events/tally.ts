@@ -26,7 +26,9 @@ export class Tally implements Standings {
       const planned = this.#planned.get(event.path);
       const candidate = planned && candidateOf(event, planned.step, planned.isLast);
       if (!candidate) return;
-      this.candidates.push(candidate);
+      const before = this.candidate(candidate.path);
+      if (before) this.candidates[this.candidates.indexOf(before)] = candidate;
+      else this.candidates.push(candidate);
       this.#byPath.set(candidate.path, candidate);
     } else if (event.type === "checked") {
       const { type: _, at: __, path: ___, step = "", ...check } = event;

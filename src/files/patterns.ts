@@ -1,5 +1,6 @@
 import { isAbsolute, relative, sep } from "node:path";
 import type { LineRange } from "./collection.ts";
+import type { Exclusion } from "../domain/task.ts";
 import { cannotAttach, locate, type LocatedPath } from "./locate.ts";
 import { pathMatcher } from "./path-matcher.ts";
 
@@ -13,6 +14,7 @@ interface Patterns {
   wanted: Wanted[];
   /** Takes an absolute path. */
   isExcluded: (path: string) => boolean;
+  exclusions: Exclusion[];
 }
 
 /** `:10-40`, `:10-` and `:10`, or `#L10-L40` as in a link to a repository. */
@@ -30,11 +32,11 @@ export async function parsePatterns(
     return located !== undefined && (located.glob ?? "**") === "**";
   };
   const wanted: Wanted[] = [];
-  const exclusions: ((path: string) => boolean)[] = [];
+  const exclusions: Exclusion[] = [];
   for (const pattern of new Set(patterns)) {
     const [, file, first, dash, last] = RANGE.exec(pattern) ?? [];
     if (/^!./.test(pattern) && !(await exists(pattern))) {
-      exclusions.push(exclusionOf(pattern.slice(1), [cwd, base]));
+      exclusions.push({ glob: pattern.slice(1), cwd });
     } else if (file !== undefined && !(await exists(pattern))) {
       const range = { firstLine: Number(first), lastLine: dash === "-" ? undefined : Number(last ?? first) };
       const located = await locate(file, cwd, roots);
@@ -46,7 +48,13 @@ export async function parsePatterns(
     } else wanted.push({ pattern, located: await locate(pattern, cwd, roots) });
   }
 
-  return { wanted, isExcluded: (path) => exclusions.some((matches) => matches(path)) };
+  return { wanted, exclusions, isExcluded: exclusionsOf(exclusions, base) };
+}
+
+/** Takes an absolute path. */
+export function exclusionsOf(exclusions: readonly Exclusion[], project: string): (path: string) => boolean {
+  const matchers = exclusions.map(({ glob, cwd }) => exclusionOf(glob, [cwd, project]));
+  return (path) => matchers.some((matches) => matches(path));
 }
 
 /** A relative glob may start from any of `folders`. */

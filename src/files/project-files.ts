@@ -1,5 +1,5 @@
 import { realpath, stat } from "node:fs/promises";
-import { dirname, relative, resolve, sep } from "node:path";
+import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import { isInside } from "../system/inside.ts";
 import { SECRET_NAME } from "./content.ts";
 import { enter, type IgnoreRules, rulesFor, whyPassedOver } from "./ignore-rules.ts";
@@ -16,16 +16,18 @@ export const NOT_FOUND = "there is no such file in the project, or it is a link 
  */
 export class ProjectFiles {
   readonly root: string;
+  readonly #alias: string;
   readonly #folders = new Map<string, Promise<IgnoreRules | string>>();
 
-  /** `root` is a real path. */
-  constructor(root: string) {
+  /** `root` is a real path. An absolute path may also name it as `alias`. */
+  constructor(root: string, alias = root) {
     this.root = root;
+    this.#alias = alias;
   }
 
   /** Follows links, and holds both the name and what it leads to to the rules. */
   async find(named: string): Promise<Lookup> {
-    const path = resolve(this.root, named);
+    const path = this.#resolve(named);
     if (!isInside(this.root, path)) return { reason: "it is outside the project" };
     const real = await realpath(path).catch(() => undefined);
     // One answer for both, so that nobody learns through a link what exists outside.
@@ -39,7 +41,7 @@ export class ProjectFiles {
 
   /** Judges a path in the project by its name alone. It need not exist. */
   async whyHidden(named: string, isFolder = false): Promise<string | undefined> {
-    const path = resolve(this.root, named);
+    const path = this.#resolve(named);
     if (path === this.root) return undefined;
     const rules = await this.#rulesIn(dirname(path));
     if (typeof rules === "string") return rules;
@@ -48,7 +50,12 @@ export class ProjectFiles {
 
   /** Relative to the root, with forward slashes. */
   shown(path: string): string {
-    return relative(this.root, resolve(this.root, path)).replaceAll(sep, "/");
+    return relative(this.root, this.#resolve(path)).replaceAll(sep, "/");
+  }
+
+  #resolve(named: string): string {
+    const isAliased = isAbsolute(named) && !isInside(this.root, named) && isInside(this.#alias, named);
+    return resolve(this.root, isAliased ? relative(this.#alias, named) : named);
   }
 
   /** The rules that hold in a folder, or why the folder itself is hidden. */

@@ -1,11 +1,15 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { countOf } from "../text/format.ts";
-import { oneLine } from "../text/shorten.ts";
+import { cutMiddle, oneLine } from "../text/shorten.ts";
 import { DEPENDENCY_FOLDERS } from "./generated.ts";
 import { enter, type IgnoreRules, rulesFor, whyPassedOver } from "./ignore-rules.ts";
+import { ProjectFiles } from "./project-files.ts";
+import { readContent } from "./read-file.ts";
 import { hasSecretName } from "../system/secret-names.ts";
 
+const GUIDES = ["AGENTS.md", "CLAUDE.md"];
+const GUIDE_CHARACTERS = 32_000;
 const MAP_CHARACTERS = 1500;
 const TOP_LINE_CHARACTERS = 450;
 const LINE_CHARACTERS = 160;
@@ -13,14 +17,34 @@ const LINE_CHARACTERS = 160;
 const NAMES_CHECKED = 1000;
 const MORE = "(Deeper folders are not shown.)";
 
+/** What the project tells agents that work on it. */
+export async function projectGuide(
+  root: string,
+  isExcluded: (path: string) => boolean,
+): Promise<string | undefined> {
+  for (const name of GUIDES) {
+    const file = await new ProjectFiles(root).find(name);
+    const content =
+      "real" in file && !isExcluded(join(root, name)) && !isExcluded(file.real)
+        ? await readContent(file.real)
+        : undefined;
+    if (content?.kind === "text" && content.text.trim())
+      return cutMiddle(content.text.trim(), GUIDE_CHARACTERS);
+  }
+  return undefined;
+}
+
 /** One line a folder, the shallowest first, for as many as fit. It reads no folder that it does not show. */
-export async function projectMap(root: string): Promise<string> {
+export async function projectMap(
+  root: string,
+  isExcluded: (path: string) => boolean = () => false,
+): Promise<string> {
   const queue: { path: string; outer?: IgnoreRules }[] = [{ path: "" }];
   let map = "";
   for (const { path, outer } of queue) {
     const folder = join(root, path);
     const rules = await (outer ? enter(outer, folder) : rulesFor(root, [root]));
-    const { names, unchecked } = await namesIn(folder, rules);
+    const { names, unchecked } = await namesIn(folder, rules, isExcluded);
     const line = lineFor(path, names, unchecked);
     if (map.length + line.length + MORE.length >= MAP_CHARACTERS) return map + MORE;
     map += `${line}\n`;
@@ -32,7 +56,11 @@ export async function projectMap(root: string): Promise<string> {
 }
 
 /** Folders, which end with a slash, come before files, and hidden names come last. */
-async function namesIn(folder: string, rules: IgnoreRules): Promise<{ names: string[]; unchecked: number }> {
+async function namesIn(
+  folder: string,
+  rules: IgnoreRules,
+  isExcluded: (path: string) => boolean,
+): Promise<{ names: string[]; unchecked: number }> {
   const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
   const rank = (name: string): number => (name.startsWith(".") ? 2 : name.endsWith("/") ? 0 : 1);
   const all = entries
@@ -41,7 +69,7 @@ async function namesIn(folder: string, rules: IgnoreRules): Promise<{ names: str
     .sort((a, b) => rank(a) - rank(b) || (a < b ? -1 : 1));
   const names = all.slice(0, NAMES_CHECKED).filter((name) => {
     const path = join(folder, name);
-    return !whyPassedOver(rules, path, name.endsWith("/")) && !hasSecretName(path);
+    return !whyPassedOver(rules, path, name.endsWith("/")) && !hasSecretName(path) && !isExcluded(path);
   });
   return { names, unchecked: Math.max(0, all.length - NAMES_CHECKED) };
 }

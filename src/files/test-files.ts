@@ -12,4 +12,7 @@ const TEST_FILES = [
 ];
 
 /** Takes a path from the project's folder, with forward slashes. */
-export const isTestFile: (path: string) => boolean = picomatch(TEST_FILES.map((glob) => `**/${glob}`), { dot: true });
+export const isTestFile: (path: string) => boolean = picomatch(
+  TEST_FILES.map((glob) => `**/${glob}`),
+  { dot: true },
+);

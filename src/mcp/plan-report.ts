@@ -13,7 +13,7 @@ export function planReport(preview: PlanPreview | undefined, setupNote?: string)
     const next = setupNote ? `${setupNote} ${STILL_PLANNING}` : STILL_PLANNING;
     return { content: [{ type: "text", text: next }], structuredContent: { status: "running", next } };
   }
-  const { model_id, subtasks, access_list, files, options } = preview;
+  const { model_id, subtasks, access_list, files, start_from, options } = preview;
   const warnings = fewWarnings(preview.warnings);
   const recipients = preview.recipients.map(withFewFiles);
   const lines = [
@@ -21,7 +21,7 @@ export function planReport(preview: PlanPreview | undefined, setupNote?: string)
     ...warnings.map((warning) => `Warning: ${warning}`),
     "",
     HOW_TO_RUN,
-    JSON.stringify({ model_id, subtasks, access_list, files, options }),
+    JSON.stringify({ model_id, subtasks, access_list, files, start_from, options }),
   ];
   return {
     content: [{ type: "text", text: lines.join("\n") }],

@@ -84,7 +84,7 @@ export function runReport(
   const whole = asked ? asked.reply : answer;
   const page = whole === null ? undefined : pageOf(whole, offset, client.pageBytes);
   const isFirstPage = offset === 0;
-  const saved = status === "running" || !isFirstPage ? {} : runs.patches.save(result);
+  const saved = status === "running" || !isFirstPage ? {} : runs.files.savePatch(result);
   const patchWarnings = saved.failure
     ? [`The patch is only in the run's resource, as it could not be saved: ${saved.failure}`]
     : [];

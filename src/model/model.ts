@@ -1,6 +1,7 @@
 import type { Seen } from "../domain/candidate.ts";
 import type { Effort } from "../domain/spec.ts";
 import type { Image, OutputFormat, Task, ToolCall, ToolTurn } from "../domain/task.ts";
+import type { Workspace } from "../domain/workspace.ts";
 import type { Pricing, TokenUsage } from "./pricing.ts";
 
 /**
@@ -83,6 +84,8 @@ export interface StructuredRequest {
   readonly path: string;
   /** How often the run has asked this worker afresh before. */
   readonly sample?: number;
+  /** The step's copy of the project, for a model that `explores`. A request that fails is undone there. */
+  readonly workspace?: Workspace;
 }
 
 export interface PlanShape {
@@ -98,6 +101,8 @@ export interface Completion {
   /** Absent when the server reported none. The reservation is charged instead. */
   usage?: TokenUsage;
   toolCalls?: ToolCall[];
+  /** The state in which it left `request.workspace`. */
+  snapshot?: string;
   /** Comes back in `ToolTurn.providerState`. */
   providerState?: unknown;
 }

@@ -113,20 +113,28 @@ export class ModelWorker implements AnsweringWorker {
     if (!output?.tools) return call.answer();
     const withoutTools = (): Promise<StepReply> =>
       new RetriedCall(this.#retry, this.#questionFor(request)).answer();
-    return toolLoop({ call, scope, worker, output, tools: own.tools, withoutTools });
+    return toolLoop({
+      call,
+      scope,
+      worker,
+      output,
+      tools: own.tools,
+      workspace: request.workspace,
+      withoutTools,
+    });
   }
 
   /** The run's tools or, for a model that can call none, the files that it would most likely have read. */
-  async #ownTools({ task, subtask, visible, scope, tools: load }: StepRequest): Promise<OwnTools> {
+  async #ownTools({ task, subtask, visible, scope, workspace, tools: load }: StepRequest): Promise<OwnTools> {
     const { signal } = scope.run;
-    const loaded = load && (await untilAborted(load(), signal));
-    if (!loaded) return {};
-    for (const warning of loaded.warnings) scope.warn("notice", warning);
+    if (!load) return {};
     // A local model knows whether it can call tools only once it is downloaded. A failure shows in its request.
     await untilAborted(
       this.prepare(signal).catch(() => {}),
       signal,
     );
+    const loaded = await untilAborted(load(workspace, this.traits), signal);
+    for (const warning of loaded.warnings) scope.warn("notice", warning);
     if (this.traits.tools) return loaded.tools.length > 0 ? { tools: loaded.tools } : {};
     const hint = [task.text, subtask, ...visible.filter(isFailedCheck).map(({ output }) => output)];
     const room = Math.min(PROJECT_FILES_LENGTH, (this.contextTokens ?? Infinity) * 1.5);
@@ -154,12 +162,14 @@ export class ModelWorker implements AnsweringWorker {
 
   #questionFor(request: StepRequest, { tools, projectFiles }: OwnTools = {}): Question {
     const { task, subtask, visible, known, sample, scope, isReadAgain } = request;
-    const { seesImages } = this;
+    const { seesImages, traits } = this;
+    const workspace = task.project && traits.explores ? request.workspace : undefined;
+    const editsFiles = workspace !== undefined || (tools !== undefined && task.project !== undefined);
     const asked = scope.role === "working" ? undefined : task.output;
     return {
       scope,
-      source: { task, subtask, visible, path: scope.path, sample },
-      prompt: workerPrompt(request, { seesImages, hasTools: tools !== undefined, projectFiles }),
+      source: { task, subtask, visible, path: scope.path, sample, workspace },
+      prompt: workerPrompt(request, { seesImages, hasTools: tools !== undefined, editsFiles, projectFiles }),
       images: (seesImages && task.images) || [],
       output: tools ? { json: asked?.json, tools: tools.map(({ definition }) => definition) } : asked,
       cap: this.#cap,

@@ -1,7 +1,8 @@
-import { isFailedCheck, type Seen } from "../domain/candidate.ts";
+import { type Candidate, isFailedCheck, type Seen } from "../domain/candidate.ts";
 import type { PromptPart } from "../events/events.ts";
 import { withLineNumbers } from "../events/prompt-text.ts";
 import type { Task, TextFile } from "../domain/task.ts";
+import type { StartingFiles } from "../domain/workspace.ts";
 import type { Scope } from "../recursion/scope.ts";
 import { promptFile } from "../system/prompt-file.ts";
 import { cutMiddle } from "../text/shorten.ts";
@@ -18,6 +19,7 @@ export type Piece = string | Quoted;
 
 /** Room for the note that `cutMiddle` leaves. */
 export const CUT_NOTE_LENGTH = 48;
+const LONGEST_PATCH_SHOWN = 12_000;
 
 /** A prompt that remembers where its long texts came from, so that it can be shortened, and stored by reference. */
 export class Prompt {
@@ -100,20 +102,23 @@ interface PromptSource {
   subtask: string;
   visible: readonly Seen[];
   missing?: readonly string[];
+  start?: StartingFiles;
   scope: Scope;
 }
 
 export interface PromptOptions {
   seesImages: boolean;
   hasTools?: boolean;
+  /** It changes the project's files itself, and so need write no diff. */
+  editsFiles?: boolean;
   /** For a worker that cannot look at the project. */
   projectFiles?: readonly TextFile[];
 }
 
 /** A request as a model reads it. What all steps of a run share comes first, so that provider caches hit. */
 export function workerPrompt(
-  { task, subtask, visible, missing = [], scope }: PromptSource,
-  { seesImages, hasTools, projectFiles = [] }: PromptOptions,
+  { task, subtask, visible, missing = [], start, scope }: PromptSource,
+  { seesImages, hasTools, editsFiles, projectFiles = [] }: PromptOptions,
 ): Prompt {
   const pieces: Piece[] = [];
   const addFile = (path: string, text: Piece): void => {
@@ -126,6 +131,9 @@ export function workerPrompt(
   }
   for (const file of projectFiles) addFile(file.path, withLineNumbers(file));
   if (task.project) pieces.push(`<project>\n${task.project.map}\n</project>\n\n`);
+  const guide = task.project?.guide;
+  if (guide)
+    pieces.push("<project_guide>\n", { text: guide, source: { of: "guide" } }, "\n</project_guide>\n\n");
   pieces.push(...taskPieces(task));
   if (task.images?.length) {
     const names = task.images.map((image) => image.path).join(", ");
@@ -139,17 +147,22 @@ export function workerPrompt(
     pieces.push(
       `\n\nYou were meant to see step ${missing.join(" and step ")}, which gave no reply. Do that work yourself, and do not speak as if you had seen it.`,
     );
+  if (start?.snapshot)
+    pieces.push(
+      "\n\nYour copy of the project already holds the changes of earlier steps. Build on them, and do not make them again.",
+    );
+  if (start?.conflicts.length)
+    pieces.push(
+      `\n\nThose changes clash in ${start.conflicts.join(", ")}. Resolve that first: keep what is right of each side, and remove the conflict marks.`,
+    );
   if (subtask) pieces.push(`\n\nYour subtask: ${subtask}`);
   const json = scope.role === "working" ? undefined : task.output?.json;
   if (json) {
     const shape = json.schema ? ` It must match this JSON Schema: ${JSON.stringify(json.schema)}` : "";
     pieces.push(`\n\nReply with one JSON value and nothing else.${shape}`);
   }
-  return new Prompt(
-    hasTools ? `${promptFile("worker")}\n\n${promptFile("tools")}` : promptFile("worker"),
-    pieces,
-    shared,
-  );
+  const system = ["worker", hasTools && "tools", start && (editsFiles ? "project/edit" : "project/diff")];
+  return new Prompt(system.flatMap((name) => (name ? promptFile(name) : [])).join("\n\n"), pieces, shared);
 }
 
 /** The task, after the instructions and the conversation that it follows. */
@@ -184,6 +197,19 @@ export function seenPieces(seen: Seen, author = ""): Piece[] {
     `\n\n<step id="${path}"${author && ` worker="${author}"`}${reply.incomplete ? ' incomplete="true"' : ""}>\n`,
     `Subtask: ${step.subtask}\nReply:\n`,
     { text: reply.text, source: { of: "reply", path } },
+    ...changePieces(seen),
     "\n</step>",
+  ];
+}
+
+/** A reply may say no more than "Done", so its files speak for it. */
+function changePieces({ path, reply: { text, patch, whyNoPatch } }: Candidate): Piece[] {
+  if (whyNoPatch) return [`\nIts change is not usable: ${whyNoPatch}`];
+  if (!patch || /^(?:@@|\*\*\* Begin Patch|<{5,9} SEARCH)/m.test(text)) return [];
+  const shortenedTo = patch.length > LONGEST_PATCH_SHOWN + CUT_NOTE_LENGTH ? LONGEST_PATCH_SHOWN : undefined;
+  const shown = shortenedTo ? cutMiddle(patch, shortenedTo) : patch;
+  return [
+    "\nHow its files differ from the project's:\n",
+    { text: shown, source: { of: "patch", path, shortenedTo } },
   ];
 }

@@ -96,6 +96,7 @@ export class RetriedCall {
     let reply: ModelReply | undefined;
     try {
       reply = metered.recall(request) ?? (await metered.send(request, stream.push));
+      if (reply.snapshot) await request.source.workspace?.restore(reply.snapshot);
       stream.end(reply.finish === "length");
       const answer = this.#judge(reply, request, stream.committed, setbacks);
       health.succeeded();

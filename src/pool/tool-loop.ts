@@ -1,6 +1,7 @@
 import type { StepReply } from "../domain/reply.ts";
 import type { BudgetLimit } from "../domain/spec.ts";
 import type { OutputFormat, ToolCall, ToolResult, ToolTurn } from "../domain/task.ts";
+import type { Workspace } from "../domain/workspace.ts";
 import { leastOf, OutOfBudget } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";
 import { untilAborted } from "../system/abort.ts";
@@ -8,7 +9,7 @@ import type { ToolOutput, WorkerTool } from "../tools/tool.ts";
 import type { RetriedCall } from "./retried-call.ts";
 import { WorkerFailed } from "./worker.ts";
 
-const MOST_TURNS = 40;
+const MOST_TURNS = 200;
 const MOST_CALLS_A_TURN = 16;
 /** Kept for what a turn's tools return. Larger results are cut, if the budget needs that. */
 const RESULT_TOKENS = 4000;
@@ -34,6 +35,7 @@ export interface ToolLoop {
   output: OutputFormat;
   /** The run's own tools. Without them, the tools in `output` are the caller's. */
   tools?: readonly WorkerTool[];
+  workspace?: Workspace;
   /** Asks as if there were no tools. Tools load late, so that is the request that the budget kept room for. */
   withoutTools: () => Promise<StepReply>;
 }
@@ -41,13 +43,10 @@ export interface ToolLoop {
 /** Asks until the model answers instead of calling tools. Each turn is one call under the run's budget. */
 export async function toolLoop(loop: ToolLoop): Promise<StepReply> {
   const turns: ToolTurn[] = [];
-  let passedDiff: string | undefined;
   for (;;) {
     const { toolCalls, providerState, ...reply } = await (loop.tools ? ownTurn : callersTurn)(loop, turns);
-    if (!toolCalls) return { ...reply, passedDiff };
-    const outputs = loop.tools && (await runTools(loop, toolCalls));
-    passedDiff = outputs?.findLast((output) => output.passedDiff)?.passedDiff ?? passedDiff;
-    const results = outputs?.map(({ id, text }) => ({ id, text })) ?? callersResults(loop.scope, toolCalls);
+    if (!toolCalls) return reply;
+    const results = loop.tools ? await runTools(loop, toolCalls) : callersResults(loop.scope, toolCalls);
     turns.push({ text: reply.text, calls: toolCalls, results, providerState });
   }
 }
@@ -119,9 +118,9 @@ function withNote(turn: ToolTurn): ToolTurn {
 
 /** One after another, so that the journal holds them in an order that a resumed run finds again. */
 async function runTools(
-  { scope, worker, tools = [] }: ToolLoop,
+  { scope, worker, tools = [], workspace }: ToolLoop,
   calls: readonly ToolCall[],
-): Promise<(ToolResult & ToolOutput)[]> {
+): Promise<ToolResult[]> {
   const { run, path } = scope;
   const use = async ({ name, arguments: args }: ToolCall, position: number): Promise<ToolOutput> => {
     const tool = tools.find(({ definition }) => definition.name === name);
@@ -134,13 +133,15 @@ async function runTools(
       };
     return untilAborted(tool.run(args, { signal: run.signal }), run.signal);
   };
-  const results: (ToolResult & ToolOutput)[] = [];
+  const results: ToolResult[] = [];
   for (const [position, call] of calls.entries()) {
-    const output = await scope.once("tool_ended", async () => {
+    const { text, snapshot } = await scope.once("tool_ended", async () => {
       run.emit({ type: "tool_started", path, worker, call });
       return { type: "tool_ended", path, id: call.id, ...(await use(call, position)) };
     });
-    results.push({ ...output, id: call.id });
+    // A call that was made before the run was resumed is not made again, so its files come from its snapshot.
+    if (snapshot) await workspace?.restore(snapshot);
+    results.push({ id: call.id, text });
   }
   return results;
 }

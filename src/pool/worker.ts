@@ -3,11 +3,12 @@ import type { PlannedStep } from "../domain/plan.ts";
 import type { FaultName, StepReply } from "../domain/reply.ts";
 import type { Standings } from "../domain/standings.ts";
 import type { Task } from "../domain/task.ts";
+import type { StartingFiles, Workspace } from "../domain/workspace.ts";
 import type { Model, ModelTraits, PlanShape } from "../model/model.ts";
 import type { Pricing } from "../model/pricing.ts";
 import type { Quote } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";
-import type { RunTools } from "../tools/tool.ts";
+import type { ToolSource } from "../tools/tool.ts";
 import type { Health } from "./health.ts";
 import type { Prompt } from "./prompt.ts";
 
@@ -67,8 +68,11 @@ export interface StepRequest {
   readonly missing?: readonly string[];
   /** A later step will send this worker the same files and task. */
   readonly isReadAgain?: boolean;
-  /** The run's own tools, loaded on first use. */
-  readonly tools?: () => Promise<RunTools>;
+  /** The project's files as it finds them. Absent when the run has no project. */
+  readonly start?: StartingFiles;
+  /** Its worker's own copy of those. */
+  readonly workspace?: Workspace;
+  readonly tools?: ToolSource;
   readonly scope: Scope;
 }
 

@@ -57,9 +57,10 @@ export class Resumption {
 function effectPath(event: RunEvent): string | undefined {
   switch (event.type) {
     case "planned":
-    case "step_ended":
     case "tool_ended":
       return event.path;
+    case "step_ended":
+      return event.redo ? undefined : event.path;
     case "call_ended":
       return event.reply && event.path;
     case "checked":

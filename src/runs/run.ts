@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { answerQuotes } from "../conductor/budget.ts";
 import { conductRoot } from "../conductor/root.ts";
-import type { RunDeps } from "../conductor/workflow.ts";
+import type { Parts } from "../conductor/workflow.ts";
 import { ConductorError, messageOf } from "../errors.ts";
 import type { Limits, RunSpec } from "../domain/spec.ts";
 import type { EventBody, EventOf, RunEvent } from "../events/events.ts";
@@ -21,10 +21,19 @@ import type { SharedCap } from "../recursion/shared-cap.ts";
 import { countOf, formatUsd } from "../text/format.ts";
 import { RunStopped } from "./run-stopped.ts";
 
-export type { RunDeps };
+/** The live parts that a run's spec names. */
+export interface RunDeps extends Omit<Parts, "workspaces"> {
+  /** Fixes the project's files when the run begins, and gives the parts that work in them. */
+  openProject?(
+    storedId: string | undefined,
+    signal: AbortSignal,
+  ): Promise<Required<Pick<Parts, "workspaces">> & Pick<Parts, "check" | "tools">>;
+}
 
 export interface RunOptions extends ToolReturn {
   sharedCaps?: readonly SharedCap[];
+  /** It can be resumed by another process, so its snapshots are kept. */
+  isStored?: boolean;
   /** The caller shows `final` text as it comes, so a failure after it has begun ends the run. */
   streamsAnswer?: boolean;
   /** The events of the run to resume. */
@@ -47,6 +56,7 @@ export class Run {
   /** The first event that listeners hear: `run_started`, or `run_resumed`. */
   readonly opening: RunEvent;
   readonly #deps: RunDeps;
+  readonly #isStored: boolean;
   readonly #stop = new AbortController();
   #listeners: readonly Listener[] = [];
 
@@ -94,6 +104,7 @@ export class Run {
     const scope = new Scope(context, "", limits.depth, "final");
     this.request = { task, subtask: "", visible: [], known: NO_STANDINGS, tools: deps.tools, scope };
     this.#deps = deps;
+    this.#isStored = options.isStored ?? false;
     if (!history) refuseTinyBudget(deps.pool, this.request);
   }
 
@@ -131,8 +142,10 @@ export class Run {
     clock.start();
     const cancelDeadline = clock.when(() => deadline, timeIsUp);
     let ending: Ending;
+    let parts: Parts = this.#deps;
     try {
-      const { path, reply, check } = await conductRoot(this.#deps, this.request);
+      parts = await this.#withProject();
+      const { path, reply, check } = await conductRoot(parts, { ...this.request, tools: parts.tools });
       const isShort = reply.incomplete || (this.record.result.stoppedBy && !check?.passed);
       ending = { status: isShort ? "partial" : "done", answer: reply.text, chosen: path };
     } catch (error) {
@@ -140,9 +153,22 @@ export class Run {
     }
     cancelDeadline();
     clock.stop();
-    if (this.#deps.check?.close) await this.#deps.check.close();
+    await parts.workspaces?.close(this.#isStored && ending.status !== "done");
     this.#emit({ type: "run_ended", ...ending });
     return this.record.result;
+  }
+
+  async #withProject(): Promise<Parts> {
+    const opened = await this.#deps.openProject?.(this.#isStored ? this.id : undefined, this.#stop.signal);
+    if (!opened) return this.#deps;
+    const { sandbox, settings } = opened.workspaces;
+    const confined = sandbox && {
+      name: sandbox.name,
+      files: sandbox.confines.files,
+      network: sandbox.confines.network && !settings.grants.network,
+    };
+    this.#emit({ type: "project_opened", sandbox: confined });
+    return { ...this.#deps, ...opened };
   }
 
   #endingFor(error: unknown): Ending {

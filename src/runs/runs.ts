@@ -11,7 +11,7 @@ import { onAbort } from "../system/abort.ts";
 import { DailySpending } from "./daily-spending.ts";
 import { Database } from "./database.ts";
 import { Journal } from "./journal.ts";
-import { PatchFiles } from "./patch-files.ts";
+import { RunFiles } from "./run-files.ts";
 import { type RunDeps, type Listener, Run, type RunOptions } from "./run.ts";
 import { RunQueue } from "./run-queue.ts";
 import { RunStore } from "./store.ts";
@@ -75,11 +75,11 @@ export function isResumable(status: RunStatus, retry = false): boolean {
 export class Runs {
   readonly store: RunStore;
   /** Each is deleted with its run. */
-  readonly patches: PatchFiles;
+  readonly files: RunFiles;
   /** What every run of this home draws on beside its own budget. */
   readonly sharedCaps: readonly SharedCap[];
   readonly #database: Database;
-  readonly #files: UnsavedFiles;
+  readonly #unsavedFiles: UnsavedFiles;
   readonly #spending: DailySpending;
   readonly #queue = new RunQueue();
   readonly #journals: boolean;
@@ -91,11 +91,11 @@ export class Runs {
   /** Opens nothing until it is needed. */
   constructor({ home, dailyUsd, journal = true }: RunsSettings) {
     this.#database = new Database(join(home, "runs.db"));
-    this.#files = new UnsavedFiles(home);
+    this.#unsavedFiles = new UnsavedFiles(home);
     this.#spending = new DailySpending(this.#database, dailyUsd);
     this.#journals = journal;
-    this.patches = new PatchFiles(home);
-    this.store = new RunStore(this.#database, this.#files, this.patches);
+    this.files = new RunFiles(home);
+    this.store = new RunStore(this.#database, this.#unsavedFiles, this.files);
     this.sharedCaps = journal || dailyUsd !== undefined ? [sharedCap("dailyUsd", this.#spending)] : [];
   }
 
@@ -139,7 +139,7 @@ export class Runs {
         const why = status === "waiting" ? "waiting for its caller's tool results" : status;
         throw new ConductorError("run_busy", `Run ${whole} is ${why}, so it cannot go on from here.`);
       }
-      if (!retry && this.#files.hasGap(whole)) {
+      if (!retry && this.#unsavedFiles.hasGap(whole)) {
         throw new ConductorError(
           "unavailable",
           `Run ${whole} sent requests while the disk could not record them, so resuming would pay for them again, beyond its budget. To do so anyway: conductor resume ${whole} --retry`,
@@ -149,7 +149,7 @@ export class Runs {
       const parts = depsFor(spec);
       return [this.#newRun(spec, parts, resuming), parts, events] as const;
     });
-    this.#files.remove(whole);
+    this.#unsavedFiles.remove(whole);
     return this.#launch(run, deps, options, history);
   }
 
@@ -239,7 +239,7 @@ export class Runs {
           }),
       }),
     );
-    const run = new Run(spec, deps, { sharedCaps, ...options });
+    const run = new Run(spec, deps, { sharedCaps, isStored: this.#journals, ...options });
     return run;
   }
 
@@ -247,7 +247,7 @@ export class Runs {
     const { requestKey, warnings } = options;
     const journal =
       this.#journals || history
-        ? new Journal(this.store, this.#files, run, { history, requestKey })
+        ? new Journal(this.store, this.#unsavedFiles, run, { history, requestKey })
         : undefined;
     if (journal) this.#heartbeat ??= setInterval(() => this.#beat(), HEARTBEAT_MS).unref();
     const unfollow = follow(run, options);

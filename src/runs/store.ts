@@ -7,7 +7,7 @@ import { oneLine } from "../text/shorten.ts";
 import type { Database } from "./database.ts";
 import { appendEvents, readEvents } from "./journal-rows.ts";
 import { Lease } from "./lease.ts";
-import type { PatchFiles } from "./patch-files.ts";
+import type { RunFiles } from "./run-files.ts";
 import { BATCH_ROWS, sweep } from "./sweep.ts";
 import type { UnsavedFiles, Writer } from "./unsaved-files.ts";
 
@@ -48,11 +48,11 @@ const ownedRow = z.object({ id: z.string(), cancel_asked: z.number(), interrupt_
 export class RunStore {
   readonly #database: Database;
   readonly #unsaved: UnsavedFiles;
-  readonly #patches: PatchFiles;
+  readonly #files: RunFiles;
   readonly #lease: Lease;
 
-  constructor(database: Database, unsaved: UnsavedFiles, patches: PatchFiles) {
-    this.#patches = patches;
+  constructor(database: Database, unsaved: UnsavedFiles, files: RunFiles) {
+    this.#files = files;
     this.#database = database;
     this.#unsaved = unsaved;
     this.#lease = new Lease(database);
@@ -210,7 +210,7 @@ export class RunStore {
           // A run that somebody has resumed since has another owner.
           if (this.#database.run("DELETE FROM runs WHERE id = ? AND owner IS ?", id, owner) === 0) continue;
           this.#unsaved.remove(id);
-          this.#patches.remove(id);
+          this.#files.remove(id);
           deleted += 1;
         }
       });

@@ -53,13 +53,17 @@ function dataIn(subtask: string, position: number): NonNullable<OldStep["data"]>
 export function upgradeEvents(events: readonly RunEvent[]): RunEvent[] {
   const tally = new Tally();
   const lastSteps = new Map<string, string>();
-  const passedDiffs = new Map<string, string>();
+  const patches = testedPatches(events);
+  const unchecked = stepsAwaitingCheck(events);
   const roundsWithSkips = new Set<string>();
   const upgrade = (event: RunEvent): RunEvent => {
     switch (event.type) {
       case "run_started": {
         const { spec } = event;
-        return spec.plan ? { ...event, spec: { ...spec, plan: upgradePlan(spec.plan) } } : event;
+        const root = (spec.check && "name" in spec.check && spec.check.applyTo) || spec.task.project?.root;
+        // Those releases' patches start at the project's folder.
+        const workspace = root ? { root, top: root } : undefined;
+        return { ...event, spec: { ...spec, plan: spec.plan && upgradePlan(spec.plan), workspace } };
       }
       case "planned":
         lastSteps.set(event.path, `${event.path}.${event.steps.length}`);
@@ -67,9 +71,6 @@ export function upgradeEvents(events: readonly RunEvent[]): RunEvent[] {
           ...upgradePlan(event),
           ...(event.final && LAST_RESORT.test(event.reasoning) && { lastResort: true }),
         };
-      case "tool_ended":
-        if (event.passedDiff) passedDiffs.set(event.path, event.passedDiff);
-        return event;
       case "step_ended": {
         const { outcome, path } = event;
         if (outcome.status === "skipped") roundsWithSkips.add(parentPath(path));
@@ -77,7 +78,8 @@ export function upgradeEvents(events: readonly RunEvent[]): RunEvent[] {
         const lacksInput = roundsWithSkips.has(parentPath(path)) || undefined;
         return {
           ...event,
-          outcome: { ...outcome, lacksInput, passedDiff: passedDiffs.get(outcome.origin.path) },
+          outcome: { ...outcome, lacksInput, patch: patches.get(outcome.origin.path) },
+          redo: unchecked.has(event) || undefined,
         };
       }
       case "checked":
@@ -98,4 +100,38 @@ export function upgradeEvents(events: readonly RunEvent[]): RunEvent[] {
 /** A run keeps the answer that it gave, even where today's rule would choose another. */
 function chosenBy({ answer }: EventOf<"run_ended">, { candidates, evidence }: Tally): string | undefined {
   return bestOf({ candidates: candidates.filter(({ reply }) => reply.text === answer), evidence })?.path;
+}
+
+/** A patch was a by-product of a check. It belongs to the step that wrote it. */
+function testedPatches(events: readonly RunEvent[]): Map<string, string> {
+  const origins = new Map<string, string>();
+  const patches = new Map<string, string>();
+  for (const event of events) {
+    if (event.type === "planned") origins.set(event.path, `${event.path}.${event.steps.length}`);
+    if (event.type === "step_ended" && event.outcome.status === "done")
+      origins.set(event.path, event.outcome.origin.path);
+    if (event.type === "checked" && "patch" in event && typeof event.patch === "string")
+      patches.set(origins.get(event.step ?? origins.get(event.path) ?? "") ?? "", event.patch);
+  }
+  return patches;
+}
+
+/** In a run that was stopped, the replies since the last check have no files yet. To take their steps again gives them some, for free. */
+function stepsAwaitingCheck(events: readonly RunEvent[]): Set<RunEvent> {
+  const [first] = events;
+  const { check, task } = first?.type === "run_started" ? first.spec : {};
+  if (!task?.project && !(check && "applyTo" in check)) return new Set();
+  const last = events.findLastIndex(
+    (event) =>
+      (event.type === "checked" && event.path !== "" && event.passed) ||
+      (event.type === "planned" && !event.path.includes(".")) ||
+      (event.type === "run_ended" && event.status === "done"),
+  );
+  const checked = new Set(events.flatMap((event) => (event.type === "checked" ? (event.step ?? []) : [])));
+  const isUnchecked = (event: RunEvent): boolean =>
+    event.type === "step_ended" &&
+    event.outcome.status === "done" &&
+    !event.outcome.incomplete &&
+    !checked.has(event.outcome.origin.path);
+  return new Set(events.slice(last + 1).filter(isUnchecked));
 }

@@ -40,12 +40,14 @@ export function parseArguments(args: string): Record<string, unknown> {
 /** Makes `tool` keep the contract: a fault is a result, and a result is bounded and holds no key. */
 export function guarded(tool: WorkerTool, secrets: Secrets): WorkerTool {
   return {
+    ...tool,
     definition: secrets.hideIn(tool.definition),
     async run(args, { signal }) {
       const output = await tool
         .run(args, { signal })
         .catch((error: unknown): ToolOutput => ({ text: messageOf(error), isError: true }));
       signal.throwIfAborted();
+      await secrets.learn(output.text);
       return { ...output, text: cutMiddle(secrets.hide(output.text), MAX_RESULT_CHARACTERS) };
     },
   };

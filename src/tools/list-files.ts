@@ -1,20 +1,21 @@
 import { z } from "zod";
-import { ProjectFiles } from "../files/project-files.ts";
+import type { Workspace } from "../domain/workspace.ts";
 import { countOf } from "../text/format.ts";
 import { defineTool, PAGE_CHARACTERS } from "./define-tool.ts";
+import { filesOf } from "./files-of.ts";
 import { globArgument, listPaths } from "./ripgrep.ts";
 import type { WorkerTool } from "./tool.ts";
 
 const MAX_FILES = 200;
 const MAX_FOLDERS = 40;
 
-export function listFilesTool(root: string): WorkerTool {
+export function listFilesTool(workspace: Workspace): WorkerTool {
   return defineTool(
     "list_files",
     "List the project's files. Ignored files, secrets and installed packages are left out.",
     z.strictObject({ glob: globArgument }),
     async ({ glob }, signal) => {
-      const { paths, complete } = await listPaths(new ProjectFiles(root), glob, signal);
+      const { paths, complete } = await listPaths(await filesOf(workspace), glob, signal);
       const cut = complete
         ? ""
         : "\n[The project is too large to list in full. Use a glob that starts with a folder.]";

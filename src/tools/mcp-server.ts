@@ -21,7 +21,7 @@ import { VERSION } from "../version.ts";
 import { parseArguments } from "./define-tool.ts";
 import { ProcessTransport } from "./mcp-process.ts";
 import type { McpServerSettings } from "./settings.ts";
-import type { RunTools, ToolOutput, WorkerTool } from "./tool.ts";
+import type { StepTools, ToolOutput, WorkerTool } from "./tool.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 30;
 /** The strictest provider's limit. */
@@ -61,7 +61,7 @@ export class McpServer {
   }
 
   /** The allowed tools. Rejects if the server cannot be started. */
-  async tools(): Promise<RunTools> {
+  async tools(): Promise<StepTools> {
     const offered = await this.#connection().tools;
     const names = offered.map(({ name }) => name);
     const { allow } = this.#settings;

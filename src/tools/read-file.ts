@@ -1,12 +1,14 @@
 import { z } from "zod";
+import type { Workspace } from "../domain/workspace.ts";
 import { linesOf } from "../events/prompt-text.ts";
 import { FILE_LIMITS } from "../files/limits.ts";
-import { NOT_FOUND, ProjectFiles } from "../files/project-files.ts";
+import { NOT_FOUND } from "../files/project-files.ts";
 import { readContent } from "../files/read-file.ts";
 import { countOf } from "../text/format.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { cutMiddle } from "../text/shorten.ts";
 import { defineTool, PAGE_CHARACTERS } from "./define-tool.ts";
+import { filesOf } from "./files-of.ts";
 import type { WorkerTool } from "./tool.ts";
 
 const LINE_CHARACTERS = 4000;
@@ -14,7 +16,7 @@ const LINE_CHARACTERS = 4000;
 /** Small models write numbers as strings, and count from 0. */
 const lineNumber = z.coerce.number().int().min(0).max(1e9).optional();
 
-export function readFileTool(root: string, secrets: Secrets): WorkerTool {
+export function readFileTool(workspace: Workspace, secrets: Secrets): WorkerTool {
   return defineTool(
     "read_file",
     "Read a file of the project. Each line starts with its number and a tab, which are not part of the file.",
@@ -24,17 +26,22 @@ export function readFileTool(root: string, secrets: Secrets): WorkerTool {
       endLine: lineNumber.describe("The last line to read."),
     }),
     async ({ path, startLine, endLine }) => {
-      const lines = linesOf(secrets.hide(await textAt(root, path)));
+      const text = await textAt(workspace, path);
+      await secrets.learn(text);
+      const lines = linesOf(secrets.hide(text));
       return { text: page(lines, startLine || 1, endLine || Infinity) };
     },
   );
 }
 
-async function textAt(root: string, path: string): Promise<string> {
+async function textAt(workspace: Workspace, path: string): Promise<string> {
   const refuse = (why: string): Error => new Error(`Cannot read ${path}: ${why}.`);
-  const file = await new ProjectFiles(root).find(path);
+  const files = await filesOf(workspace);
+  const file = await files.find(path);
+  if ("reason" in file && file.reason !== NOT_FOUND) throw refuse(file.reason);
+  // What is hidden is in no copy.
   if ("reason" in file)
-    throw refuse(file.reason === NOT_FOUND ? `${NOT_FOUND}. Find it with list_files` : file.reason);
+    throw refuse((await workspace.whyNotKept(files.shown(path))) ?? `${NOT_FOUND}. Find it with list_files`);
   if (file.isFolder) throw refuse("it is a folder. Use list_files");
   const content = await readContent(file.real, FILE_LIMITS.sourceBytes);
   if (content.kind === "text") return content.text;

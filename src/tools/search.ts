@@ -2,11 +2,13 @@ import { z } from "zod";
 import { linesOf } from "../events/prompt-text.ts";
 import { hasGeneratedName } from "../files/generated.ts";
 import { FILE_LIMITS } from "../files/limits.ts";
-import { ProjectFiles } from "../files/project-files.ts";
+import type { Workspace } from "../domain/workspace.ts";
+import type { ProjectFiles } from "../files/project-files.ts";
 import { readContent } from "../files/read-file.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { oneLine } from "../text/shorten.ts";
 import { defineTool, PAGE_CHARACTERS } from "./define-tool.ts";
+import { filesOf } from "./files-of.ts";
 import { globArgument, printedPath, ripgrep, type Scan } from "./ripgrep.ts";
 import type { WorkerTool } from "./tool.ts";
 
@@ -38,7 +40,7 @@ interface MatchingFile {
   places: Match[];
 }
 
-export function searchTool(root: string, secrets: Secrets): WorkerTool {
+export function searchTool(workspace: Workspace, secrets: Secrets): WorkerTool {
   return defineTool(
     "search",
     "Search the project's files with ripgrep. Gives each matching line as path:line: text.",
@@ -51,7 +53,7 @@ export function searchTool(root: string, secrets: Secrets): WorkerTool {
       glob: globArgument,
     }),
     async ({ pattern, glob }, signal) => {
-      const project = new ProjectFiles(root);
+      const project = await filesOf(workspace);
       const scan = await ripgrep(project, [...PLACES_ONLY, `--regexp=${pattern}`], glob, signal);
       const lines = await report(project, matchingFiles(scan), secrets);
       if (!scan.complete)
@@ -99,6 +101,7 @@ async function report(
     const file = await project.find(path);
     const content = "real" in file ? await readContent(file.real, FILE_LIMITS.sourceBytes) : undefined;
     if (content?.kind !== "text") continue;
+    await secrets.learn(content.text);
     const lines = content.extracted
       ? [`${path}: matches, but its lines are known only to read_file.`]
       : quote(path, places, secrets.hide(content.text));

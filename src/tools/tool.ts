@@ -1,4 +1,6 @@
 import type { TextFile, Tool } from "../domain/task.ts";
+import type { Workspace } from "../domain/workspace.ts";
+import type { ModelTraits } from "../model/model.ts";
 
 /** Something that a worker can do during its step. */
 export interface WorkerTool {
@@ -11,12 +13,14 @@ export interface ToolOutput {
   /** Bounded, and with no key in it. */
   text: string;
   isError?: boolean;
-  /** A diff that has just passed the run's check. */
-  passedDiff?: string;
+  /** The state in which it left the workspace, if it may have changed that. */
+  snapshot?: string;
 }
 
-/** The tools of one run. */
-export interface RunTools {
+/** Gives a step its tools. What is costly is loaded on first use. Never rejects. */
+export type ToolSource = (workspace: Workspace | undefined, model: ModelTraits) => Promise<StepTools>;
+
+export interface StepTools {
   tools: readonly WorkerTool[];
   warnings: readonly string[];
   /** For a worker that cannot call tools: the files of the project that `hint` points to most. */

@@ -49,7 +49,11 @@ export class Copy {
   }
 
   /** As `reset`, for some paths only. With `move`, what names the user's folders is made to name the copy's. */
-  async fill(entries: readonly { path: string; entry: Entry }[], signal: AbortSignal, move?: Move): Promise<void> {
+  async fill(
+    entries: readonly { path: string; entry: Entry }[],
+    signal: AbortSignal,
+    move?: Move,
+  ): Promise<void> {
     const walk: Walk = { signal, stale: [], yieldAt: 0, move };
     for (const { path, entry } of entries)
       if (makeWay(dirname(this.at(path)))) await this.#place(entry, this.at(path), walk);
@@ -59,7 +63,8 @@ export class Copy {
   async #place(entry: Entry, path: string, walk: Walk): Promise<void> {
     if (entry.kind === "folder") await this.#folder(entry.listing, path, walk);
     else if (entry.kind === "link") await link(entry.target, path, walk.move);
-    else if (entry.kind === "file" && !isUnchanged(this.#stamps.get(entry), path)) walk.stale.push([entry, path]);
+    else if (entry.kind === "file" && !isUnchanged(this.#stamps.get(entry), path))
+      walk.stale.push([entry, path]);
   }
 
   async #folder(listing: Listing, folder: string, walk: Walk): Promise<void> {

@@ -10,7 +10,7 @@ import { bestEffort } from "../system/best-effort.ts";
 import { isInside } from "../system/inside.ts";
 import { runProcess } from "../system/run-process.ts";
 import { hasSecretName } from "../system/secret-names.ts";
-import { holdsPrivateKey } from "../files/content.ts";
+import { holdsPrivateKey } from "../files/private-key.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { Copy } from "./copy.ts";
 import { entriesIn } from "./git.ts";
@@ -77,7 +77,9 @@ export async function freeze(options: FreezeOptions): Promise<FrozenProject> {
   } else await copy.reset(listingOf(spec, sources, top), signal);
 
   // A key that is committed is a fixture, which tests may need. Neither kind is ever read or edited.
-  for (const path of base ? own.sources.filter((each) => !sources.has(fromTop(each))) : await privateKeysIn(copy.at(root), root)) {
+  for (const path of base
+    ? own.sources.filter((each) => !sources.has(fromTop(each)))
+    : await privateKeysIn(copy.at(root), root)) {
     if (base && !holdsKey(path)) continue;
     sources.delete(fromTop(path));
     rmSync(copy.at(path), { force: true });
@@ -85,21 +87,32 @@ export async function freeze(options: FreezeOptions): Promise<FrozenProject> {
     else hidden.push({ path, why: "secret" });
   }
   const isGrantable = (path: string): boolean =>
-    around.regions.some((region) => isInside(region, path)) && !isInside(path, root) && !sources.has(fromTop(path));
+    around.regions.some((region) => isInside(region, path)) &&
+    !isInside(path, root) &&
+    !sources.has(fromTop(path));
   const granted = [...grants.read, ...grants.write];
   const isGranted = ({ path }: Hidden): boolean => granted.some((grant) => isInside(grant, path));
-  const isApart = (path: string): boolean => !isInside(root, path) || hidden.some((each) => isInside(each.path, path));
-  const allowed = new Set([...hidden.filter(isGranted).map(({ path }) => path), ...granted.filter(isGrantable).filter(isApart)]);
+  const isApart = (path: string): boolean =>
+    !isInside(root, path) || hidden.some((each) => isInside(each.path, path));
+  const allowed = new Set([
+    ...hidden.filter(isGranted).map(({ path }) => path),
+    ...granted.filter(isGrantable).filter(isApart),
+  ]);
   support.push(...[...allowed].map((path) => ({ path, isWhole: true })));
   // A build may have copied them into its output, where a command could print them.
-  for (const path of [...hidden.filter(({ why }) => why === "secret").map((each) => each.path), ...granted.filter(hasSecretName)])
+  for (const path of [
+    ...hidden.filter(({ why }) => why === "secret").map((each) => each.path),
+    ...granted.filter(hasSecretName),
+  ])
     secrets.learnSecretFile(smallText(path));
 
   const listing = listingOf(spec, sources, tree.folder);
   for (const { path } of support) addEntry(listing, path, { kind: "kept" });
   const reserved = [...support, ...hidden].map(({ path }) => path);
   const names = [...CACHE_FOLDERS, ...DEPENDENCY_FOLDERS];
-  const anchored = support.filter(({ path }) => isInside(top, path)).map(({ path }) => `/${fromTop(path).replace(/[\\*?[\] \n]/g, "\\$&")}`);
+  const anchored = support
+    .filter(({ path }) => isInside(top, path))
+    .map(({ path }) => `/${fromTop(path).replace(/[\\*?[\] \n]/g, "\\$&")}`);
   const files = new ProjectFiles(root);
   return {
     copy,
@@ -117,8 +130,12 @@ export async function freeze(options: FreezeOptions): Promise<FrozenProject> {
       const path = join(top, name);
       if (!isInside(root, path)) return "it is outside the project";
       if (isExcluded(path)) return "the user has excluded it";
-      const isReserved = name.split("/").some((part) => names.includes(part)) || reserved.some((each) => isInside(each, path));
-      return (await files.whyHidden(path)) ?? (isReserved ? "it is a dependency, build output or a hidden file" : undefined);
+      const isReserved =
+        name.split("/").some((part) => names.includes(part)) || reserved.some((each) => isInside(each, path));
+      return (
+        (await files.whyHidden(path)) ??
+        (isReserved ? "it is a dependency, build output or a hidden file" : undefined)
+      );
     },
   };
 }
@@ -139,7 +156,13 @@ function listingOf({ root, top }: WorkspaceSpec, sources: Iterable<string>, from
 /** The paths in the project, `root`, of the files in its copy that hold a private key. */
 async function privateKeysIn(copy: string, root: string): Promise<string[]> {
   const { rgPath } = await import("@vscode/ripgrep");
-  const flags = ["--no-config", "-uu", "--files-with-matches", "--null", "--regexp=PRIVATE KEY|PuTTY-User-Key"];
+  const flags = [
+    "--no-config",
+    "-uu",
+    "--files-with-matches",
+    "--null",
+    "--regexp=PRIVATE KEY|PuTTY-User-Key",
+  ];
   const { stdout } = await runProcess({ command: [rgPath, ...flags, "."], cwd: copy, env: {} });
   return entriesIn(stdout).flatMap((name) => (holdsKey(join(copy, name)) ? join(root, name) : []));
 }
@@ -150,7 +173,10 @@ function holdsKey(path: string): boolean {
 
 function smallText(path: string): string {
   const stats = lstatSync(path, { throwIfNoEntry: false });
-  return (stats?.isFile() && stats.size <= LARGEST_SECRET_FILE && bestEffort(() => readFileSync(path, "utf8"))) || "";
+  return (
+    (stats?.isFile() && stats.size <= LARGEST_SECRET_FILE && bestEffort(() => readFileSync(path, "utf8"))) ||
+    ""
+  );
 }
 
 function outputMatcher(sources: ReadonlySet<string>): (path: string) => boolean {

@@ -18,7 +18,9 @@ const ENVIRONMENT: Environment = {
   GIT_ALLOW_PROTOCOL: "",
   LC_ALL: "C",
   ...Object.fromEntries(
-    ["AUTHOR", "COMMITTER"].flatMap((role) => Object.entries(AUTHOR).map(([key, value]) => [`GIT_${role}_${key}`, value])),
+    ["AUTHOR", "COMMITTER"].flatMap((role) =>
+      Object.entries(AUTHOR).map(([key, value]) => [`GIT_${role}_${key}`, value]),
+    ),
   ),
 };
 
@@ -29,7 +31,10 @@ export interface GitOptions {
   maxOutputBytes?: number;
 }
 
-export function tryGit(args: readonly string[], { env, ...options }: GitOptions = {}): Promise<ProcessResult> {
+export function tryGit(
+  args: readonly string[],
+  { env, ...options }: GitOptions = {},
+): Promise<ProcessResult> {
   const { PATH, SystemRoot, PATHEXT } = process.env;
   return runProcess({
     command: ["git", "-c", "core.fsmonitor=", ...args],
@@ -43,7 +48,10 @@ export function tryGit(args: readonly string[], { env, ...options }: GitOptions 
 export async function git(args: readonly string[], options?: GitOptions): Promise<string> {
   const { exitCode, stdout, stderr } = await tryGit(args, options);
   if (exitCode === 0) return stdout.replace(/\n$/, "");
-  throw new ConductorError("unavailable", `Cannot keep the project's snapshots. Git says: ${oneLine(stderr, 300)}`);
+  throw new ConductorError(
+    "unavailable",
+    `Cannot keep the project's snapshots. Git says: ${oneLine(stderr, 300)}`,
+  );
 }
 
 /** The entries of output that `-z` has separated. */

@@ -4,11 +4,29 @@ import { basename, dirname, join } from "node:path";
 import { DEPENDENCY_FOLDERS, hasGeneratedName, hasGeneratedText } from "../files/generated.ts";
 import { bestEffort } from "../system/best-effort.ts";
 
-export const CACHE_FOLDERS = ["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".nyc_output"];
+export const CACHE_FOLDERS = [
+  "__pycache__",
+  ".pytest_cache",
+  ".mypy_cache",
+  ".ruff_cache",
+  ".hypothesis",
+  ".nyc_output",
+];
 
 /** As in .gitignore. What a command leaves under such a name is no part of a patch, unless the project keeps sources so. */
 export const OUTPUT_PATTERNS = [
-  ["build/", "dist/", "target/", "coverage/", "htmlcov/", "test-results/", ".cache/", ".gradle/", "*.egg-info/", "venv/"],
+  [
+    "build/",
+    "dist/",
+    "target/",
+    "coverage/",
+    "htmlcov/",
+    "test-results/",
+    ".cache/",
+    ".gradle/",
+    "*.egg-info/",
+    "venv/",
+  ],
   ["*.pyc", "*.o", "*.class", "*.log", "*.orig", "*.rej", "*.tsbuildinfo", "*.profraw"],
   [".coverage", ".coverage.*", "coverage.xml", "coverage.out", "junit.xml", "nohup.out"],
 ].flat();
@@ -17,7 +35,8 @@ const VENDOR_FOLDER = /^(vendor|Pods|deps|\.yarn|\.bundle|\.pnpm-store|jspm_pack
 const BUILD_FOLDER =
   /^(_?build([-_.].*)?|dist([-_].*)?|out|target|lib|esm?|cjs|bin|obj|types|gen|_*generated_*|cmake-build-.*|.*\.(egg|dist)-info|\.(next|nuxt|svelte-kit|astro|gradle|build|dart_tool))$/i;
 const BUILD_MARKS = ["CMakeCache.txt", "CACHEDIR.TAG", "build.ninja"];
-const BUILT_FILE = /\.(so(\.\d+)*|dylib|dll|pyd|node|wasm|[oa]|class|jar|mo|d\.[cm]?ts)$|^_?_version_*\.py$|[._-](gen|generated)\.\w+$/;
+const BUILT_FILE =
+  /\.(so(\.\d+)*|dylib|dll|pyd|node|wasm|[oa]|class|jar|mo|d\.[cm]?ts)$|^_?_version_*\.py$|[._-](gen|generated)\.\w+$/;
 const COMPILED_FROM: [built: RegExp, sources: string[]][] = [
   [/\.[cm]?js$/, [".ts", ".tsx", ".mts", ".cts"]],
   [/\.(c|cpp)$/, [".pyx", ".y", ".l"]],
@@ -30,21 +49,27 @@ const MANIFEST =
 
 export function isDependencyFolder(path: string, isIgnored: boolean): boolean {
   const name = basename(path);
-  return DEPENDENCY_FOLDERS.includes(name) || existsSync(join(path, "pyvenv.cfg")) || (isIgnored && VENDOR_FOLDER.test(name));
+  return (
+    DEPENDENCY_FOLDERS.includes(name) ||
+    existsSync(join(path, "pyvenv.cfg")) ||
+    (isIgnored && VENDOR_FOLDER.test(name))
+  );
 }
 
 export function isBuildFolder(path: string, isIgnored: boolean): boolean {
   if (isIgnored && BUILD_FOLDER.test(basename(path))) return true;
   const isMavens = basename(path) === "target" && existsSync(join(dirname(path), "pom.xml"));
   // A build in the source's own folder has the same marks.
-  const isMarked = BUILD_MARKS.some((mark) => existsSync(join(path, mark))) && !existsSync(join(path, "CMakeLists.txt"));
+  const isMarked =
+    BUILD_MARKS.some((mark) => existsSync(join(path, mark))) && !existsSync(join(path, "CMakeLists.txt"));
   return isMavens || isMarked;
 }
 
 export function isGeneratedFile(path: string): boolean {
   if (BUILT_FILE.test(basename(path)) || hasGeneratedName(path)) return true;
   const hasSource = COMPILED_FROM.some(
-    ([built, sources]) => built.test(path) && sources.some((source) => existsSync(path.replace(built, source))),
+    ([built, sources]) =>
+      built.test(path) && sources.some((source) => existsSync(path.replace(built, source))),
   );
   return hasSource || isProgram(path) || hasGeneratedText(path, headOf(path, 500).toString());
 }

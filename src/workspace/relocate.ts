@@ -13,11 +13,16 @@ const MAX_SCRIPT_BYTES = 1024 * 1024;
 /** Replaces each folder's path, but not where it is only part of another path. */
 export function relocate(text: string, move: Move): string {
   const literals = [...move.keys()].map((path) => path.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  return text.replace(new RegExp(`(?<![\\w.-])(?:${literals.join("|")})(?![\\w.-])`, "g"), (path) => move.get(path) ?? path);
+  return text.replace(
+    new RegExp(`(?<![\\w.-])(?:${literals.join("|")})(?![\\w.-])`, "g"),
+    (path) => move.get(path) ?? path,
+  );
 }
 
 export function relocateEnvironment(env: Environment, move: Move): Environment {
-  return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, value && relocate(value, move)]));
+  return Object.fromEntries(
+    Object.entries(env).map(([name, value]) => [name, value && relocate(value, move)]),
+  );
 }
 
 /** The files in which installers record absolute paths: launchers, and Python's editable installs. */

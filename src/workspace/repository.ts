@@ -23,7 +23,8 @@ export async function repositoryFacts(root: string, top: string): Promise<Reposi
   ]);
   const tracked = new Set<string>();
   for (const file of entriesIn(files))
-    for (let path = join(root, file); path !== root && !tracked.has(path); path = dirname(path)) tracked.add(path);
+    for (let path = join(root, file); path !== root && !tracked.has(path); path = dirname(path))
+      tracked.add(path);
   const data = resolve(root, common.trimEnd());
   const main = common && basename(data) === ".git" && dirname(data) !== top ? dirname(data) : undefined;
   return { tracked, main, tag: tag.trimEnd() || undefined };

@@ -58,14 +58,22 @@ export class StepCopy {
     };
     const mounts: Mount[] = [
       { mode: "read", source: history.objects, path: history.objects },
-      ...regions.map((region): Mount => ({ mode: "write", source: copy.at(region), path: move?.get(region) ?? region })),
+      ...regions.map(
+        (region): Mount => ({ mode: "write", source: copy.at(region), path: move?.get(region) ?? region }),
+      ),
       ...support.flatMap(({ path, overlay }, index): Mount[] => {
         if (!overlay) return [];
-        const covers = overlay.secrets.map((secret): Mount => ({ mode: "read", source: join(this.#private, "empty"), path: secret }));
+        const covers = overlay.secrets.map(
+          (secret): Mount => ({ mode: "read", source: join(this.#private, "empty"), path: secret }),
+        );
         return [{ mode: "overlay", source: overlay.source, path, changes: folder(String(index)) }, ...covers];
       }),
     ];
-    return { mounts: mounts.filter(({ source }) => lstatSync(source, { throwIfNoEntry: false })), temp: folder("tmp"), move };
+    return {
+      mounts: mounts.filter(({ source }) => lstatSync(source, { throwIfNoEntry: false })),
+      temp: folder("tmp"),
+      move,
+    };
   }
 
   /** Whether a path from the top is a file or a link of at most `largest` bytes, with no link on the way to it. */

@@ -64,7 +64,9 @@ export class StepWorkspace implements Workspace {
 
   folderToRead(): Promise<string> {
     return this.#inTurn(async () =>
-      this.#loan || this.#snapshot ? this.#folderOf(await this.#borrow()) : this.#shared.project.copy.at(this.project),
+      this.#loan || this.#snapshot
+        ? this.#folderOf(await this.#borrow())
+        : this.#shared.project.copy.at(this.project),
     );
   }
 
@@ -89,7 +91,9 @@ export class StepWorkspace implements Workspace {
       const { release, ...confined } = await this.#confine(command);
       const { home } = this.#shared;
       // A daemon that stayed could write to the copy while it is read.
-      const result = await runInterleaved({ ...options, ...confined, home, endsDaemons: true }).finally(release);
+      const result = await runInterleaved({ ...options, ...confined, home, endsDaemons: true }).finally(
+        release,
+      );
       const back = new Map([...(this.#loan?.access?.move ?? [])].map(([original, copy]) => [copy, original]));
       return back.size > 0 ? { ...result, transcript: relocate(result.transcript, back) } : result;
     });
@@ -111,7 +115,12 @@ export class StepWorkspace implements Workspace {
       // A file that has outgrown the limit keeps its last state, and must not look deleted.
       const gone = changed.filter((path) => !copy.holds(path, Infinity));
       if (present.length + gone.length > 0)
-        this.#snapshot = await store.commit(copy.tree, this.#snapshot ?? (await this.#shared.base()), present, gone);
+        this.#snapshot = await store.commit(
+          copy.tree,
+          this.#snapshot ?? (await this.#shared.base()),
+          present,
+          gone,
+        );
       loan.touchedBy = undefined;
       return this.#snapshot;
     });
@@ -170,7 +179,8 @@ export class StepWorkspace implements Workspace {
   }
 
   async #isKept(path: string, { copy, touchedBy }: Loan): Promise<boolean> {
-    const isOutput = touchedBy === "command" && (this.#shared.isOutput(path) || isProgram(join(copy.tree.folder, path)));
+    const isOutput =
+      touchedBy === "command" && (this.#shared.isOutput(path) || isProgram(join(copy.tree.folder, path)));
     return !isOutput && (await this.#shared.project.whyNotKept(path)) === undefined;
   }
 }

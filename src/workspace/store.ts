@@ -55,8 +55,24 @@ export class SnapshotStore {
     const options = this.#in(tree, { GIT_OBJECT_DIRECTORY: this.baseObjects });
     // Each file counts as large, and so all go into one pack.
     const stdin = paths.join("\0");
-    await git(["-c", "core.bigFileThreshold=1", "-c", "pack.compression=1", "update-index", "--add", "--remove", "-z", "--stdin"], { ...options, stdin });
-    const base = await git(["commit-tree", await git(["write-tree"], options), "-m", "The project as it was found"], options);
+    await git(
+      [
+        "-c",
+        "core.bigFileThreshold=1",
+        "-c",
+        "pack.compression=1",
+        "update-index",
+        "--add",
+        "--remove",
+        "-z",
+        "--stdin",
+      ],
+      { ...options, stdin },
+    );
+    const base = await git(
+      ["commit-tree", await git(["write-tree"], options), "-m", "The project as it was found"],
+      options,
+    );
     await git(["update-ref", "refs/heads/base", base], this.#bare);
     return base;
   }
@@ -77,22 +93,45 @@ export class SnapshotStore {
   }
 
   /** The files under `folder` that differ from the index. It starts git in no repository that a command has made there. */
-  async changesIn(tree: WorkTree, folder: string, excludes: string): Promise<{ changed: string[]; added: string[] }> {
-    const flags = ["-z", "-t", "--modified", "--others", "--exclude-per-directory=.gitignore", `--exclude-from=${excludes}`];
+  async changesIn(
+    tree: WorkTree,
+    folder: string,
+    excludes: string,
+  ): Promise<{ changed: string[]; added: string[] }> {
+    const flags = [
+      "-z",
+      "-t",
+      "--modified",
+      "--others",
+      "--exclude-per-directory=.gitignore",
+      `--exclude-from=${excludes}`,
+    ];
     const entries = entriesIn(await git(["ls-files", ...flags, "--", folder || "."], this.#in(tree)));
     const paths = (isNew: boolean): string[] =>
-      entries.filter((entry) => entry.startsWith("?") === isNew && !entry.endsWith("/")).map((entry) => entry.slice(2));
+      entries
+        .filter((entry) => entry.startsWith("?") === isNew && !entry.endsWith("/"))
+        .map((entry) => entry.slice(2));
     return { changed: paths(false), added: paths(true) };
   }
 
   /** `gone` are dropped unread, since a link may now be on the way to them. */
-  async commit(tree: WorkTree, parent: string, present: readonly string[], gone: readonly string[]): Promise<string> {
+  async commit(
+    tree: WorkTree,
+    parent: string,
+    present: readonly string[],
+    gone: readonly string[],
+  ): Promise<string> {
     const options = this.#in(tree);
     const update = (paths: readonly string[], ...flags: string[]): Promise<string> | undefined =>
-      paths.length > 0 ? git(["update-index", ...flags, "-z", "--stdin"], { ...options, stdin: paths.join("\0") }) : undefined;
+      paths.length > 0
+        ? git(["update-index", ...flags, "-z", "--stdin"], { ...options, stdin: paths.join("\0") })
+        : undefined;
     await update(gone, "--force-remove");
     await update(present, "--add", "--replace");
-    return git(["commit-tree", await git(["write-tree"], options), "-p", parent, "-m", "A step's changes"], options);
+    return git(
+      ["commit-tree", await git(["write-tree"], options), "-p", parent, "-m", "A step's changes"],
+      options,
+    );
   }
 
   /** `parts` maps each snapshot to the label that marks its side of a conflict. */
@@ -104,7 +143,10 @@ export class SnapshotStore {
     for (const [other, otherLabel] of others) {
       // Git labels each side with the name that it is given, and a description's own hash outweighs its words.
       const sides = [`${label}-g${snapshot}`, `${otherLabel}-g${other}`];
-      const { exitCode, stdout, stderr } = await tryGit(["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ...sides], this.#bare);
+      const { exitCode, stdout, stderr } = await tryGit(
+        ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ...sides],
+        this.#bare,
+      );
       const [tree, ...clashing] = entriesIn(stdout);
       if (!tree || (exitCode ?? 2) > 1) throw new Error(`The steps' files could not be merged: ${stderr}`);
       for (const path of clashing) conflicts.add(path);
@@ -118,7 +160,8 @@ export class SnapshotStore {
   async mergeText(base: Buffer, earlier: Buffer, later: Buffer): Promise<Buffer> {
     const cwd = await mkdtemp(join(this.folder, "merge-"));
     try {
-      for (const [name, bytes] of Object.entries({ base, earlier, later })) await writeFile(join(cwd, name), bytes);
+      for (const [name, bytes] of Object.entries({ base, earlier, later }))
+        await writeFile(join(cwd, name), bytes);
       await git(["merge-file", "--theirs", "earlier", "base", "later"], { ...this.#bare, cwd });
       return readFileSync(join(cwd, "earlier"));
     } finally {
@@ -141,7 +184,9 @@ export class SnapshotStore {
     if (!asText?.some((section) => section.includes("\ufffd"))) return asText?.join("");
     // A patch is kept as text, so a file in another encoding goes in as binary.
     const asBinary = await sections("-c", "core.bigFileThreshold=1");
-    return asBinary?.map((binary, index) => (asText[index]?.includes("\ufffd") ? binary : asText[index])).join("");
+    return asBinary
+      ?.map((binary, index) => (asText[index]?.includes("\ufffd") ? binary : asText[index]))
+      .join("");
   }
 
   get #bare(): GitOptions {
@@ -149,7 +194,10 @@ export class SnapshotStore {
   }
 
   #in({ folder, index }: WorkTree, env: Record<string, string> = {}): GitOptions {
-    return { cwd: folder, env: { GIT_DIR: this.folder, GIT_WORK_TREE: folder, GIT_INDEX_FILE: index, ...env } };
+    return {
+      cwd: folder,
+      env: { GIT_DIR: this.folder, GIT_WORK_TREE: folder, GIT_INDEX_FILE: index, ...env },
+    };
   }
 }
 

@@ -16,7 +16,11 @@ export interface Placed extends Support {
   overlay?: { source: string; secrets: string[] };
 }
 
-export async function place(support: readonly Support[], hasOverlays: boolean, signal: AbortSignal): Promise<Placed[]> {
+export async function place(
+  support: readonly Support[],
+  hasOverlays: boolean,
+  signal: AbortSignal,
+): Promise<Placed[]> {
   const placed: Placed[] = [];
   let copied = 0;
   for (const each of support) {
@@ -24,21 +28,27 @@ export async function place(support: readonly Support[], hasOverlays: boolean, s
     const size = { entries: 0, bytes: 0 };
     const secrets: string[] = [];
     const isOverlaid = (): boolean =>
-      hasOverlays && size.entries > 1 && (size.entries > LARGEST_COPIED.entries || size.bytes > LARGEST_COPIED.bytes);
+      hasOverlays &&
+      size.entries > 1 &&
+      (size.entries > LARGEST_COPIED.entries || size.bytes > LARGEST_COPIED.bytes);
     const admits = (found: string, bytes: number): boolean => {
       signal.throwIfAborted();
       size.entries += 1;
       size.bytes += bytes;
       if (!isOverlaid() && copied + size.entries > MOST_ENTRIES)
-        throw new Error(`its dependencies and build output have over ${countOf(MOST_ENTRIES, "file")}. Delete some, or install bubblewrap 0.11 or later, which needs no copy of them.`);
-      const isSecret = !isWhole && found !== source && /env|vars/i.test(basename(found)) && hasSecretName(found);
+        throw new Error(
+          `its dependencies and build output have over ${countOf(MOST_ENTRIES, "file")}. Delete some, or install bubblewrap 0.11 or later, which needs no copy of them.`,
+        );
+      const isSecret =
+        !isWhole && found !== source && /env|vars/i.test(basename(found)) && hasSecretName(found);
       if (isSecret) secrets.push(join(path, relative(source, found)));
       return !isSecret && !REPOSITORY_FOLDERS.includes(basename(found));
     };
     const entry: Entry | undefined = target
       ? { kind: "link", target }
       : await entryAt(source, { admits, isDone: () => isWhole === true && isOverlaid() });
-    if (isOverlaid()) placed.push({ ...each, entry: { kind: "folder", listing: new Map() }, overlay: { source, secrets } });
+    if (isOverlaid())
+      placed.push({ ...each, entry: { kind: "folder", listing: new Map() }, overlay: { source, secrets } });
     else if (entry) placed.push({ ...each, entry });
     if (!isOverlaid()) copied += size.entries;
   }

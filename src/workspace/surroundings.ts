@@ -21,9 +21,17 @@ export interface Surroundings extends Omit<Survey, "sources"> {
 }
 
 /** `own` is the project's own support, whose links may lead out of it. */
-export async function surroundingsOf(checkout: Checkout, own: readonly Support[], rules: SurveyRules): Promise<Surroundings> {
+export async function surroundingsOf(
+  checkout: Checkout,
+  own: readonly Support[],
+  rules: SurveyRules,
+): Promise<Surroundings> {
   const { root, top, main } = checkout;
-  const found: Surroundings = { support: foldersAbove(root).flatMap((folder) => neededIn(folder, top)), hidden: [], regions: [] };
+  const found: Surroundings = {
+    support: foldersAbove(root).flatMap((folder) => neededIn(folder, top)),
+    hidden: [],
+    regions: [],
+  };
   const present = [root, ...found.support.map(({ path }) => path)];
   const unread = [...own, ...found.support];
   for (const { path, source = path } of unread) {
@@ -31,7 +39,8 @@ export async function surroundingsOf(checkout: Checkout, own: readonly Support[]
     for (const linked of linksIn(source, path)) {
       if (present.some((folder) => isInside(folder, linked) || isInside(linked, folder))) continue;
       // A link into the main checkout means this worktree's own package.
-      const twin = main && isInside(main, linked) && !isInside(top, linked) && join(top, relative(main, linked));
+      const twin =
+        main && isInside(main, linked) && !isInside(top, linked) && join(top, relative(main, linked));
       const wanted = twin && existsSync(twin) ? twin : linked;
       if (!existsSync(join(wanted, "package.json"))) continue;
       if (wanted !== linked) found.support.push({ path: linked, target: wanted });
@@ -47,13 +56,17 @@ export async function surroundingsOf(checkout: Checkout, own: readonly Support[]
   // A link can be shown only inside a folder that is.
   const aliases = found.support.flatMap(({ path, target }) => (target ? dirname(path) : []));
   const folders = [...new Set([top, ...present, ...aliases])];
-  found.regions = folders.filter((folder) => !folders.some((other) => other !== folder && isInside(other, folder)));
+  found.regions = folders.filter(
+    (folder) => !folders.some((other) => other !== folder && isInside(other, folder)),
+  );
   return found;
 }
 
 function foldersAbove(folder: string): string[] {
   const parent = dirname(folder);
-  return parent === folder || parent === homedir() || dirname(parent) === parent ? [] : [parent, ...foldersAbove(parent)];
+  return parent === folder || parent === homedir() || dirname(parent) === parent
+    ? []
+    : [parent, ...foldersAbove(parent)];
 }
 
 function neededIn(folder: string, top: string): Support[] {

@@ -2,7 +2,13 @@ import { type Dirent, existsSync, lstatSync, realpathSync, statSync } from "node
 import { readdir } from "node:fs/promises";
 import { basename, join, relative, sep } from "node:path";
 import { ConductorError } from "../errors.ts";
-import { enter, type IgnoreRules, REPOSITORY_FOLDERS, rulesFor, whyPassedOver } from "../files/ignore-rules.ts";
+import {
+  enter,
+  type IgnoreRules,
+  REPOSITORY_FOLDERS,
+  rulesFor,
+  whyPassedOver,
+} from "../files/ignore-rules.ts";
 import { isTestFile } from "../files/test-files.ts";
 import { bestEffort } from "../system/best-effort.ts";
 import { isInside } from "../system/inside.ts";
@@ -53,7 +59,10 @@ export interface SurveyRules {
 }
 
 /** Sorts all that is under `root`, a real path. It follows no link, but for one that stands for a folder of dependencies. */
-export async function survey(root: string, { isExcluded, isTracked, isOurs, signal }: SurveyRules): Promise<Survey> {
+export async function survey(
+  root: string,
+  { isExcluded, isTracked, isOurs, signal }: SurveyRules,
+): Promise<Survey> {
   const found: Survey = { sources: [], support: [], hidden: [] };
   let bytes = 0;
 
@@ -62,7 +71,8 @@ export async function survey(root: string, { isExcluded, isTracked, isOurs, sign
     signal.throwIfAborted();
     for (const entry of (await readdir(folder, { withFileTypes: true }).catch(passOver)) ?? []) {
       const path = join(folder, entry.name);
-      if (REPOSITORY_FOLDERS.includes(entry.name) || CACHE_FOLDERS.includes(entry.name) || isOurs(path)) continue;
+      if (REPOSITORY_FOLDERS.includes(entry.name) || CACHE_FOLDERS.includes(entry.name) || isOurs(path))
+        continue;
       const isFolder = entry.isDirectory();
       const isIgnored = !rules || whyPassedOver(rules, path, isFolder) !== undefined;
       const linked = entry.isSymbolicLink() ? linkedDependencies(path) : undefined;
@@ -71,7 +81,8 @@ export async function survey(root: string, { isExcluded, isTracked, isOurs, sign
       else if (isFolder && isDependencyFolder(path, isIgnored)) found.support.push({ path, isWhole: true });
       else if (isExcluded(path)) exclude(path, isFolder);
       else if (!isFolder) addFile(entry, path, isIgnored);
-      else if ((isIgnored || !isTracked(path)) && isBuildFolder(path, isIgnored)) found.support.push({ path });
+      else if ((isIgnored || !isTracked(path)) && isBuildFolder(path, isIgnored))
+        found.support.push({ path });
       else if (!isIgnored) await visit(path, await enter(rules, path));
       else if (isTracked(path)) await visit(path, undefined);
       else found.hidden.push({ path, why: "ignored" });
@@ -87,7 +98,8 @@ export async function survey(root: string, { isExcluded, isTracked, isOurs, sign
   function addFile(entry: Dirent, path: string, isIgnored: boolean): void {
     if (!entry.isFile() && !entry.isSymbolicLink()) return;
     const size = lstatSync(path, { throwIfNoEntry: false })?.size ?? 0;
-    if (isIgnored && !isTracked(path) && !(entry.isFile() && isGeneratedFile(path))) found.hidden.push({ path, why: "ignored" });
+    if (isIgnored && !isTracked(path) && !(entry.isFile() && isGeneratedFile(path)))
+      found.hidden.push({ path, why: "ignored" });
     else if (isIgnored || size > LARGEST_SOURCE) found.support.push({ path });
     else if (found.sources.push(path) > MOST_SOURCES) throw tooLarge(root, countOf(MOST_SOURCES, "file"));
     else if ((bytes += size) > MOST_SOURCE_GIB * 2 ** 30) throw tooLarge(root, `${MOST_SOURCE_GIB} GiB`);

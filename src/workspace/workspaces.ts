@@ -37,8 +37,9 @@ export interface WorkspaceSettings {
 /** How a snapshot differs from the project as the run found it. Paths are from the repository's top. */
 export interface Changes {
   paths: string[];
-  /** With keys hidden. Undefined if it is too long to keep. */
-  patch: string | undefined;
+  /** With keys hidden. Absent when nothing has changed, or as `whyNoPatch` says. */
+  patch?: string;
+  whyNoPatch?: string;
   /** The files that still hold the marks of a conflict. */
   conflicts: string[];
 }
@@ -60,7 +61,12 @@ export class Workspaces implements Shared {
   #base: Promise<string> | undefined;
   #equipment: Promise<[Placed[], History]> | undefined;
 
-  private constructor(settings: WorkspaceSettings, project: FrozenProject, store: SnapshotStore, scratch: TemporaryFolder) {
+  private constructor(
+    settings: WorkspaceSettings,
+    project: FrozenProject,
+    store: SnapshotStore,
+    scratch: TemporaryFolder,
+  ) {
     this.settings = settings;
     ({ root: this.root, top: this.top } = settings.spec);
     ({ home: this.home, sandbox: this.sandbox } = settings);
@@ -69,7 +75,9 @@ export class Workspaces implements Shared {
     this.#scratch = scratch;
     this.excludesFile = join(scratch.path, "excludes");
     writeFileSync(this.excludesFile, project.excludes);
-    this.#outputs = new Set(existsSync(this.#outputsFile) ? readFileSync(this.#outputsFile, "utf8").split("\0") : []);
+    this.#outputs = new Set(
+      existsSync(this.#outputsFile) ? readFileSync(this.#outputsFile, "utf8").split("\0") : [],
+    );
   }
 
   /** Fixes the project's files as they are now. */
@@ -79,7 +87,8 @@ export class Workspaces implements Shared {
     const store = new SnapshotStore(keepIn ?? join(scratch.path, "store"));
     const ours = existsSync(home) ? realpathSync(home) : home;
     const isOurs = (path: string): boolean =>
-      path === ours || (dirname(path) === dirname(scratch.path) && /^conductor-\w+-\w{12}$/.test(basename(path)));
+      path === ours ||
+      (dirname(path) === dirname(scratch.path) && /^conductor-\w+-\w{12}$/.test(basename(path)));
     try {
       const project = await freeze({ ...settings, store, scratch: scratch.path, isOurs });
       return new Workspaces(settings, project, store, scratch);
@@ -105,29 +114,47 @@ export class Workspaces implements Shared {
 
   /** The files of several steps together. It calls no model, and marks what clashes in the files themselves. */
   async merge(steps: readonly { path: string; snapshot: Snapshot }[]): Promise<StartingFiles> {
-    const parts = new Map(steps.toReversed().flatMap(({ path, snapshot }) => (snapshot ? [[snapshot, `step-${path}`] as const] : [])).toReversed());
+    const parts = new Map(
+      steps
+        .toReversed()
+        .flatMap(({ path, snapshot }) => (snapshot ? [[snapshot, `step-${path}`] as const] : []))
+        .toReversed(),
+    );
     const [only] = parts.keys();
     const merged = parts.size > 1 ? await this.store.merge(parts) : { snapshot: only, conflicts: [] };
     const marked = (await this.changesIn(merged.snapshot)).conflicts;
-    return { snapshot: merged.snapshot, conflicts: [...new Set([...merged.conflicts, ...marked])].map((path) => this.shown(path)) };
+    return {
+      snapshot: merged.snapshot,
+      conflicts: [...new Set([...merged.conflicts, ...marked])].map((path) => this.shown(path)),
+    };
   }
 
   async changesIn(snapshot: Snapshot): Promise<Changes> {
-    if (!snapshot) return { paths: [], patch: "", conflicts: [] };
+    if (!snapshot) return { paths: [], conflicts: [] };
     const { store, settings } = this;
     const base = await this.base();
-    const [paths, patch] = await Promise.all([store.changedPaths(base, snapshot), store.patch(base, snapshot)]);
+    const [paths, patch] = await Promise.all([
+      store.changedPaths(base, snapshot),
+      store.patch(base, snapshot),
+    ]);
     // What a patch adds is a model's own. Only the lines that were there can hold a token of the user's.
     await settings.secrets.learn(patch?.replace(/^\+.*\n/gm, "") ?? "");
-    const marked = patch?.split(/(?<=\n)(?=diff --git )/).filter((section) => CONFLICT_MARK.test(section)) ?? [];
+    const marked =
+      patch?.split(/(?<=\n)(?=diff --git )/).filter((section) => CONFLICT_MARK.test(section)) ?? [];
     const conflicts = paths.filter((path) => marked.some((section) => section.includes(`+++ b/${path}`)));
-    const unnamed = marked.length > 0 && conflicts.length === 0 ? paths : [];
-    return { paths, patch: patch && settings.secrets.hide(patch), conflicts: [...conflicts, ...unnamed] };
+    if (patch === undefined)
+      return { paths, conflicts, whyNoPatch: "The change is over 16 MiB. Remove what was generated." };
+    if (marked.length === 0) return { paths, conflicts, patch: settings.secrets.hide(patch) || undefined };
+    const where = conflicts.map((path) => this.shown(path)).join(", ") || "the files";
+    return { paths, conflicts, whyNoPatch: `The marks of a conflict between steps are still in ${where}.` };
   }
 
   /** A path from the repository's top, as one from the project's folder. */
   shown(path: string): string {
-    return posix.relative(posix.join("/", this.root.slice(this.top.length).replaceAll("\\", "/")), `/${path}`);
+    return posix.relative(
+      posix.join("/", this.root.slice(this.top.length).replaceAll("\\", "/")),
+      `/${path}`,
+    );
   }
 
   isOutput(path: string): boolean {
@@ -145,7 +172,11 @@ export class Workspaces implements Shared {
 
   /** Removes the copies and, unless the run may be resumed, the snapshots. Never rejects. */
   async close(keepSnapshots: boolean): Promise<void> {
-    await Promise.allSettled([...[...this.#open].map((workspace) => workspace.close()), this.#base, this.#equipment]);
+    await Promise.allSettled([
+      ...[...this.#open].map((workspace) => workspace.close()),
+      this.#base,
+      this.#equipment,
+    ]);
     await this.#scratch.remove();
     if (!keepSnapshots) await removeTree(this.store.folder).catch(() => {});
   }
@@ -166,7 +197,8 @@ export class Workspaces implements Shared {
       return copy.reset(this.settings.signal).then(
         () => copy,
         // A command may have broken a copy. A fault of the disk will show again in a new one.
-        (error: unknown) => (used ? take() : Promise.reject(this.settings.signal.reason ?? cannotCopy(this.root, error))),
+        (error: unknown) =>
+          used ? take() : Promise.reject(this.settings.signal.reason ?? cannotCopy(this.root, error)),
       );
     };
     return { take, giveBack: (copy) => idle.push(copy), equip: (copy) => this.#equip(copy, isForChecks) };
@@ -176,12 +208,26 @@ export class Workspaces implements Shared {
     const { env, grants, trustedCommands, signal } = this.settings;
     const sandbox = this.sandbox as Sandbox;
     try {
-      const [placed, history] = await (this.#equipment ??= Promise.all([place(this.project.support, sandbox.overlays, signal), this.#history()]));
+      const [placed, history] = await (this.#equipment ??= Promise.all([
+        place(this.project.support, sandbox.overlays, signal),
+        this.#history(),
+      ]));
       const support = placed.filter(({ isForChecksOnly }) => isForChecks || !isForChecksOnly);
-      const cache = join(this.home, "build-caches", createHash("sha256").update(this.root).digest("hex").slice(0, 16));
+      const cache = join(
+        this.home,
+        "build-caches",
+        createHash("sha256").update(this.root).digest("hex").slice(0, 16),
+      );
       mkdirSync(cache, { recursive: true, mode: 0o700 });
       const originals = this.project.regions;
-      return { ...(await copy.equip(support, history, sandbox, signal)), cache: realpathSync(cache), originals, env, grants, trustedCommands };
+      return {
+        ...(await copy.equip(support, history, sandbox, signal)),
+        cache: realpathSync(cache),
+        originals,
+        env,
+        grants,
+        trustedCommands,
+      };
     } catch (error) {
       throw signal.reason ?? cannotCopy(this.root, error);
     }
@@ -196,5 +242,7 @@ export class Workspaces implements Shared {
 }
 
 function cannotCopy(root: string, cause: unknown): ConductorError {
-  return new ConductorError("unavailable", `Cannot copy ${root} to ${tmpdir()}: ${messageOf(cause)}`, { cause });
+  return new ConductorError("unavailable", `Cannot copy ${root} to ${tmpdir()}: ${messageOf(cause)}`, {
+    cause,
+  });
 }

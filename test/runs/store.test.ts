@@ -36,7 +36,7 @@ test("runs are listed newest first, paged, searched and deleted", async () => {
   expect(ids()).toEqual([three.id, two.id, one.id]);
   expect(ids({ before: three.id, limit: 1 })).toEqual([two.id]);
   expect(ids({ search: "% F" })).toEqual([one.id]);
-  runs.patches.save({ id: two.id, patch: "SECRET" });
+  runs.files.savePatch({ id: two.id, patch: "SECRET" });
   expect(runs.store.delete([two.id])).toBe(1);
   // This throws unless the patch went with its run.
   rmdirSync(join(home, "patches"));

@@ -50,7 +50,8 @@ export function Inspector({ item, ...view }: ViewProps & { item: Item }): VNode 
 function StepSections({ step, detail, ...view }: ViewProps & { step: StepResult; detail: Detail }): VNode {
   const reply = step.reply ?? (detail.draft || detail.cut);
   const round = view.trace.item(parentPath(step.path))?.detail;
-  const { patch, passed } = view.trace.checkAt(step.path) ?? {};
+  const patch = view.trace.record.standings.candidate(step.path)?.reply.patch;
+  const passed = view.trace.checkAt(step.path)?.passed;
   const planned = round?.plan?.steps[Number(step.path.split(".").at(-1)) - 1];
   const seen = [
     ...(planned?.sees ?? []),

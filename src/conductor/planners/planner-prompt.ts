@@ -39,7 +39,10 @@ export function plannerPrompt(request: RoundRequest, options: PlannerPromptOptio
   if (subtask)
     pieces.push(`\n\nYou are a nested conductor. Your workflow's last step must do this subtask: ${subtask}`);
   pieces.push(`\n\n${bounds(request)}\n\n${instruction(request)}`);
-  return new Prompt(systemPrompt(options), pieces);
+  return new Prompt(
+    systemPrompt(options) + (task.project ? `\n\n${promptFile("project/planner")}` : ""),
+    pieces,
+  );
 }
 
 /** The ids that a planner is told of: neither resting workers nor those that another beats on every count. */
@@ -104,7 +107,7 @@ function material({ task, answerSoFar }: RoundRequest): string[] {
   const size = tokensIn(files.reduce((sum, { text }) => sum + text.length, 0));
   const tools = output?.tools?.map((tool) => tool.name).join(", ");
   return [
-    project && `Workers with tools can list, search and read this project:\n${project.map}\n\n`,
+    project && `Workers with tools can read, change and test this project:\n${project.map}\n\n`,
     lines.length > 0 &&
       `Attached, ${size} in all. A step gets them in full, unless you list its files:\n${lines.join("\n")}\n\n`,
     tools && `Only the last step can call the user's tools: ${tools}\n\n`,

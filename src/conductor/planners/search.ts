@@ -33,14 +33,19 @@ export const search: RoundPlanner = {
     while (steps.length < (nests ? 1 : Math.min(WIDTH, rules.maxSteps))) {
       const move = moves.next();
       if (!move) break;
-      steps.push(stepFor(move, steps.length));
+      steps.push(stepFor(move, steps.length, request.start ? "project/repair" : "search"));
     }
     const reasoning = steps
       .map(({ worker, repair }) => `${worker} ${repair ? "repairs" : "tries"}`)
       .join(", then ");
     if (nests && steps.length > 0 && moves.next()) {
       while (steps.length <= Math.min(BRANCHES, rules.maxSteps - 1))
-        steps.push({ worker: CONDUCTOR_NAME, subtask: ATTEMPT, access: "all" });
+        steps.push({
+          worker: CONDUCTOR_NAME,
+          subtask: ATTEMPT,
+          access: "all",
+          ...(request.start && { startFrom: [] }),
+        });
     }
     return {
       reasoning: reasoning
@@ -58,8 +63,8 @@ export const search: RoundPlanner = {
   },
 };
 
-function stepFor({ worker, target }: Move, position: number): PlannedStep {
+function stepFor({ worker, target }: Move, position: number, repairPrompt: string): PlannedStep {
   if (!target) return { worker, subtask: ATTEMPT, access: [] };
   const seen = target === "previous" ? { access: [position - 1] } : { access: [], sees: [target.path] };
-  return { worker, subtask: promptFile("search"), ...seen, repair: true };
+  return { worker, subtask: promptFile(repairPrompt), ...seen, repair: true };
 }

@@ -3,8 +3,8 @@ import { type Literal, readList } from "./list-literal.ts";
 export const LIST_NAMES = ["model_id", "subtasks", "access_list"] as const;
 export type ListName = (typeof LIST_NAMES)[number];
 
-interface FoundList {
-  name: ListName;
+interface FoundList<Name = ListName> {
+  name: Name;
   items: Literal[];
   start: number;
   end: number;
@@ -13,40 +13,48 @@ interface FoundList {
 const LABEL =
   /(?<![a-z\d])(?:(model\\?[_ -]?ids?)|(sub[_ -]?tasks?)|access\\?[_ -]?lists?)["'”*_`]{0,4}[ \t]{0,40}[:=][*`\s]{0,80}(?:(?:python|json)\s{1,40})?\[/gi;
 
-const FILES_LABEL = /^(?:[^a-z\d#]|#.*\n)*files["'”*_`]{0,4}[ \t]*[:=][*`\s]*\[/i;
+const OPTIONAL_NAMES = ["files", "start_from"] as const;
+type OptionalName = (typeof OPTIONAL_NAMES)[number];
+const OPTIONAL_LABEL = /^(?:[^a-z\d#]|#.*\n)*(?:(files)|start\\?[_ -]?from)["'”*_`]{0,4}[ \t]*[:=][*`\s]*\[/i;
 const NEAR = 200;
 
 /** The three lists of the last complete plan in `text`, or else the names of those that cannot be read. */
 export function findLists(
   text: string,
-): { lists: Record<ListName, Literal[]> & { files?: Literal[] }; start: number } | { missing: ListName[] } {
+):
+  | { lists: Record<ListName, Literal[]> & Partial<Record<OptionalName, Literal[]>>; start: number }
+  | { missing: ListName[] } {
   const found = scan(text);
   const trio = lastTrio(found);
   const [modelIds, subtasks, access] = LIST_NAMES.map(
     (name) => trio?.find((list) => list.name === name)?.items,
   );
   if (trio?.[0] && modelIds && subtasks && access) {
-    const files = filesBeside(text, trio);
-    const lists = { model_id: modelIds, subtasks, access_list: access, files: files?.items };
-    return { lists, start: Math.min(trio[0].start, files?.start ?? Infinity) };
+    const beside = listsBeside(text, trio);
+    const optional = Object.fromEntries(beside.toReversed().map(({ name, items }) => [name, items]));
+    const lists = { model_id: modelIds, subtasks, access_list: access, ...optional };
+    return { lists, start: Math.min(trio[0].start, ...beside.map(({ start }) => start)) };
   }
   return { missing: LIST_NAMES.filter((name) => !found.slice(-2).some((list) => list.name === name)) };
 }
 
-/** The optional fourth list. The word is common, so it counts only right beside or among the other three. */
-function filesBeside(text: string, trio: readonly FoundList[]): Omit<FoundList, "name"> | undefined {
-  for (const { end: from } of trio) {
-    const label = FILES_LABEL.exec(text.slice(from, from + NEAR));
-    const list = label && readList(text, from + label[0].length - 1);
-    if (list?.value) return { items: list.value, start: from, end: list.end };
-  }
-  const before = text.slice(0, trio[0]?.start);
-  const start = before.lastIndexOf("files");
-  const label = start < 0 ? null : FILES_LABEL.exec(before.slice(start, start + NEAR));
-  const list = label && readList(before, start + label[0].length - 1);
-  return list?.value && before.length - list.end < 20
-    ? { items: list.value, start, end: list.end }
-    : undefined;
+/** The optional lists. Their names are common words, so they count only right beside or among the other three. */
+function listsBeside(text: string, trio: readonly FoundList[]): FoundList<OptionalName>[] {
+  const found: FoundList<OptionalName>[] = [];
+  const addAt = (source: string, start: number): FoundList<OptionalName> | undefined => {
+    const label = start < 0 ? null : OPTIONAL_LABEL.exec(source.slice(start, start + NEAR));
+    const list = label && readList(source, start + label[0].length - 1);
+    if (!list?.value || (source !== text && source.length - list.end >= 20)) return undefined;
+    found.push({ name: label?.[1] ? "files" : "start_from", items: list.value, start, end: list.end });
+    return found.at(-1);
+  };
+  const addBefore = (end: number): FoundList<OptionalName> | undefined => {
+    const before = text.slice(0, end);
+    return addAt(before, before.lastIndexOf("files")) ?? addAt(before, before.lastIndexOf("start_from"));
+  };
+  for (const { end } of trio) addAt(text, addAt(text, end)?.end ?? -1);
+  addBefore(addBefore(trio[0]?.start ?? 0)?.start ?? 0);
+  return found;
 }
 
 function scan(text: string): FoundList[] {

@@ -16,6 +16,8 @@ export interface Plan {
   access_list: ("all" | (number | "all")[])[];
   /** The attached files that each step gets: paths or globs, `["all"]` (the default) or `[]`. */
   files?: string[][];
+  /** The earlier steps whose files each step starts from. The default, which `null` stands for, is those that it sees. */
+  start_from?: ("all" | (number | "all")[] | null)[];
   /** What else is so of each step. A plan in text has no place for these. */
   options?: StepOptions[];
 }
@@ -42,6 +44,7 @@ const listsSchema = z.object({
   subtasks: z.array(z.unknown()),
   access_list: z.array(z.unknown()),
   files: z.array(z.unknown()).optional(),
+  start_from: z.array(z.unknown()).optional(),
   options: z.unknown().optional(),
 });
 
@@ -83,6 +86,9 @@ export function planLists({ steps }: RoundPlan, workers: readonly string[]): Num
     subtasks: steps.map((step) => step.subtask),
     access_list: steps.map(({ access }) => (access === "all" ? [access] : access)),
     ...(steps.some(({ files }) => files) && { files: steps.map(({ files }) => files ?? ["all"]) }),
+    ...(steps.some(({ startFrom }) => startFrom) && {
+      start_from: steps.map(({ startFrom }) => startFrom ?? null),
+    }),
     ...(options.some((each) => Object.keys(each).length > 0) && { options }),
   };
 }
@@ -109,13 +115,21 @@ function stepsFrom(lists: z.infer<typeof listsSchema>, rules: PlanRules): Planne
   const fileLists = rules.files?.length === 0 ? undefined : lists.files;
   if (fileLists && fileLists.length > 0 && fileLists.length !== length)
     throw invalid(`files must have one entry for each of the ${length} steps, but has ${fileLists.length}.`);
+  const starts = lists.start_from ?? [];
+  if (starts.length > 0 && starts.length !== length)
+    throw invalid(
+      `start_from must have one entry for each of the ${length} steps, but has ${starts.length}.`,
+    );
   const options = optionsFrom(lists.options, length, rules);
   return lists.model_id.map((id, position) => {
     const subtask = lists.subtasks[position];
     if (typeof subtask !== "string") throw invalid(`subtasks[${position}] must be a quoted string.`);
     const files = filesFrom(fileLists?.[position], `files[${position}]`, rules.files);
+    const start = starts[position] ?? undefined;
+    const from = start === undefined ? undefined : accessFrom(start, position, "start_from");
     return {
       ...(files && { files }),
+      ...(from && { startFrom: from === "all" ? [...Array(position).keys()] : from }),
       worker: workerFrom(id, `model_id[${position}]`, rules.workers),
       subtask,
       access: accessFrom(lists.access_list[position], position),
@@ -171,7 +185,7 @@ function workerFrom(id: unknown, place: string, workers: readonly string[]): str
   throw new ConductorError("invalid_plan", error.message, { cause: suggest(id, workers) });
 }
 
-function accessFrom(entry: unknown, position: number): PlannedStep["access"] {
+function accessFrom(entry: unknown, position: number, list = "access_list"): PlannedStep["access"] {
   const items: unknown[] = Array.isArray(entry) ? entry : entry === null || entry === "" ? [] : [entry];
   if (items.some((item) => typeof item === "string" && item.trim().toLowerCase() === "all")) return "all";
   const positions = items.map((item) => {
@@ -179,7 +193,7 @@ function accessFrom(entry: unknown, position: number): PlannedStep["access"] {
     if (earlier !== undefined && earlier >= 0 && earlier < position) return earlier;
     const allowed = position === 0 ? "" : `, or positions from 0 to ${position - 1}`;
     throw invalid(
-      `access_list[${position}] holds ${shown(item)}, which is no earlier step. Use [] or ["all"]${allowed}.`,
+      `${list}[${position}] holds ${shown(item)}, which is no earlier step. Use [] or ["all"]${allowed}.`,
     );
   });
   return [...new Set(positions)].sort((a, b) => a - b);

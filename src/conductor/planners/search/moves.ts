@@ -1,5 +1,5 @@
 import { type Candidate, isCandidate } from "../../../domain/candidate.ts";
-import { checkOf, compareChecks, scoreOf } from "../../../domain/standings.ts";
+import { checkOf, compareEvidence, scoreOf } from "../../../domain/standings.ts";
 import { Random } from "../../../math/random.ts";
 import type { AnsweringWorker } from "../../../pool/worker.ts";
 import type { RoundRequest } from "../../planner.ts";
@@ -95,15 +95,15 @@ export class Moves {
     const { visible, known, task, pool } = this.#request;
     const [best] = visible
       .filter(isCandidate)
-      .map((candidate) => ({
-        candidate,
-        author: candidate.reply.origin.worker,
-        check: checkOf(known, candidate),
-      }))
+      .map((candidate) => ({ ...candidate, check: checkOf(known, candidate) }))
       .filter(({ check }) => check)
       .reverse()
-      .sort((a, b) => compareChecks(b.check, a.check) || pool.chanceOf(b.author) - pool.chanceOf(a.author));
-    const author = best?.author ?? this.#previous;
+      .sort(
+        (a, b) =>
+          compareEvidence(b, a) ||
+          pool.chanceOf(b.reply.origin.worker) - pool.chanceOf(a.reply.origin.worker),
+      );
+    const author = best?.reply.origin.worker ?? this.#previous;
     if (author === undefined) return undefined;
     const hasRepaired = this.#repairs > 0 || this.#failed.some(({ isRepair }) => isRepair);
     const able = this.#workers.filter(
@@ -111,7 +111,7 @@ export class Moves {
         !worker.recorded || (worker.name === author && !hasRepaired && worker.recorded(task.text).repair),
     );
     const promise = REPAIR * FURTHER_REPAIR ** Math.min(this.#repairs, 2) * (1 + scoreOf(best?.check));
-    const target = best?.candidate ?? "previous";
+    const target = best ?? "previous";
     return mostWorth(
       able.map((worker) => ({ move: { worker: worker.name, target }, worth: this.#worth(worker) * promise })),
     );

@@ -1,0 +1,43 @@
+import type { StepReply } from "../domain/reply.ts";
+import type { Workspace } from "../domain/workspace.ts";
+import { DiffError } from "../edits/diff.ts";
+import type { StepRequest } from "../pool/worker.ts";
+import { applyReplyDiff } from "../workspace/reply-diff.ts";
+import type { Workspaces } from "../workspace/workspaces.ts";
+
+/** Has one worker take a step in a workspace of its own, so that a substitute inherits nothing. Its reply names the files that it left. */
+export async function inWorkspace(
+  workspaces: Workspaces,
+  { start, scope }: StepRequest,
+  work: (workspace: Workspace) => Promise<StepReply>,
+): Promise<StepReply> {
+  const workspace = workspaces.open(start?.snapshot);
+  try {
+    const reply = await work(workspace);
+    const hasEdited = (await workspace.snapshot()) !== start?.snapshot;
+    const unfit = await applyReplyDiff(reply.text, workspace, start?.snapshot, workspaces).then(
+      () => undefined,
+      (error: unknown) => {
+        if (!(error instanceof DiffError)) throw error;
+        scope.warn(
+          "notice",
+          `The diff in the reply of step ${scope.path} could not be applied to the project.`,
+        );
+        // Beside real edits, it is most likely a quotation.
+        return hasEdited ? undefined : `The diff could not be applied.\n\n${error.message}`;
+      },
+    );
+    const snapshot = await workspace.snapshot();
+    const { patch, whyNoPatch } = await workspaces.changesIn(snapshot);
+    if (whyNoPatch) scope.warn("unfinished", `Step ${scope.path} has no patch. ${whyNoPatch}`);
+    return {
+      ...reply,
+      snapshot,
+      patch,
+      whyNoPatch: whyNoPatch ?? unfit,
+      incomplete: reply.incomplete || whyNoPatch !== undefined,
+    };
+  } finally {
+    await workspace.close();
+  }
+}

@@ -1,0 +1,62 @@
+import { existsSync } from "node:fs";
+import { z } from "zod";
+import { isQuotedForCmd, shellCommand } from "../checks/command-line.ts";
+import type { Workspace } from "../domain/workspace.ts";
+import { describeExit } from "../system/run-process.ts";
+import { countOf } from "../text/format.ts";
+import { asOnTerminal } from "../text/terminal-text.ts";
+import { defineTool } from "./define-tool.ts";
+import type { WorkerTool } from "./tool.ts";
+
+const DEFAULT_SECONDS = 120;
+const MOST_SECONDS = 1800;
+const OUTPUT_MIB = 16;
+const MOST_NAMED = 5;
+/** Models write bash. */
+const BASH = "/bin/bash";
+
+export function shellTool(workspace: Workspace, hasNetwork: boolean): WorkerTool {
+  return defineTool(
+    "shell",
+    "Run a shell command in your copy of the project. Each call starts anew in the project's folder, and what it leaves running is ended. " +
+      `Files stay, also in $TMPDIR, which is the place for scratch work. Git shows your changes, but no history.${hasNetwork ? "" : " There is no network."}`,
+    z.strictObject({
+      command: z.string().min(1).max(100_000),
+      timeoutSeconds: z.coerce
+        .number()
+        .positive()
+        .max(MOST_SECONDS)
+        .optional()
+        .describe(`The default is ${DEFAULT_SECONDS}.`),
+    }),
+    async ({ command: line, timeoutSeconds = DEFAULT_SECONDS }, signal) => {
+      const command = existsSync(BASH) ? [BASH, "-c", line] : shellCommand(line, process.env);
+      const known = workspace.leftOut.size;
+      const result = await workspace.exec(command, {
+        signal,
+        timeoutSeconds,
+        maxOutputBytes: OUTPUT_MIB * 2 ** 20,
+        verbatimArguments: isQuotedForCmd(command),
+      });
+      await workspace.snapshot();
+      const endings = {
+        exit: result.exitCode === 0 ? "" : `[The command ${describeExit(result)}.]`,
+        timeout: `[The command was stopped after ${countOf(timeoutSeconds, "second")}. If it needs longer, raise timeoutSeconds.]`,
+        output_limit: `[The command was stopped after ${OUTPUT_MIB} MiB of output.]`,
+        cancelled: "",
+      };
+      const lines = [
+        asOnTerminal(result.transcript),
+        endings[result.ended],
+        leftOutNote([...workspace.leftOut].slice(known)),
+      ];
+      return { text: lines.filter(Boolean).join("\n") || "[No output.]" };
+    },
+  );
+}
+
+function leftOutNote(paths: readonly string[]): string {
+  if (paths.length === 0) return "";
+  const more = paths.length > MOST_NAMED ? `, and ${paths.length - MOST_NAMED} more` : "";
+  return `[These new files look like output or are hidden, so they are no part of your patch: ${paths.slice(0, MOST_NAMED).join(", ")}${more}.]`;
+}
