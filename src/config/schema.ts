@@ -5,6 +5,7 @@ import { PLANNER_PROMPTS } from "../conductor/planners/planner-prompt.ts";
 import { CONDUCTOR_NAME } from "../recursion/nesting.ts";
 import { ConductorError } from "../errors.ts";
 import { isCustomWorker, type Worker, customWorkerSettings } from "../pool/custom-worker.ts";
+import { sandboxSettings } from "../sandbox/settings.ts";
 import { dotted, type KeyPath, validate } from "../text/validate.ts";
 import { toolSettings } from "../tools/settings.ts";
 import { limitSettings } from "./limits.ts";
@@ -28,6 +29,7 @@ export const configSchema = z.strictObject({
   allow: z.array(z.string().min(1)).optional().describe("Folders from which MCP callers may attach files."),
   checks: z.record(z.string(), checkSettings).optional().describe("Checks that a caller may name."),
   tools: toolSettings.optional(),
+  sandbox: sandboxSettings.optional(),
   showModelNames: z.boolean().optional().describe("Tell the planner which model each worker is."),
   plannerPrompt: z
     .enum(PLANNER_PROMPTS)

@@ -1,8 +1,54 @@
+import { ConductorError, messageOf } from "../errors.ts";
 import type { Environment } from "../system/environment.ts";
+import { bubblewrapSandboxes } from "./bubblewrap.ts";
 import type { Sandbox } from "./sandbox.ts";
-import { UNCONFINED } from "./unconfined.ts";
+import { faultOf } from "./self-test.ts";
+
+/** Each gives its forms, the most capable first, or throws why it has none here. */
+const BACKENDS = {
+  bubblewrap: bubblewrapSandboxes,
+} satisfies Record<string, (env: Environment, home: string) => Promise<Sandbox[]>>;
+
+export type Backend = keyof typeof BACKENDS;
+
+const BEST_FIRST: Partial<Record<NodeJS.Platform, readonly Backend[]>> = {
+  linux: ["bubblewrap"],
+};
+
+const found = new Map<string, Promise<Sandbox>>();
 
 /** The best sandbox that passes its self-test here. Rejects with a `ConductorError` that names the one step that gives one. */
-export async function findSandbox(_env: Environment, _home: string): Promise<Sandbox> {
-  return UNCONFINED;
+export function findSandbox(env: Environment, home: string): Promise<Sandbox> {
+  const key = JSON.stringify([env.PATH, home]);
+  const sandbox = found.get(key) ?? firstSandbox(BEST_FIRST[process.platform] ?? [], env, home);
+  found.set(key, sandbox);
+  // The user may take that step while a server runs.
+  sandbox.catch(() => found.delete(key));
+  return sandbox;
+}
+
+/** The first of `backends` that passes its self-test. `home` is the conductor's, which commands never see. */
+export async function firstSandbox(
+  backends: readonly Backend[],
+  env: Environment,
+  home: string,
+): Promise<Sandbox> {
+  const faults: string[] = [];
+  for (const backend of backends) {
+    let fault: string | undefined;
+    try {
+      for (const sandbox of await BACKENDS[backend](env, home)) {
+        fault = await faultOf(sandbox, env);
+        if (fault === undefined) return sandbox;
+      }
+    } catch (error) {
+      fault = messageOf(error);
+    }
+    faults.push(`${backend}: ${fault}`);
+  }
+  const why = faults.length > 0 ? ` (${faults.join("; ")})` : "";
+  throw new ConductorError(
+    "missing_dependency",
+    `No sandbox works here${why}. Install bubblewrap. Or pass --sandbox none to run commands with your own rights.`,
+  );
 }

@@ -1,4 +1,7 @@
+import { resolve } from "node:path";
 import { z } from "zod";
+import { isInside } from "../system/inside.ts";
+import { realPathOf } from "./links.ts";
 import type { Grants } from "./sandbox.ts";
 
 const grantSettings = {
@@ -34,9 +37,26 @@ export type SandboxSettings = z.infer<typeof sandboxSettings>;
 
 /** What commands in `project`, a real path, may have. `resolvePath` reads a path as the config means it. */
 export function grantsFor(
-  _settings: SandboxSettings | undefined,
-  _project: string,
-  _resolvePath: (path: string) => string,
+  settings: SandboxSettings | undefined,
+  project: string,
+  resolvePath: (path: string) => string,
 ): Grants {
-  return { network: false, ports: [], read: [], write: [], env: [] };
+  const general = typeof settings === "object" ? settings : {};
+  const folders = Object.entries(general.projects ?? {})
+    .map(([name, grants]) => ({ folder: realPathOf(resolvePath(name)), grants }))
+    .filter(({ folder }) => isInside(folder, project))
+    .sort((a, b) => a.folder.length - b.folder.length);
+  const all = [general, ...folders.map(({ grants }) => grants)];
+  const paths = (key: "read" | "write"): string[] =>
+    all
+      .flatMap((grants) => grants[key] ?? [])
+      .map((path) => (/^~(?:$|[\\/])/.test(path) ? resolvePath(path) : resolve(project, path)));
+  return {
+    // The nearest folder has the last word, so that one project can go without.
+    network: all.reduce((granted, { network }) => network ?? granted, false),
+    ports: [...new Set(all.flatMap(({ ports }) => ports ?? []))],
+    read: [...new Set(paths("read"))],
+    write: [...new Set(paths("write"))],
+    env: [...new Set(all.flatMap(({ env }) => env ?? []))],
+  };
 }
