@@ -88,7 +88,7 @@ export class Toolbox {
   async #loadRunCode(): Promise<WorkerTool> {
     const [{ runCodeTool }, { sandboxedPython }] = await Promise.all([
       import("../tools/run-code.ts"),
-      import("../system/sandbox.ts"),
+      import("../sandbox/python.ts"),
     ]);
     return runCodeTool(await sandboxedPython(this.#context.env).catch(() => undefined));
   }

@@ -1,7 +1,7 @@
 import type { Environment } from "../system/environment.ts";
 import { findProgram } from "../system/find-program.ts";
 import { type Entry, layOut } from "./layout.ts";
-import { bridgePorts } from "./ports.ts";
+import { withPorts } from "./ports.ts";
 import type { Sandbox } from "./sandbox.ts";
 
 /** Namespaces of its own, no privilege, no terminal, and no life after ours. */
@@ -19,28 +19,22 @@ export async function bubblewrapSandboxes(env: Environment, home: string): Promi
     confines: { files: true, network: true },
     mounts: true,
     overlays,
-    async confine(asked, wanted) {
-      const { command, access, close } = await bridgePorts(asked, wanted);
-      try {
-        const { entries, env } = layOut(access, home, overlays);
-        const options = [
-          ...ISOLATION,
-          ...(access.grants.network ? ["--share-net"] : []),
-          ...entries.filter(({ path }) => path === "/").flatMap(optionsOf),
-          ...["--dev", "/dev", "--proc", "/proc"],
-          ...entries.filter(({ path }) => path !== "/").flatMap(optionsOf),
-          ...["--remount-ro", "/", "--chdir", access.cwd],
-        ];
-        return { command: [program, ...options, "--", ...command], cwd: "/", env, release: close };
-      } catch (error) {
-        await close();
-        throw error;
-      }
-    },
+    confine: withPorts(async (command, access) => {
+      const { entries, env } = layOut(access, home, overlays);
+      const options = [
+        ...ISOLATION,
+        ...(access.grants.network ? ["--share-net"] : []),
+        ...entries.filter(({ path }) => path === "/").flatMap(optionsOf),
+        ...["--dev", "/dev", "--proc", "/proc"],
+        ...entries.filter(({ path }) => path !== "/").flatMap(optionsOf),
+        ...["--remount-ro", "/", "--chdir", access.cwd],
+      ];
+      return { command: [program, ...options, "--", ...command], cwd: "/", env, release: async () => {} };
+    }),
   }));
 }
 
-function optionsOf(entry: Entry): string[] {
+export function optionsOf(entry: Entry): string[] {
   switch (entry.kind) {
     case "read":
       return ["--ro-bind-try", entry.source, entry.path];

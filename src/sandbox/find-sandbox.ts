@@ -1,18 +1,26 @@
 import { ConductorError, messageOf } from "../errors.ts";
 import type { Environment } from "../system/environment.ts";
 import { bubblewrapSandboxes } from "./bubblewrap.ts";
+import { landlockSandboxes } from "./landlock.ts";
+import { remedyFor, thisSystem } from "./remedy.ts";
 import type { Sandbox } from "./sandbox.ts";
+import { seatbeltSandboxes } from "./seatbelt.ts";
 import { faultOf } from "./self-test.ts";
+import { unshareSandboxes } from "./unshare.ts";
 
 /** Each gives its forms, the most capable first, or throws why it has none here. */
 const BACKENDS = {
   bubblewrap: bubblewrapSandboxes,
+  unshare: unshareSandboxes,
+  Landlock: landlockSandboxes,
+  Seatbelt: seatbeltSandboxes,
 } satisfies Record<string, (env: Environment, home: string) => Promise<Sandbox[]>>;
 
 export type Backend = keyof typeof BACKENDS;
 
 const BEST_FIRST: Partial<Record<NodeJS.Platform, readonly Backend[]>> = {
-  linux: ["bubblewrap"],
+  linux: ["bubblewrap", "unshare", "Landlock"],
+  darwin: ["Seatbelt"],
 };
 
 const found = new Map<string, Promise<Sandbox>>();
@@ -49,6 +57,6 @@ export async function firstSandbox(
   const why = faults.length > 0 ? ` (${faults.join("; ")})` : "";
   throw new ConductorError(
     "missing_dependency",
-    `No sandbox works here${why}. Install bubblewrap. Or pass --sandbox none to run commands with your own rights.`,
+    `No sandbox works here${why}. ${remedyFor(thisSystem())} Or pass --sandbox none to run commands with your own rights.`,
   );
 }

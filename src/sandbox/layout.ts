@@ -1,5 +1,6 @@
 import { chmodSync, lstatSync, mkdirSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { bestEffort } from "../system/best-effort.ts";
 import { holds } from "./links.ts";
 import type { Access, Mount } from "./sandbox.ts";
 import { surroundingsOf } from "./surroundings.ts";
@@ -85,18 +86,18 @@ function hasPlace(entry: Entry, outer: Entry | undefined): boolean {
   if (!("source" in outer)) return false;
   const names = entry.path.slice(outer.path.length).split("/").filter(Boolean);
   if (outer.kind === "read" || outer.kind === "throwaway") return entry.kind !== "link";
-  let path = outer.kind === "overlay" ? outer.upper : outer.source;
-  for (const [index, name] of names.entries()) {
-    path = join(path, name);
+  const layers = outer.kind === "overlay" ? [outer.upper, outer.source] : [outer.source];
+  const [writable = ""] = layers;
+  for (const index of names.keys()) {
+    const way = join(...names.slice(0, index + 1));
     const isLast = index === names.length - 1;
-    const stats = lstatSync(path, { throwIfNoEntry: false });
-    if (isLast && entry.kind === "link") return !stats;
+    const stats = layers.map((layer) => bestEffort(() => lstatSync(join(layer, way)))).find(Boolean);
     const wantsFile = isLast && isFile(entry);
-    if (stats) {
-      if (stats.isSymbolicLink() || stats.isDirectory() === wantsFile) return false;
-    } else if (outer.kind === "overlay") return true;
-    else if (wantsFile) writeFileSync(path, "", { flag: "a" });
-    else mkdirSync(path, { recursive: true });
+    if (stats && (stats.isSymbolicLink() || stats.isDirectory() === wantsFile)) return false;
+    if (isLast && entry.kind === "link") return !stats;
+    if (stats) continue;
+    mkdirSync(join(writable, wantsFile ? dirname(way) : way), { recursive: true });
+    if (wantsFile) writeFileSync(join(writable, way), "", { flag: "a" });
   }
   return true;
 }

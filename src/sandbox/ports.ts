@@ -3,7 +3,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { connect, createServer, type Server, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Access } from "./sandbox.ts";
+import type { Sandbox } from "./sandbox.ts";
 
 const SOCKETS = "/run/conductor-ports";
 
@@ -24,35 +24,33 @@ Promise.all(ports.split(",").flatMap((port) => [listen(port, "127.0.0.1"), liste
 });
 `;
 
-export interface Bridged {
-  readonly command: readonly string[];
-  readonly access: Access;
-  close(): Promise<void>;
-}
+type Confine = Sandbox["confine"];
 
-/** Carries the granted ports into a private network. Unix sockets cross its border, since they are files. */
-export async function bridgePorts(command: readonly string[], access: Access): Promise<Bridged> {
-  const { ports, network } = access.grants;
-  if (network || ports.length === 0) return { command, access, close: async () => {} };
-  // A socket's path may be only 108 bytes long.
-  const folder = await mkdtemp(join(tmpdir().length > 60 ? "/tmp" : tmpdir(), "conductor-ports-"));
-  const open = new Set<Socket>();
-  const servers = ports.map((port) => forwarder(port, open).listen(join(folder, String(port))));
-  const close = async (): Promise<void> => {
-    for (const server of servers) server.close();
-    for (const socket of open) socket.destroy();
-    await rm(folder, { recursive: true, force: true }).catch(() => {});
-  };
-  try {
-    await Promise.all(servers.map((server) => once(server, "listening")));
-  } catch (error) {
-    await close();
-    throw error;
-  }
-  return {
-    command: [process.execPath, "-e", RELAY, "--", ports.join(","), ...command],
-    access: { ...access, mounts: [...access.mounts, { source: folder, path: SOCKETS, mode: "read" }] },
-    close,
+/** Carries the granted ports into a sandbox's private network. Unix sockets cross its border, since they are files. */
+export function withPorts(confine: Confine): Confine {
+  return async (command, access) => {
+    const { ports, network } = access.grants;
+    if (network || ports.length === 0) return confine(command, access);
+    // A socket's path may be only 108 bytes long.
+    const folder = await mkdtemp(join(tmpdir().length > 60 ? "/tmp" : tmpdir(), "conductor-ports-"));
+    const open = new Set<Socket>();
+    const servers = ports.map((port) => forwarder(port, open).listen(join(folder, String(port))));
+    const close = async (): Promise<void> => {
+      for (const server of servers) server.close();
+      for (const socket of open) socket.destroy();
+      await rm(folder, { recursive: true, force: true }).catch(() => {});
+    };
+    try {
+      await Promise.all(servers.map((server) => once(server, "listening")));
+      const confined = await confine([process.execPath, "-e", RELAY, "--", ports.join(","), ...command], {
+        ...access,
+        mounts: [...access.mounts, { source: folder, path: SOCKETS, mode: "read" }],
+      });
+      return { ...confined, release: () => confined.release().then(close) };
+    } catch (error) {
+      await close();
+      throw error;
+    }
   };
 }
 

@@ -9,6 +9,8 @@ export interface Sandbox {
   readonly mounts: boolean;
   /** It can show a folder as writable, and keep what is written in another. */
   readonly overlays: boolean;
+  /** What it leaves open, in sentences for the user. */
+  readonly warnings?: readonly string[];
   confine(command: readonly string[], access: Access): Promise<Confined>;
 }
 

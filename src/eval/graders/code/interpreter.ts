@@ -3,7 +3,7 @@ import { variableOf } from "../../../system/environment.ts";
 import { findProgram } from "../../../system/find-program.ts";
 import type { Interpreter } from "../../../system/python-harness.ts";
 import { installationOf } from "../../../system/python-installation.ts";
-import { sandboxedPython } from "../../../system/sandbox.ts";
+import { sandboxedPython } from "../../../sandbox/python.ts";
 import type { GraderOptions } from "../grader.ts";
 
 /** The Python that runs generated code. Throws if there is none, or no sandbox for it. */

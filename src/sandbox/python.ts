@@ -1,10 +1,12 @@
 import { existsSync, lstatSync, readlinkSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { ConductorError } from "../errors.ts";
-import type { Environment } from "./environment.ts";
-import { findProgram } from "./find-program.ts";
-import { type Interpreter, runTests } from "./python-harness.ts";
-import { installationOf } from "./python-installation.ts";
+import type { Environment } from "../system/environment.ts";
+import { findProgram } from "../system/find-program.ts";
+import { type Interpreter, runTests } from "../system/python-harness.ts";
+import { installationOf } from "../system/python-installation.ts";
+import { ISOLATION, optionsOf } from "./bubblewrap.ts";
+import { PROGRAM_FOLDERS } from "./system-folders.ts";
 
 const MEBIBYTE = 1024 * 1024;
 const SYSTEM_ENV = { PATH: "/usr/local/bin:/usr/bin:/bin" };
@@ -32,7 +34,8 @@ const FOR_LIBRARIES = {
 
 /**
  * Python inside bubblewrap, once a probe has shown that the walls hold. It is the system's unless `chosen` names
- * another, whose own folders are then visible too.
+ * another, whose own folders are then visible too. It gets less than a project's commands: no toolchain, nothing
+ * that lasts, and limits on memory and processes.
  */
 export async function sandboxedPython(env: Environment, chosen?: string): Promise<Interpreter> {
   if (process.platform !== "linux") throw refusal("there is one only on Linux. Use a Linux machine or WSL 2");
@@ -111,14 +114,17 @@ function readOnly(paths: readonly string[]): string[] {
 
 /** Nothing of the machine but its installed programs, read-only, and one small folder in memory. */
 function walls(paths: readonly string[]): string[] {
-  const system = ["/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"]
+  const system = [...PROGRAM_FOLDERS, "/etc/alternatives", "/etc/ld.so.cache"]
     .filter((path) => existsSync(path))
     .map((path) =>
-      lstatSync(path).isSymbolicLink() ? ["--symlink", readlinkSync(path), path] : ["--ro-bind", path, path],
+      optionsOf(
+        lstatSync(path).isSymbolicLink()
+          ? { kind: "link", path, target: readlinkSync(path) }
+          : { kind: "read", path, source: path, isFolder: statSync(path).isDirectory() },
+      ),
     );
   return [
-    ["--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"],
-    ["--die-with-parent", "--new-session"],
+    [...ISOLATION, "--disable-userns"],
     ...system,
     ["--dev", "/dev"],
     // Python's multiprocessing keeps its locks there.
