@@ -5,7 +5,6 @@ import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { Workspace } from "../domain/workspace.ts";
 import { ConductorError } from "../errors.ts";
-import { type ProcessOptions, runProcess } from "../system/run-process.ts";
 import { endingOf } from "../system/run-program.ts";
 import { countOf } from "../text/format.ts";
 import { asOnTerminal } from "../text/terminal-text.ts";

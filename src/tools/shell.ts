@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { z } from "zod";
 import { isQuotedForCmd, shellCommand } from "../checks/command-line.ts";
 import type { Workspace } from "../domain/workspace.ts";
-import { describeExit } from "../system/run-process.ts";
+import { endingOf } from "../system/run-program.ts";
 import { countOf } from "../text/format.ts";
 import { asOnTerminal } from "../text/terminal-text.ts";
 import { defineTool } from "./define-tool.ts";
@@ -40,7 +40,7 @@ export function shellTool(workspace: Workspace, hasNetwork: boolean): WorkerTool
       });
       await workspace.snapshot();
       const endings = {
-        exit: result.exitCode === 0 ? "" : `[The command ${describeExit(result)}.]`,
+        exit: result.exitCode === 0 ? "" : `[The command ${endingOf(result, "")}.]`,
         timeout: `[The command was stopped after ${countOf(timeoutSeconds, "second")}. If it needs longer, raise timeoutSeconds.]`,
         output_limit: `[The command was stopped after ${OUTPUT_MIB} MiB of output.]`,
         cancelled: "",

@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { copyFile } from "node:fs/promises";
-import { dirname, isAbsolute, resolve, sep } from "node:path";
+import { dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { removeTree } from "../system/remove-tree.ts";
 import { type Entry, inMirror, type Listing, passOver } from "./listing.ts";

@@ -129,7 +129,8 @@ describe("applyTo", () => {
     const outcome = await check({ command: node("0"), applyTo: "app" }, "Change it to 3.", project());
     expect(outcome).toEqual({
       passed: false,
-      output: expect.stringMatching(/holds no diff[^]*unified diff/),
+      refused: true,
+      output: expect.stringMatching(/changed no file[^]*as a diff/),
     });
   });
 
@@ -150,18 +151,15 @@ describe("applyTo", () => {
       symlinkSync("../app", join(cwd, "sibling/back"));
       const command = node(`const fs = require("fs");
       for (const path of ["absolute", "around", "file", "folder/data.txt", "folder/back/sum.js", "dangling",
-        "node_modules/three/index.js", process.env.INIT_CWD + "/sum.js"]) fs.appendFileSync(path, "!");
-      const read = (path) => fs.readFileSync(path, "utf8");
-      console.log(JSON.stringify([read("sum.js"), read("file"), fs.existsSync("up"), fs.existsSync(".git"), process.cwd()]));`);
+        "node_modules/three/index.js"]) try { fs.appendFileSync(path, "!"); } catch {}
+      const read = (path) => (fs.existsSync(path) ? fs.readFileSync(path, "utf8") : "");
+      console.log(JSON.stringify([read("around"), read("file").includes("original"), read("up/notes.txt").includes("original")]));`);
 
-      const { output } = await check({ command, applyTo: "app" }, NEW_FILE, cwd, {
-        INIT_CWD: join(cwd, "app"),
-      });
-      expect(JSON.parse(output).slice(0, 4)).toEqual(["exports.sum = 0;\n!!!!", "original!", false, false]);
+      const { output } = await check({ command, applyTo: "app" }, NEW_FILE, cwd);
+      expect(JSON.parse(output)).toEqual([expect.stringMatching(/^exports.sum = 0;\n!+$/), false, false]);
       const originals = ["app/sum.js", "notes.txt", "sibling/data.txt", "app/node_modules/three/index.js"];
       expect(originals.map((path) => readFileSync(join(cwd, path), "utf8")).join()).not.toContain("!");
-      const absent = [JSON.parse(output)[4], join(cwd, "app/later.txt")];
-      expect(absent.filter((path) => existsSync(path))).toEqual([]);
+      expect(existsSync(join(cwd, "app/later.txt"))).toBe(false);
     },
   );
 
@@ -172,7 +170,10 @@ describe("applyTo", () => {
     const command = node(
       `console.log(require("fs").readFileSync("${pth}", "utf8").replace(process.cwd(), "COPY"))`,
     );
-    expect((await check({ command, applyTo: "." }, NEW_FILE, cwd)).output).toBe(`COPY\n${cwd}-other`);
+    for (const sandbox of [undefined, "none"] as const) {
+      const { run } = await openCheck({ command, applyTo: "." }, { cwd, sandbox });
+      expect((await run(NEW_FILE)).output).toBe(`COPY\n${cwd}-other`);
+    }
   });
 });
 
@@ -198,8 +199,8 @@ test("a diff is untested only if a check with no project never read it", async (
   const diff = "--- a/f\n+++ b/f\n@@\n-a\n+b\n";
   const warnings = [expect.stringMatching(/never read it.*--project/)];
   expect(await check({ command: node("0") }, diff)).toEqual({
-    passed: true,
-    output: "",
+    passed: false,
+    output: warnings[0],
     untested: true,
     warnings,
   });

@@ -2,6 +2,10 @@ import { resolve } from "node:path";
 import { onTestFinished } from "vitest";
 import type { CheckSettings } from "../../src/checks/settings.ts";
 import { Checks } from "../../src/engine/checks.ts";
+import { inWorkspace } from "../../src/conductor/in-workspace.ts";
+import { Projects } from "../../src/engine/projects.ts";
+import type { StepRequest } from "../../src/pool/worker.ts";
+import type { SandboxSettings } from "../../src/sandbox/settings.ts";
 import type { Check } from "../../src/engine/request.ts";
 import type { RunSpec } from "../../src/domain/spec.ts";
 import type { ProviderContext } from "../../src/model/provider.ts";
@@ -17,12 +21,16 @@ interface Options {
   env?: Record<string, string>;
   project?: string;
   protect?: string[];
+  sandbox?: SandboxSettings;
 }
 
 export const node = (script: string) => [process.execPath, "-e", script];
 
 /** The check as a run gets it. The variable MY_KEY holds a key. */
-export async function openCheck(given: Given, { cwd = scratch(), env = {}, project, protect }: Options = {}) {
+export async function openCheck(
+  given: Given,
+  { cwd = scratch(), env = {}, project, protect, sandbox }: Options = {},
+) {
   const secrets = new Secrets();
   if (env.MY_KEY) secrets.add(env.MY_KEY);
   const context: Partial<ProviderContext> = {
@@ -33,18 +41,34 @@ export async function openCheck(given: Given, { cwd = scratch(), env = {}, proje
   };
   const isNamed = typeof given === "object";
   const checks = new Checks(isNamed ? { named: given } : {}, context as ProviderContext, secrets);
-  const { spec } = await checks.specFor(isNamed ? "named" : given, {
+  const { spec, folder } = await checks.specFor(isNamed ? "named" : given, {
     mayRunCommands: true,
     project,
     protect,
   });
-  const task = { text: "Fix it.", project: project ? { root: project, map: "" } : undefined };
-  const runner = checks.create(
-    { check: spec, task, protect } as RunSpec,
-    typeof given === "function" ? given : undefined,
-  )!;
-  const close = async () => runner.close?.();
+  const projects = new Projects(sandbox, context as ProviderContext, secrets);
+  const { spec: workspace } = await projects.specFor({
+    project,
+    checked: folder,
+    exclude: [],
+    unconfined: false,
+  });
+  const whole = { check: spec, workspace, protect } as RunSpec;
+  const workspaces =
+    workspace &&
+    (await projects.open(workspace, checks.commandOf(whole), undefined, new AbortController().signal));
+  const runner = checks.create(whole, typeof given === "function" ? given : undefined)(workspaces)!;
+  const close = async () => workspaces?.close(false);
   onTestFinished(close);
-  const run = (answer: string, signal = new AbortController().signal) => runner.run(answer, { signal });
-  return { runner, run, close };
+  /** As a step that replies with `answer`. */
+  const filesOf = async (answer: string) => {
+    const request = { scope: { path: "1.1", warn() {} } } as unknown as StepRequest;
+    return (
+      workspaces &&
+      inWorkspace(workspaces, request, async () => ({ text: answer, origin: { path: "1.1", worker: "w" } }))
+    );
+  };
+  const run = async (answer: string, signal = new AbortController().signal) =>
+    runner.run(answer, { signal, files: await filesOf(answer) });
+  return { runner, run, filesOf, close };
 }

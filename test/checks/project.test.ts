@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { parseDiff } from "../../src/edits/parse-diff.ts";
@@ -19,14 +19,17 @@ const fix = (sum: number) => change("sum.js", "exports.sum = 0;", `exports.sum =
 const CHEAT = change("test.js", SUM["test.js"].trim(), "");
 
 test("a command line runs on the unchanged project, and on each answer at once", async () => {
-  const { runner, run } = await openCheck("node test.js", { project: scratch(SUM) });
+  const { runner, run, filesOf } = await openCheck("node test.js", { project: scratch(SUM) });
   expect(await runner.baseline?.({ signal: new AbortController().signal })).toEqual({
     passed: false,
     output: expect.stringContaining("0 == 3"),
+    snapshot: expect.stringMatching(/^\w{40}$/),
   });
   const outcomes = await Promise.all([1, 3, 4].map((sum) => run(fix(sum))));
   expect(outcomes.map(({ passed }) => passed)).toEqual([false, true, false]);
-  expect(outcomes[1]?.patch).toMatch(/^diff --git a\/sum.js b\/sum.js\nindex [^]*\+exports.sum = 3;\n$/);
+  expect((await filesOf(fix(3)))?.patch).toMatch(
+    /^diff --git a\/sum.js b\/sum.js\nindex [^]*\+exports.sum = 3;\n$/,
+  );
 });
 
 test("a named check says whether it is conclusive, and has a baseline only in a project", async () => {
@@ -34,22 +37,22 @@ test("a named check says whether it is conclusive, and has a baseline only in a 
   expect([runner.conclusive, typeof runner.baseline]).toEqual([true, "undefined"]);
 });
 
-test("a patch that holds a key is not kept", async () => {
+test("a patch that holds a key has it hidden, and is tested with it", async () => {
   const MY_KEY = "sk-9fQ2x7Lm0Zr4Tb8Kd1Vw";
   const project = scratch({ ...SUM, "sum.js": `// ${MY_KEY}\n${SUM["sum.js"]}` });
-  const { run } = await openCheck("node test.js", { project, env: { MY_KEY } });
-  expect(await run(fix(3))).toEqual({
-    passed: true,
-    output: "",
-    warnings: [expect.stringMatching(/not kept/)],
+  const { run, filesOf } = await openCheck("grep -q sk-9f sum.js && node test.js", {
+    project,
+    env: { MY_KEY },
   });
+  expect((await run(fix(3))).passed).toBe(true);
+  expect((await filesOf(fix(3)))?.patch).toContain(" // [hidden key]\n");
 });
 
 describe.skipIf(process.platform === "win32")("a reused copy", () => {
   const LOOK = `const fs = require("fs");
-    const names = fs.readdirSync("..", { recursive: true }).sort();
+    const names = fs.readdirSync("..", { recursive: true }).filter((name) => !name.includes(".git")).sort();
     const read = (name) => fs.lstatSync(name).isFile() && fs.readFileSync(name, "utf8") + fs.statSync(name).mode;
-    console.log(JSON.stringify({ cwd: process.cwd(), files: names.map((name) => [name, read("../" + name)]) }));
+    console.log(JSON.stringify({ cwd: Buffer.from(process.cwd()).toString("hex"), files: names.map((name) => [name, read("../" + name)]) }));
     if (fs.existsSync("mess.js")) require("./mess.js");`;
   const inProject = { command: node(LOOK), inProject: true };
   const FILES = {
@@ -62,7 +65,7 @@ describe.skipIf(process.platform === "win32")("a reused copy", () => {
 
   test("shows nothing that the last attempt did, and never leads to the project", async () => {
     const project = scratch(FILES);
-    const { run, close } = await openCheck(inProject, { project });
+    const { run, close } = await openCheck(inProject, { project, sandbox: "none" });
     const clean = (await run(add("probe"))).output;
     const mess = `const fs = require("fs"), project = ${JSON.stringify(project)};
       const { atime, mtime } = fs.statSync("a.txt"); fs.writeFileSync("a.txt", "A"); fs.utimesSync("a.txt", atime, mtime);
@@ -76,23 +79,16 @@ describe.skipIf(process.platform === "win32")("a reused copy", () => {
     for (const [name, text] of Object.entries(FILES))
       expect(readFileSync(join(project, name), "utf8")).toBe(text);
     await close();
-    expect(existsSync(JSON.parse(clean).cwd)).toBe(false);
-  });
-
-  test("is made anew when an answer touches a file that the user has edited since", async () => {
-    const project = scratch(FILES);
-    const { run } = await openCheck(inProject, { project });
-    await run(add("probe"));
-    writeFileSync(join(project, "a.txt"), "edited");
-    writeFileSync(join(project, "helper.txt"), "");
-    expect((await run(add("probe"))).output).not.toContain("helper.txt");
-    expect((await run(change("a.txt", "edited", "fixed"))).output).toMatch(/fixed.*helper.txt/);
+    expect(existsSync(Buffer.from(JSON.parse(clean).cwd, "hex"))).toBe(false);
   });
 
   test.skipIf(process.platform !== "linux")("has no daemon left from the last attempt", async () => {
     const daemon = `const child = require("child_process").spawn("sleep", ["30"], { detached: true, stdio: "ignore" });
       child.unref(); console.log(String(child.pid));`;
-    const { run } = await openCheck({ command: node(daemon), inProject: true }, { project: scratch() });
+    const { run } = await openCheck(
+      { command: node(daemon), inProject: true },
+      { project: scratch(), sandbox: "none" },
+    );
     const pid = Number((await run(add("probe"))).output);
     expect(pid).toBeGreaterThan(1);
     await vi.waitFor(() => expect(alive(pid)).toBe(false));
@@ -106,6 +102,7 @@ describe("protected files", () => {
       (await openCheck("node test.js", { project, protect })).run(diff);
     expect(await verdict(CHEAT)).toEqual({
       passed: false,
+      refused: true,
       output: expect.stringMatching(/changes test.js. That is protected/),
       warnings: [expect.stringContaining("--protect")],
     });

@@ -10,19 +10,19 @@ const open = (files: Parameters<typeof scratch>[0]) => openTools(toolbox(), { ro
 const numbered = (count: number, line: (at: number) => string) =>
   Array.from({ length: count }, (_, at) => line(at + 1));
 
-test("a run with no project, check or setting has no tools", () => {
-  expect(toolbox().forRun({ check: { run: async () => ({ passed: true, output: "" }) } })).toBeUndefined();
+test("a run with no project or setting has no tools", () => {
+  expect(toolbox().forRun()).toBeUndefined();
 });
 
-test("run_check hands the diff to a check that runs in the project", async () => {
-  const run = async (diff: string) => ({
+test("run_check says what a check that runs in the project said", async () => {
+  const run = async () => ({
     passed: false,
     score: 0.5,
-    output: `${diff} ${KEY}`,
+    output: `+x ${KEY}`,
     warnings: ["Mind."],
   });
-  const { call } = await openTools(toolbox(), { check: { run, baseline: () => run("") } });
-  expect(await call("run_check", { diff: "+x" })).toEqual({
+  const { call } = await openTools(toolbox(), { root: scratch(), check: { run, baseline: run } });
+  expect(await call("run_check")).toEqual({
     text: "The check failed, with a score of 0.5.\nMind.\n+x [hidden key]",
   });
 });

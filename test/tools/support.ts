@@ -5,6 +5,7 @@ import { Toolbox } from "../../src/engine/toolbox.ts";
 import type { ProviderContext } from "../../src/model/provider.ts";
 import { Secrets } from "../../src/text/secrets.ts";
 import type { ToolSettings } from "../../src/tools/settings.ts";
+import { openWorkspaces } from "../support/workspaces.ts";
 
 export const KEY = "sk-test-0123456789abcdef";
 
@@ -22,7 +23,11 @@ export function toolbox(settings?: ToolSettings, env: ProviderContext["env"] = {
 
 /** A run's tools, and a way to call them as a model would. */
 export async function openTools(box: Toolbox, { root, check }: { root?: string; check?: CheckRunner } = {}) {
-  const { tools, warnings } = await box.forRun({ project: root ? { root, map: "" } : undefined, check })!();
+  const workspace = root ? (await openWorkspaces(root, "none")).open(undefined) : undefined;
+  const { tools, warnings } = await box.forRun(workspace && { check, mayExplore: true, hasNetwork: true })!(
+    workspace,
+    {},
+  );
   const call = (name: string, args: object | string = {}, signal = new AbortController().signal) =>
     tools
       .find(({ definition }) => definition.name === name)!

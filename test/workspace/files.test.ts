@@ -1,0 +1,210 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { lists } from "../support/plans.ts";
+import { scratch } from "../support/scratch.ts";
+import { conductorOf, inTurn, scripted } from "../support/scripted.ts";
+import {
+  changedBy,
+  git,
+  type Move,
+  repository,
+  scriptedTeam,
+  sh,
+  toolResults,
+} from "../support/workspaces.ts";
+
+const TEN = Array.from({ length: 10 }, (_, n) => `line ${n}\n`).join("");
+const write = (path: string, content: string): Move => ["write_file", { path, content }];
+const edit = (old: string, text: string): Move => ["edit_file", { path: "a.txt", old, new: text }];
+const read = (path: string): Move => ["read_file", { path }];
+const diff = (...lines: string[]) =>
+  ["```diff", "--- a/a.txt", "+++ b/a.txt", "@@", ...lines, "```"].join("\n");
+
+/** The files that plain `git apply` makes of a patch. */
+function applied(project: string, patch: string | undefined, path = "a.txt") {
+  const file = join(scratch({ "p.patch": patch ?? "" }), "p.patch");
+  git(project, "apply", file);
+  return readFileSync(join(project, path), "utf8");
+}
+
+describe("a step starts from the files of the steps that it sees", () => {
+  it("so a chain builds up one patch, which is tested whole", async () => {
+    const project = scratch({ "a.txt": TEN });
+    const { conductor } = await scriptedTeam(
+      {
+        one: [write("b.txt", "from one\n")],
+        two: [read("b.txt"), write("c.txt", "from two\n")],
+        blind: [read("b.txt")],
+      },
+      { checks: { both: { command: ["cat", "b.txt", "c.txt"], inProject: true } } },
+    );
+    const plan = lists([0, "one"], [0, "blind"], [0, "two", [0]]);
+    const result = await conductor.solve("t", { project, plan, check: "both" });
+    expect(toolResults(result, 1)).toEqual([expect.stringContaining("no such file")]);
+    expect(toolResults(result, 2)[0]).toBe("1\tfrom one");
+    expect([result.status, changedBy(result.patch)]).toEqual(["done", ["b.txt", "c.txt"]]);
+  });
+
+  it("and parts that do not clash merge, even in one file and through a nested conductor", async () => {
+    const project = scratch({ "a.txt": TEN });
+    const planner = { plan: () => lists([0, "inner"]) };
+    const script = {
+      top: [edit("line 0", "top")],
+      inner: [edit("line 9", "bottom")],
+      seed: [write("b.txt", "b\n")],
+    };
+    const { conductor, sent } = await scriptedTeam(script, { planner });
+    const plan = lists([0, "top"], [0, "seed"], ["conductor", "nest", [1]], [0, "sum up", [0, 2]]);
+    const result = await conductor.solve("t", { project, plan });
+    expect(applied(project, result.patch)).toBe(TEN.replace("line 0", "top").replace("line 9", "bottom"));
+    expect(changedBy(result.patch)).toEqual(["a.txt", "b.txt"]);
+    expect(sent()).not.toContain("clash");
+  });
+
+  const rivals = { left: [edit("line 5", "left")], right: [edit("line 5", "right")] };
+  const plan = lists([0, "left"], [0, "right"], [0, "last", ["all"]]);
+
+  it("and a conflict goes to the next step, whose resolution holds for those after it", async () => {
+    const project = scratch({ "a.txt": TEN });
+    const { conductor, sent } = await scriptedTeam({
+      ...rivals,
+      last: [read("a.txt"), write("a.txt", "both\n")],
+    });
+    const longer = lists([0, "left"], [0, "right"], [0, "last", ["all"]], [0, "sum up", ["all"]]);
+    const result = await conductor.solve("t", { project, plan: longer });
+    expect(sent()).toContain("Those changes clash in a.txt");
+    expect(toolResults(result, 2)[0]).toMatch(/<<<<<<< step-1.1[^]*left[^]*right[^]*>>>>>>> step-1.2/);
+    expect([result.status, applied(project, result.patch)]).toEqual(["done", "both\n"]);
+  });
+
+  it("and a conflict that is left never reaches a patch", async () => {
+    const { conductor } = await scriptedTeam(rivals);
+    const result = await conductor.solve("t", { project: scratch({ "a.txt": TEN }), plan });
+    expect(result).toMatchObject({
+      status: "partial",
+      warnings: [expect.stringContaining("still in a.txt")],
+    });
+    expect(result.patch).toBeUndefined();
+  });
+
+  it.each([
+    ["[[], [], [1]]", "right"],
+    ["[[], [], []]", undefined],
+  ])("unless start_from = %s says otherwise", async (list, wanted) => {
+    const { conductor } = await scriptedTeam(rivals);
+    const text = `${Object.entries(plan)
+      .map(([name, value]) => `${name} = ${JSON.stringify(value)}\n`)
+      .join("")}start_from = ${list}`;
+    const result = await conductor.solve("t", { project: scratch({ "a.txt": TEN }), plan: text });
+    expect([result.status, /^\+(left|right)$/m.exec(result.patch ?? "")?.[1]]).toEqual(["done", wanted]);
+  });
+
+  it("and in a review those are the answer's, not its rivals'", async () => {
+    const plans = [{ ...plan, start_from: [[], [], [1]] }, lists([0, "mend", ["all"]])];
+    const { conductor } = await scriptedTeam(
+      { ...rivals, mend: [edit("line 0", "mended")] },
+      { planner: { plan: ({ round }) => plans[round - 1] } },
+    );
+    const project = scratch({ "a.txt": TEN });
+    const { patch } = await conductor.solve("t", { project, rounds: 2 });
+    expect(applied(project, patch)).toBe(TEN.replace("line 5", "right").replace("line 0", "mended"));
+  });
+
+  it("and a retry starts from the steps that were kept", async () => {
+    const project = scratch({ "a.txt": TEN });
+    const { conductor } = await scriptedTeam({
+      left: [edit("line 0", "left")],
+      right: [edit("line 9", "right")],
+      last: [write("b.txt", "b\n")],
+    });
+    const plans = lists([0, "left"], [0, "right", [0]], [0, "last", ["all"]]);
+    const short = await conductor.solve("t", { project, plan: plans, calls: 3 });
+    const result = await conductor.resume(short.id, { retry: true, limits: { calls: 50 } });
+    expect(applied(project, result.patch)).toContain("left");
+  });
+});
+
+describe("a diff in a reply", () => {
+  const ADD = diff(" line 8", " line 9", "+added");
+  const solve = async (...replies: string[]) => {
+    const project = scratch({ "a.txt": TEN });
+    const conductor = await conductorOf(
+      { workers: [scripted("a", inTurn(...replies))] },
+      { home: scratch() },
+    );
+    const plan = lists(...replies.map((): Parameters<typeof lists>[0] => [0, "work", ["all"]]));
+    const result = await conductor.solve("t", { project, plan });
+    return { ...result, text: result.patch && applied(project, result.patch) };
+  };
+
+  it("is a patch with no check, and is made once however often it is restated", async () => {
+    expect((await solve(ADD)).text).toBe(`${TEN}added\n`);
+    expect((await solve(ADD, `The final answer:\n${ADD}`)).text).toBe(`${TEN}added\n`);
+  });
+
+  it("may be against the earlier step's files or against the original, and loses none of that step's other work", async () => {
+    const first = diff("-line 0", "+top", " line 1", "@@", " line 8", "-line 9", "+wrong");
+    const wanted = TEN.replace("line 0", "top").replace("line 9", "right");
+    expect((await solve(first, diff(" line 8", "-wrong", "+right"))).text).toBe(wanted);
+    expect((await solve(first, diff(" line 8", "-line 9", "+right"))).text).toBe(wanted);
+  });
+
+  it("that does not fit gives a warning, and no patch", async () => {
+    const { patch, warnings } = await solve(diff("-nowhere", "+x"));
+    expect([patch, warnings]).toEqual([
+      undefined,
+      expect.arrayContaining([expect.stringContaining("could not be applied")]),
+    ]);
+  });
+
+  it("is passed over for files that the step's tools changed", async () => {
+    const project = scratch({ "a.txt": TEN });
+    const { conductor } = await scriptedTeam({ "*": [edit("line 9\n", "line 9\nadded\n"), ADD] });
+    const { patch } = await conductor.solve("t", { project, plan: lists([0, "work"]) });
+    expect(applied(project, patch)).toBe(`${TEN}added\n`);
+  });
+});
+
+it("every step has the project as the run found it, uncommitted changes included", async () => {
+  const project = repository({ "a.txt": "committed\n" });
+  writeFileSync(join(project, "a.txt"), "uncommitted\n");
+  const meddle = (): Move => (writeFileSync(join(project, "a.txt"), "later\n"), read("a.txt"));
+  const { conductor } = await scriptedTeam({ "*": [meddle, sh("cat a.txt; git status --short")] });
+  const result = await conductor.solve("t", { project, plan: lists([0, "look"]) });
+  expect([toolResults(result), result.patch]).toEqual([["1\tuncommitted", "uncommitted"], undefined]);
+});
+
+it("a patch in a subfolder starts at the repository's top, and holds any kind of file", async () => {
+  const top = repository({
+    "app/a.txt": "a\r\n",
+    "app/old.txt": TEN,
+    "app/latin.txt": Buffer.from("caf\xe9\n", "latin1"),
+    "other/x": "",
+    ".gitattributes": "* text=auto\n",
+  });
+  const command =
+    "printf 'b\\r\\n' >> a.txt; mv old.txt new.txt; printf 'x\\n' >> latin.txt; printf '\\0\\1' > bin.dat; chmod +x a.txt; ln -s a.txt link";
+  const { conductor } = await scriptedTeam({ "*": [sh(command)] });
+  const { patch } = await conductor.solve("t", { project: join(top, "app"), plan: lists([0, "work"]) });
+  expect(applied(top, patch, "app/link")).toBe("a\r\nb\r\n");
+  const bytes = (name: string) => readFileSync(join(top, "app", name), "latin1");
+  expect([bytes("latin.txt"), bytes("bin.dat"), bytes("new.txt")]).toEqual(["caf\xe9\nx\n", "\0\x01", TEN]);
+});
+
+it("caches, and what the check writes, are no part of a patch", async () => {
+  const project = scratch({
+    "a.txt": TEN,
+    "coverage/real.py": "",
+    "run.sh": "echo ran > result.txt; test -f coverage/new.py",
+  });
+  const mess =
+    "sh run.sh; mkdir -p __pycache__ build node_modules/x; touch __pycache__/a.pyc build/a.js node_modules/x/i.js debug.log .env coverage/new.py";
+  const { conductor } = await scriptedTeam(
+    { "*": [sh(mess)] },
+    { checks: { t: { command: ["sh", "run.sh"], inProject: true } } },
+  );
+  const result = await conductor.solve("t", { project, check: "t" });
+  expect([result.status, changedBy(result.patch)]).toEqual(["done", ["coverage/new.py"]]);
+  expect(toolResults(result)[0]).toMatch(/no part of your patch: .env, build\/a.js, debug.log, result.txt/);
+});
