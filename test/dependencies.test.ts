@@ -7,8 +7,8 @@ const read = (path: string) => readFileSync(new URL(`../${path}`, import.meta.ur
 
 // A clone has the development packages too, so no other quick test would miss one.
 test("the built code imports only packages that a user's install has", () => {
-  const { dependencies, peerDependencies } = JSON.parse(read("package.json"));
-  const installed = { ...dependencies, ...peerDependencies };
+  const { dependencies, optionalDependencies, peerDependencies } = JSON.parse(read("package.json"));
+  const installed = { ...dependencies, ...optionalDependencies, ...peerDependencies };
   const imported = readdirSync(new URL("../dist", import.meta.url), { recursive: true, encoding: "utf8" })
     .filter((path) => path.endsWith(".js"))
     .flatMap((path) => [...read(`dist/${path}`).matchAll(PACKAGE_IMPORT)].map(([, name]) => name));

@@ -4,6 +4,7 @@ import { ConductorError, messageOf } from "../errors.ts";
 import { stepsOf } from "../events/result.ts";
 import { type AnsweringWorker, isAnswering } from "../pool/worker.ts";
 import { Pool } from "../pool/pool.ts";
+import { findSandbox } from "../sandbox/find-sandbox.ts";
 import { formatSeconds, formatUsd } from "../text/format.ts";
 import type { Engine } from "./engine.ts";
 import { mergeLimits } from "../config/limits.ts";
@@ -18,7 +19,7 @@ export interface Finding {
 
 const PROBE = "Reply with the single word: ready";
 
-/** Tests the store, the planner and each worker, the last two with one small real request each. */
+/** Tests the store, the sandbox, the planner and each worker, the last two with one small real request each. */
 export async function diagnose(engine: Engine, seconds: number, signal?: AbortSignal): Promise<Finding[]> {
   const probes = engine.registry.entries.map(({ name, worker }) =>
     finding(name, async () => {
@@ -34,7 +35,8 @@ export async function diagnose(engine: Engine, seconds: number, signal?: AbortSi
   const store = finding("store", async () => ({
     detail: `${engine.context.home}, ${formatUsd(engine.runs.spentToday())} spent today`,
   }));
-  return Promise.all([...probes, planner, store]);
+  const sandbox = finding("sandbox", () => describeSandbox(engine));
+  return Promise.all([...probes, planner, store, sandbox]);
 }
 
 async function finding(
@@ -46,6 +48,21 @@ async function finding(
   } catch (error) {
     return { name, ok: false, detail: messageOf(error), warnings: [] };
   }
+}
+
+async function describeSandbox({
+  config,
+  context,
+}: Engine): Promise<{ detail: string; warnings?: string[] }> {
+  if (config.sandbox === "none")
+    return { detail: "none, as the config says: commands run with your own rights" };
+  const { name, confines, warnings = [] } = await findSandbox(context.env, context.home);
+  const isOpened = confines.network && config.sandbox?.network;
+  const network = confines.network ? "and the network" : "but not the network";
+  return {
+    detail: `${name} confines files${isOpened ? "; the config grants the network" : ` ${network}`}`,
+    warnings: [...warnings],
+  };
 }
 
 async function probe(

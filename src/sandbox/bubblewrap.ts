@@ -24,9 +24,9 @@ export async function bubblewrapSandboxes(env: Environment, home: string): Promi
       const options = [
         ...ISOLATION,
         ...(access.grants.network ? ["--share-net"] : []),
-        ...entries.filter(({ path }) => path === "/").flatMap(optionsOf),
+
         ...["--dev", "/dev", "--proc", "/proc"],
-        ...entries.filter(({ path }) => path !== "/").flatMap(optionsOf),
+        ...entries.flatMap(optionsOf),
         ...["--remount-ro", "/", "--chdir", access.cwd],
       ];
       return { command: [program, ...options, "--", ...command], cwd: "/", env, release: async () => {} };

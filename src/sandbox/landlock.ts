@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { release } from "node:os";
-import { join } from "node:path";
+
 import { bestEffort } from "../system/best-effort.ts";
 import type { Environment } from "../system/environment.ts";
 import { rulesFor } from "./in-place.ts";
@@ -35,7 +35,7 @@ export async function landlockSandboxes(env: Environment, home: string): Promise
       async confine(command, access) {
         const rules = rulesFor(access, home);
         const allowed = (paths: readonly string[]): string[] =>
-          paths.filter((path) => existsSync(path)).flatMap((path) => without(rules.hidden, path));
+          paths.flatMap((path) => without(rules.hidden, path)).filter((path) => existsSync(path));
         const writable = allowed(rules.write);
         return {
           command: [
@@ -64,7 +64,7 @@ function without(hidden: readonly string[], path: string): string[] {
   // A rule on a link would allow what the link leads to.
   return (bestEffort(() => readdirSync(path, { withFileTypes: true })) ?? [])
     .filter((entry) => entry.isFile() || entry.isDirectory())
-    .flatMap(({ name }) => without(inside, join(path, name)));
+    .flatMap(({ name }) => without(inside, `${path}/${name}`));
 }
 
 function isOlderThan(major: number, minor: number): boolean {

@@ -18,7 +18,7 @@ export type Entry = { readonly path: string } & (
   | { readonly kind: "link"; readonly target: string }
 );
 
-const CACHE = "/var/cache/conductor";
+const CACHE = "/conductor/cache";
 
 /** For a sandbox with mounts: a file system of the command's own, outer entries first, and its environment. */
 export function layOut(

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Sandbox } from "./sandbox.ts";
 
-const SOCKETS = "/run/conductor-ports";
+const SOCKETS = "/conductor/ports";
 
 /** Runs inside: listens on each port of the command's own loopback, and then starts the command. */
 const RELAY = `

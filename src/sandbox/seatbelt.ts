@@ -1,6 +1,7 @@
 import type { Environment } from "../system/environment.ts";
 import { rulesFor } from "./in-place.ts";
 import { quoted } from "./launcher.ts";
+import { holds } from "./links.ts";
 import type { Sandbox } from "./sandbox.ts";
 
 /** No terminal is among them. */
@@ -36,13 +37,22 @@ export async function seatbeltSandboxes(_env: Environment, home: string): Promis
           allowGitConfig: true,
           readConfig: {
             denyOnly: ["/", ...hidden],
-            allowWithinDeny: [...DEVICES, ...STREAMS, ...read, ...write],
+            allowWithinDeny: [...DEVICES, ...STREAMS, ...links.map(linkItself), ...read, ...write],
           },
-          writeConfig: { allowOnly: [...DEVICES, ...STREAMS, ...write], denyWithinAllow: [...hidden] },
+          writeConfig: {
+            allowOnly: [...DEVICES, ...STREAMS, ...write],
+            denyWithinAllow: hidden.filter((secret) => !write.some((path) => holds(secret, path))),
+          },
         });
-        void links;
-        return { command: ["/bin/sh", "-c", `exec ${line}`], cwd: access.cwd, env, release };
+
+        // The line starts with `env`, which a relative folder on the PATH could find in the copy.
+        return { command: ["/bin/sh", "-c", `exec /usr/bin/${line}`], cwd: access.cwd, env, release };
       },
     },
   ];
+}
+
+/** The library resolves a plain path, such as /etc, and would leave the link closed. It leaves a pattern alone. */
+function linkItself(path: string): string {
+  return path.replace(/\w$/, "[$&]");
 }

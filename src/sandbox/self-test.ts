@@ -80,8 +80,7 @@ function arrange(root: string, sandbox: Sandbox, env: Environment): Access {
     originals: [project],
     temp: folder("temp"),
     cache: folder("cache"),
-    // The user's options may load a file that only their projects have.
-    env: { ...env, NODE_OPTIONS: undefined },
+    env,
     trustedCommands: [],
     grants: { network: false, ports: [], read: [], write: [], env: [] },
   };

@@ -1,12 +1,12 @@
+import { readdirSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { isAbsolute } from "node:path";
-import { fileHoldsCredential } from "./credentials.ts";
 import { holds, type Link, realPathOf, trace } from "./links.ts";
 import type { Access } from "./sandbox.ts";
 import { SYSTEM_FOLDERS, systemSecrets } from "./system-folders.ts";
 import { toolHomes } from "./tool-homes.ts";
 import { findToolchains } from "./toolchains.ts";
-import { CERTIFICATE_VARIABLES } from "./variables.ts";
+import { READ_VARIABLES } from "./variables.ts";
 
 export interface Place {
   /** A real path. */
@@ -44,17 +44,15 @@ export function surroundingsOf(access: Access, conductorHome: string): Surroundi
 }
 
 function survey(access: Access, conductorHome: string): Surroundings {
-  const { env, grants } = access;
+  const { env, grants, originals } = access;
   const namedHome = env.HOME && isAbsolute(env.HOME) ? env.HOME : homedir();
   const home = realPathOf(namedHome);
-  const ours = [...access.originals, conductorHome].map(realPathOf);
-  const shared = [home, realPathOf(homedir()), realPathOf(tmpdir()), "/tmp", "/var", "/run", "/proc", "/dev"];
-  const isOurs = (path: string): boolean => ours.some((folder) => holds(folder, path));
-  const isTooWide = (path: string): boolean => shared.some((folder) => holds(path, folder));
+  const ours = [...originals, conductorHome].map(realPathOf);
+  const crowded = [home, ...[homedir(), tmpdir(), "/tmp", "/var", "/run", "/proc", "/dev"].map(realPathOf)];
 
   const links = new Map(trace(namedHome)?.links.map((link) => [link.path, link]));
-  const places = (paths: readonly string[], isWanted: (real: string) => boolean): Place[] =>
-    paths.flatMap((path) => {
+  const places = (paths: readonly string[], isWanted = (_real: string): boolean => true): Place[] =>
+    [...new Set(paths)].flatMap((path) => {
       const found = isAbsolute(path) ? trace(path) : undefined;
       if (!found || !isWanted(found.real)) return [];
       for (const link of found.links) links.set(link.path, link);
@@ -63,48 +61,60 @@ function survey(access: Access, conductorHome: string): Surroundings {
 
   const homes = toolHomes(env, namedHome, grants.network);
   const toolchains = findToolchains(access, namedHome);
-  const tools = [
-    ...homes.paths,
-    ...homes.settings.filter((path) => !fileHoldsCredential(path)),
-    ...toolchains.paths,
-    ...CERTIFICATE_VARIABLES.flatMap((name) => env[name]?.split(":") ?? []),
+  const named = READ_VARIABLES.flatMap((name) => env[name]?.split(":") ?? []);
+  const credentials = [...systemSecrets(), ...homes.secrets, ...toolchains.secrets].map(realPathOf);
+  const tools = places(
+    [...homes.paths, ...toolchains.paths, ...named],
+    (path) => !isUnder([...ours, ...credentials], path) && !crowded.some((folder) => holds(path, folder)),
+  );
+  const granted = places(grants.read.flatMap(belowRoot), (path) => !isUnder(originals, path));
+  const writable = places(grants.write.flatMap(belowRoot));
+  const grantedPaths = [...granted, ...writable].map(({ path }) => path);
+  const secrets = [
+    ...ours.filter((path) => !grantedPaths.includes(path)),
+    ...[home, ...credentials].filter((path) => path !== "/" && !isUnder(grantedPaths, path)),
   ];
-  const isNoOriginal = (path: string): boolean => !access.originals.some((folder) => holds(folder, path));
-  const granted = places(grants.read, isNoOriginal);
-  const writable = places(grants.write, () => true);
-  const secrets = [...ours, home, ...systemSecrets(), ...toolchains.secrets].filter(
-    (secret) => ours.includes(secret) || ![...granted, ...writable].some(({ path }) => holds(path, secret)),
-  );
-  const found = [
-    ...places(SYSTEM_FOLDERS, () => true),
-    ...places(
-      tools,
-      (path) => !isOurs(path) && !isTooWide(path) && !systemSecrets().some((secret) => holds(secret, path)),
-    ),
-    ...granted,
-  ];
-  // What lies in a hidden folder, such as a home under /usr, must be shown again.
-  const covers = (outer: string, path: string): boolean =>
-    holds(outer, path) && !secrets.some((secret) => holds(outer, secret) && holds(secret, path));
-  const readable = [...new Map(found.map((place) => [place.path, place])).values()].filter(
-    ({ path }, _, all) =>
-      !secrets.includes(path) &&
-      !writable.some((outer) => covers(outer.path, path)) &&
-      !all.some((outer) => outer.path !== path && covers(outer.path, path)),
-  );
-  const isShown = (path: string): boolean =>
-    [...readable, ...writable].some((outer) => holds(outer.path, path));
-  const hidden = places(
-    [...new Set(secrets)].filter(isShown),
-    (path) => !writable.some((place) => place.path === path),
-  );
+
+  const readable = outermost([...places(SYSTEM_FOLDERS), ...tools, ...granted], writable, secrets);
+  const shown = [...readable, ...writable].map(({ path }) => path);
   return {
     home,
     readable,
     writable,
-    hidden,
-    links: [...links.values()].filter(({ path }) => !isOurs(path)),
-    written: homes.written.map(realPathOf).filter(isShown),
+    hidden: places(secrets.filter((path) => isUnder(shown, path))),
+    links: [...links.values()].filter(({ path }) => !isUnder(ours, path)),
+    written: homes.written
+      .map(realPathOf)
+      .filter((path) => isUnder(shown, path) && !isUnder(grantedPaths, path)),
     variables: homes.variables,
   };
+}
+
+/** Those that no other place brings into view. What lies in a hidden folder, such as a home under /usr, stays. */
+function outermost(
+  places: readonly Place[],
+  writable: readonly Place[],
+  secrets: readonly string[],
+): Place[] {
+  const covers = (outer: string, path: string): boolean =>
+    holds(outer, path) && !secrets.some((secret) => holds(outer, secret) && holds(secret, path));
+  const unique = [...new Map(places.map((place) => [place.path, place])).values()];
+  return unique.filter(
+    ({ path }) =>
+      !secrets.includes(path) &&
+      !writable.some((outer) => covers(outer.path, path)) &&
+      !unique.some((outer) => outer.path !== path && covers(outer.path, path)),
+  );
+}
+
+function isUnder(folders: readonly string[], path: string): boolean {
+  return folders.some((folder) => holds(folder, path));
+}
+
+/** The root, its devices and its processes are always the sandbox's own. */
+function belowRoot(path: string): string[] {
+  if (path !== "/") return [path];
+  return readdirSync(path)
+    .filter((name) => name !== "proc" && name !== "dev")
+    .map((name) => `/${name}`);
 }

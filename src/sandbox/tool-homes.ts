@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import type { Environment } from "../system/environment.ts";
+import { fileHoldsCredential } from "./credentials.ts";
 
 /** Where a toolchain or a package manager keeps what the user has fetched. */
 interface ToolHome {
@@ -12,6 +13,8 @@ interface ToolHome {
   readonly parts?: readonly string[];
   /** Shown unless they hold a credential. */
   readonly settings?: readonly string[];
+  /** Hidden even where the whole folder is in view, as /usr/local/cargo is. */
+  readonly secrets?: readonly string[];
   /** Parts that the tool writes to: when it downloads, or whenever it runs. Overlays take those writes. */
   readonly written?: { readonly parts: readonly string[]; readonly when: "online" | "always" };
 }
@@ -45,6 +48,7 @@ const TOOL_HOMES: readonly ToolHome[] = [
     usual: [".cargo"],
     parts: ["bin", "registry", "git"],
     settings: ["config.toml", "config"],
+    secrets: ["credentials.toml", "credentials"],
     written: { parts: ["registry", "git"], when: "online" },
   },
   { variable: "GOMODCACHE", usual: ["go/pkg/mod"], written: { parts: ["."], when: "online" } },
@@ -59,12 +63,14 @@ const TOOL_HOMES: readonly ToolHome[] = [
     usual: [".m2"],
     parts: ["repository", "wrapper"],
     settings: ["toolchains.xml"],
+    secrets: ["settings.xml", "settings-security.xml"],
     written: { parts: ["repository"], when: "online" },
   },
   {
     variable: "GRADLE_USER_HOME",
     usual: [".gradle"],
     parts: ["caches", "wrapper", "jdks"],
+    secrets: ["gradle.properties"],
     written: { parts: ["caches", "wrapper", "jdks"], when: "always" },
   },
   { variable: "SDKMAN_DIR", usual: [".sdkman"], parts: ["candidates"] },
@@ -88,16 +94,16 @@ const TOOL_HOMES: readonly ToolHome[] = [
 export interface ToolHomes {
   readonly variables: Record<string, string>;
   readonly paths: string[];
-  readonly settings: string[];
+  readonly secrets: string[];
   readonly written: string[];
 }
 
 /** Those that this user has. */
 export function toolHomes(env: Environment, home: string, isOnline: boolean): ToolHomes {
-  const found: ToolHomes = { variables: {}, paths: [], settings: [], written: [] };
+  const found: ToolHomes = { variables: {}, paths: [], secrets: [], written: [] };
   const goPath = env.GOPATH?.split(":")[0];
   const named: Environment = { GOMODCACHE: goPath && join(goPath, "pkg/mod"), ...env };
-  for (const { variable, usual, parts = ["."], settings = [], written } of TOOL_HOMES) {
+  for (const { variable, usual, parts = ["."], settings = [], secrets = [], written } of TOOL_HOMES) {
     const chosen = variable && named[variable];
     const folder = (chosen ? [chosen] : usual.flatMap((name) => placesOf(name, env, home))).find(
       (path) => isAbsolute(path) && existsSync(path),
@@ -106,7 +112,8 @@ export function toolHomes(env: Environment, home: string, isOnline: boolean): To
     const within = (names: readonly string[]): string[] => names.map((name) => join(folder, name));
     if (variable) found.variables[variable] = folder;
     found.paths.push(...within(parts));
-    found.settings.push(...within(settings));
+    found.secrets.push(...within(secrets));
+    for (const path of within(settings)) (fileHoldsCredential(path) ? found.secrets : found.paths).push(path);
     if (written && (isOnline || written.when === "always")) found.written.push(...within(written.parts));
   }
   return found;

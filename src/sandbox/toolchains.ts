@@ -87,7 +87,8 @@ class Finder implements Toolchains {
   program(path: string): void {
     if (!this.#isNew(path)) return;
     if (!isSystem(path)) {
-      if (!isFile(path) || hasSecretName(realPathOf(path))) return;
+      // A link in a project can lead anywhere, so only a program counts.
+      if (!isProgram(path) || hasSecretName(realPathOf(path))) return;
       // A package's program needs the packages beside it.
       this.paths.add(/^.*?\/node_modules(?=\/)/.exec(path)?.[0] ?? path);
       if (isBin(dirname(path))) this.programFolder(dirname(path));
@@ -97,8 +98,13 @@ class Finder implements Toolchains {
 
   /** A program, and the interpreter that its first line names. */
   script(path: string): void {
-    if (!isFile(path)) return;
+    if (!isFile(path) || hasSecretName(path)) return;
     this.program(path);
+    // A script for an interpreter, or a venv's `activate`, need not be executable.
+    if (realPathOf(path) === path) {
+      this.paths.add(path);
+      if (isBin(dirname(path))) this.programFolder(dirname(path));
+    }
     const interpreter = /^#!\s*(\/\S+)/.exec(bestEffort(() => startOf(path)) ?? "")?.[1];
     if (interpreter) this.program(interpreter);
   }
@@ -140,6 +146,10 @@ function isSystem(path: string): boolean {
 
 function isBin(folder: string): boolean {
   return /\/(?:s|conda)?bin$/.test(folder);
+}
+
+function isProgram(path: string): boolean {
+  return isFile(path) && (statSync(path).mode & 0o111) !== 0;
 }
 
 function isFile(path: string): boolean {

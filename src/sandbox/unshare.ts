@@ -14,7 +14,7 @@ import { writeMountTable } from "./mount-table.ts";
 import { withPorts } from "./ports.ts";
 import type { Sandbox } from "./sandbox.ts";
 
-const LAUNCHER = "/run/conductor-landlock";
+const LAUNCHER = "/conductor/landlock";
 
 /** Node cannot do it, and no one of these is on every system. 0x8914 sets an interface's flags. */
 const LOOPBACK_UP: Record<string, string[]> = {
@@ -79,7 +79,8 @@ export async function unshareSandboxes(env: Environment, home: string): Promise<
         ],
         cwd: folder.path,
         env: laidOut.env,
-        release: folder.remove,
+        // Dozens of mount points take longer to remove than most commands take to run.
+        release: async () => void folder.remove(),
       };
     }),
   }));

@@ -1,36 +1,26 @@
-import { join } from "node:path";
+import { isAbsolute, join } from "node:path";
 import type { Environment } from "../system/environment.ts";
 import { holdsCredential } from "./credentials.ts";
 import type { Grants } from "./sandbox.ts";
 import { PREFIX_VARIABLES } from "./toolchains.ts";
 
-/** Each names a file or a folder of public certificates. */
-export const CERTIFICATE_VARIABLES: readonly string[] = [
+/** Each names libraries or public certificates, which commands may read. */
+export const READ_VARIABLES: readonly string[] = [
+  ...["LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "PKG_CONFIG_PATH"],
   ...["SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"],
   ...["GIT_SSL_CAINFO", "PIP_CERT", "CARGO_HTTP_CAINFO", "NIX_SSL_CERT_FILE"],
 ];
 
 const PASSED = new Set([
   ...["PATH", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "TZ", "CI", "NO_COLOR", "LOCALE_ARCHIVE"],
-  ...[
-    "CC",
-    "CXX",
-    "AR",
-    "CFLAGS",
-    "CXXFLAGS",
-    "CPPFLAGS",
-    "LDFLAGS",
-    "CPATH",
-    "LIBRARY_PATH",
-    "LD_LIBRARY_PATH",
-  ],
-  ...["PKG_CONFIG_PATH", "CMAKE_PREFIX_PATH", "CMAKE_GENERATOR", "SDKROOT", "DEVELOPER_DIR"],
+  ...["CC", "CXX", "AR", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS"],
+  ...["CMAKE_PREFIX_PATH", "CMAKE_GENERATOR", "SDKROOT", "DEVELOPER_DIR"],
   ...["NODE_ENV", "NODE_PATH", "NODE_OPTIONS", "PYTHONPATH", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE"],
   ...["PYENV_VERSION", "CONDA_DEFAULT_ENV", "RBENV_VERSION", "GEM_PATH", "CLASSPATH", "MAVEN_OPTS"],
   ...["GOFLAGS", "GOTOOLCHAIN", "GOEXPERIMENT", "GOPRIVATE", "GONOSUMDB", "GOSUMDB", "CGO_ENABLED"],
   ...["RUSTUP_TOOLCHAIN", "RUSTFLAGS", "RUST_BACKTRACE"],
   ...PREFIX_VARIABLES,
-  ...CERTIFICATE_VARIABLES,
+  ...READ_VARIABLES,
 ]);
 const PASSED_ONLINE =
   /^(?:(?:https?|all|no)_proxy|GOPROXY|PIP_(?:EXTRA_)?INDEX_URL|UV_(?:DEFAULT_INDEX|INDEX_URL)|npm_config_registry|COREPACK_NPM_REGISTRY)$/i;
@@ -66,7 +56,9 @@ export function commandVariables(
   const isPassed = (name: string): boolean =>
     PASSED.has(name) || name.startsWith("LC_") || (grants.network && PASSED_ONLINE.test(name));
   const passed = pick(env, (name, value) => isPassed(name) && !holdsCredential(value));
-  return {
+  // Options that load a file of the user's would stop every Node inside.
+  if (passed.NODE_OPTIONS?.includes("/")) delete passed.NODE_OPTIONS;
+  const variables: Record<string, string> = {
     PATH: "/usr/local/bin:/usr/bin:/bin",
     ...passed,
     ...privateVariables(folders),
@@ -75,6 +67,9 @@ export function commandVariables(
     ...(!grants.network && OFFLINE),
     ...pick(env, (name) => grants.env.includes(name)),
   };
+  // An empty or relative entry would load a library from the copy into the programs that put up the walls.
+  const libraries = variables.LD_LIBRARY_PATH?.split(":").filter(isAbsolute).join(":");
+  return libraries === undefined ? variables : { ...variables, LD_LIBRARY_PATH: libraries };
 }
 
 function privateVariables({ home, temp, cache }: PrivateFolders): Record<string, string> {

@@ -8,7 +8,7 @@ import { EXIT, interruption, print, printJson, table } from "../terminal.ts";
 
 export function define(command: Command): void {
   command
-    .description("test the config and the store, and send each worker one small request")
+    .description("test the config, the store and the sandbox, and send each worker one small request")
     .option("--max-seconds <n>", "how long each worker has to reply", numberFlag(limitSettings.seconds), 60)
     .option("--json", "print a JSON array")
     .action(async ({ maxSeconds, json }: { maxSeconds: number; json?: boolean }) => {
