@@ -1,11 +1,20 @@
 import { existsSync } from "node:fs";
+import { realpath } from "node:fs/promises";
 import { basename, dirname, join, relative, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
+import { globalExcludes, repositoryExcludes } from "./git-excludes.ts";
 import { readContent } from "./read-file.ts";
 import { isInsideAny } from "./roots.ts";
 
 /** The ignore files that hold in one folder, the deepest first. */
-export type IgnoreRules = readonly { folder: string; patterns: Ignore }[];
+export type IgnoreRules = readonly Layer[];
+
+interface Layer {
+  folder: string;
+  patterns: Ignore;
+  /** What messages call the file. */
+  source: string;
+}
 
 export const REPOSITORY_FOLDERS = [".git", ".hg", ".svn", ".jj"];
 
@@ -17,7 +26,10 @@ export async function rulesFor(folder: string, bounds: readonly string[]): Promi
   const repository = repositoryOf(folder);
   const top = above.findLastIndex((at) => (repository ? at === repository : isInsideAny(bounds, at)));
 
-  let rules: IgnoreRules = [];
+  const first = above[top];
+  let rules: IgnoreRules = first
+    ? await linkedLayer(await globalExcludes(first), first, "git's global ignore list")
+    : [];
   for (const at of above.slice(0, top + 1).reverse()) rules = await enter(rules, at);
   return rules;
 }
@@ -35,29 +47,36 @@ function upwardsFrom(folder: string): string[] {
 export async function enter(outer: IgnoreRules, folder: string): Promise<IgnoreRules> {
   const rules = outer.map((layer) => {
     const path = `${pathFrom(layer.folder, folder)}/`;
-    if (!layer.patterns.ignores(path)) return layer;
+    if (layer.folder === folder || !layer.patterns.ignores(path)) return layer;
     const letIn = `!/${path.replace(/[\\*?[\]]/g, "\\$&")}`;
     return { ...layer, patterns: ignore(OPTIONS).add(layer.patterns).add(letIn) };
   });
-  for (const name of [join(".git", "info", "exclude"), ".gitignore"]) {
-    const content = existsSync(join(folder, name)) ? await readContent(join(folder, name)) : undefined;
-    if (content?.kind === "text") rules.unshift({ folder, patterns: ignore(OPTIONS).add(content.text) });
-  }
-  return rules;
+  const excludes = repositoryExcludes(folder);
+  return [
+    ...(await layerOf(join(folder, ".gitignore"), folder, ".gitignore")),
+    ...(excludes ? await linkedLayer(excludes, folder, ".git/info/exclude") : []),
+    ...rules,
+  ];
+}
+
+async function layerOf(file: string, folder: string, source: string): Promise<IgnoreRules> {
+  const content = existsSync(file) ? await readContent(file) : undefined;
+  return content?.kind === "text" ? [{ folder, source, patterns: ignore(OPTIONS).add(content.text) }] : [];
+}
+
+/** Git follows a link to a list that is outside the working tree, and people keep theirs with their dotfiles. */
+async function linkedLayer(file: string, folder: string, source: string): Promise<IgnoreRules> {
+  return layerOf(await realpath(file).catch(() => file), folder, source);
 }
 
 /** Why a search of the folder in which `rules` hold does not take this entry of it, if it does not. */
 export function whyPassedOver(rules: IgnoreRules, path: string, isFolder: boolean): string | undefined {
   if (REPOSITORY_FOLDERS.includes(basename(path))) return "it is version control's own data";
-  return isIgnored(rules, path, isFolder) ? "it is ignored by .gitignore" : undefined;
-}
-
-function isIgnored(rules: IgnoreRules, path: string, isFolder: boolean): boolean {
-  for (const { folder, patterns } of rules) {
+  for (const { folder, patterns, source } of rules) {
     const { ignored, unignored } = patterns.test(pathFrom(folder, path) + (isFolder ? "/" : ""));
-    if (ignored || unignored) return ignored;
+    if (ignored || unignored) return ignored ? `it is ignored by ${source}` : undefined;
   }
-  return false;
+  return undefined;
 }
 
 function pathFrom(folder: string, path: string): string {
