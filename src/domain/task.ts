@@ -70,7 +70,12 @@ export interface Tool {
   name: string;
   description?: string;
   parameters: Record<string, unknown>;
+  /** @internal The vendor's own tool that this is. Where that cannot be had, it is sent as a function. */
+  native?: EditFormat;
 }
+
+/** @internal A vendor's own tool for editing files, on which its models were trained. */
+export type EditFormat = "anthropic-text-editor" | "openai-apply-patch";
 
 export interface ToolCall {
   id: string;

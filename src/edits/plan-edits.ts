@@ -1,30 +1,39 @@
 import { isUtf8 } from "node:buffer";
-import { existsSync, lstatSync, realpathSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
+import { join, posix } from "node:path";
 import { messageOf, systemCodeOf } from "../errors.ts";
 import { hasSecretName } from "../system/secret-names.ts";
-import { bestEffort } from "../system/best-effort.ts";
-import { isInside } from "../system/inside.ts";
 import { countOf } from "../text/format.ts";
-import { oneLine } from "../text/shorten.ts";
+import type { Secrets } from "../text/secrets.ts";
 import { DiffError, type FileChange, type Hunk } from "./diff.ts";
 import { type FileEdit, type FileState, isSameState, modeWith, readState } from "./edits.ts";
 import { WorkLimit } from "./line-index.ts";
+import { locateChange, type Place } from "./locate.ts";
+import { withSecretsOf } from "./restore.ts";
 import { TextEditor } from "./text-editor.ts";
 
-const MAX_PATH_CHARACTERS = 1024;
 const MAX_CHANGES = 2000;
 const MAX_FAULTS = 10;
 
 /** A file as the changes so far have left it. Its bytes are out of date once it has an editor. */
-type Draft = FileState & { editor?: TextEditor; origin?: string };
+type Draft = FileState & { editor?: TextEditor; origin?: string; restore?: (edited: string) => string };
 
 /** Works out what a diff does to a project, and writes nothing. One `DiffError` covers the files that failed. */
 export function planEdits(changes: readonly FileChange[], project: string): FileEdit[] {
+  const edits = planChanges(changes, { folder: project, project });
+  if (edits.length === 0) throw new DiffError("The diff leaves every file as it was.");
+  return edits;
+}
+
+export function refuseTooMany(changes: readonly FileChange[]): void {
   if (changes.length > MAX_CHANGES) {
     throw new DiffError(`The diff is over the limit of ${countOf(MAX_CHANGES, "file")} or blocks.`);
   }
-  const plan = new EditPlan(project);
+}
+
+/** With `secrets`, hunks are placed in the text as models see it, and what was hidden is put back. */
+export function planChanges(changes: readonly FileChange[], place: Place, secrets?: Secrets): FileEdit[] {
+  refuseTooMany(changes);
+  const plan = new EditPlan(place, secrets);
   const faults: string[] = [];
   for (const change of changes) {
     try {
@@ -43,21 +52,19 @@ export function planEdits(changes: readonly FileChange[], project: string): File
 
 class EditPlan {
   readonly work = new WorkLimit();
-  readonly #project: string;
+  readonly #place: Place;
+  readonly #secrets: Secrets | undefined;
   readonly #originals = new Map<string, FileState | undefined>();
   readonly #drafts = new Map<string, Draft | undefined>();
 
-  constructor(project: string) {
-    this.#project = project;
+  constructor(place: Place, secrets: Secrets | undefined) {
+    this.#place = place;
+    this.#secrets = secrets;
   }
 
   add(change: FileChange): void {
     const { hunks, executable } = change;
-    const paired = Boolean(change.from?.startsWith("a/") && change.to?.startsWith("b/"));
-    // To delete or move a link must not take its target away.
-    const movesFile =
-      change.from !== undefined && withoutPrefix(change.from) !== withoutPrefix(change.to ?? "");
-    const [from, to] = [change.from, change.to].map((path) => path && this.#locate(path, paired, movesFile));
+    const [from, to] = locateChange(change, this.#place, this.work);
     // Headers such as "--- app.js.orig" name a file that never was.
     const source = from && [from, to].find((path) => path && this.#read(path));
     const onlyAdds = hunks.length > 0 && hunks.every(({ lines }) => lines.every(({ kind }) => kind === "+"));
@@ -79,7 +86,10 @@ class EditPlan {
         ...base,
         mode: modeWith(executable, (old ?? replaced)?.mode),
       };
-      if (hunks.length > 0) draft.editor = this.#edit(draft, old ? hunks : [asNewFile(hunks)], to);
+      if (hunks.length > 0) {
+        const editor = (draft.editor ??= this.#open(draft, to, old ? undefined : replaced));
+        for (const hunk of old ? hunks : [asNewFile(hunks)]) editor.apply(hunk, to);
+      }
       this.#drafts.set(to, draft);
     }
     if (source && source !== to && !change.copies) this.#drafts.set(source, undefined);
@@ -97,89 +107,47 @@ class EditPlan {
       const moved = !before && origin !== undefined && !this.#drafts.get(origin);
       edits.push({ path, before, after, movedFrom: moved ? origin : undefined });
     }
-    if (edits.length === 0) throw new DiffError("The diff leaves every file as it was.");
     return edits;
   }
 
-  #edit(draft: Draft, hunks: readonly Hunk[], path: string): TextEditor {
-    if (!draft.editor && !isUtf8(draft.bytes))
-      throw new DiffError(`${path} is not UTF-8, so no diff can change it.`);
-    const editor = draft.editor ?? new TextEditor(draft.bytes.toString(), this.work);
-    for (const hunk of hunks) editor.apply(hunk, path);
-    return editor;
+  /** `replaced` is the file whose place a new one takes, and whose keys it may keep. */
+  #open(draft: Draft, path: string, replaced: Draft | undefined): TextEditor {
+    if (!isUtf8(draft.bytes)) throw new DiffError(`${path} is not UTF-8, so no diff can change it.`);
+    const text = draft.bytes.toString();
+    if (!this.#secrets) return new TextEditor(text, this.work);
+    // A file that this diff deletes and then adds again has no draft.
+    const earlier = replaced ? stateOf(replaced) : text === "" ? this.#originals.get(path) : undefined;
+    const hidden = this.#secrets.hideToEdit(earlier ? earlier.bytes.toString() : text);
+    draft.restore = (edited) => withSecretsOf(hidden, edited, path);
+    return new TextEditor(earlier ? text : hidden.text, this.work);
   }
 
   #read(path: string): Draft | undefined {
     if (!this.#originals.has(path)) {
-      const state = readState(this.#project, path);
-      // A message about a hunk would quote the file, and the patch would be stored with its lines.
-      if (state && hasSecretName(join(this.#project, path))) {
-        throw new DiffError(`${path} may hold secrets, so no patch may change it.`);
-      }
+      const state = readEditable(this.#place, path);
       this.work.spend((state?.bytes.length ?? 0) >> 2);
       this.#originals.set(path, state);
       this.#drafts.set(path, state && { ...state, origin: path });
     }
     return this.#drafts.get(path);
   }
+}
 
-  /** The path from the project's root that a diff means. `paired` says that its `a/` and `b/` are surely prefixes. */
-  #locate(written: string, paired: boolean, keepsLink: boolean): string {
-    if (written.length > MAX_PATH_CHARACTERS) {
-      throw new DiffError(
-        `${oneLine(written, 80)} is over ${countOf(MAX_PATH_CHARACTERS, "character")} long.`,
-      );
-    }
-    const project = this.#project;
-    const path = written.replaceAll("\\", "/");
-    const bare = withoutPrefix(path);
-    const fromRoot = isAbsolute(bare) ? relative(project, bare) : bare;
-    const readings = [
-      fromRoot,
-      ...withoutProjectName(fromRoot, project),
-      ...(paired || bare === path ? [] : [path]),
-    ];
-    const candidates = readings.map((reading) => resolve(project, reading));
-    // Each missing folder of a path costs a look at the disk.
-    this.work.spend(path.split("/").length * 200);
-    const chosen =
-      candidates.find((candidate) => existsSync(candidate)) ??
-      candidates.find((candidate) => existsSync(dirname(candidate))) ??
-      resolve(project, fromRoot);
-
-    const isLink = keepsLink && bestEffort(() => lstatSync(chosen).isSymbolicLink());
-    const real = isLink ? join(realPathOf(dirname(chosen)), basename(chosen)) : realPathOf(chosen);
-    if (isInside(project, real) && real !== project) return relative(project, real).replaceAll(sep, "/");
-    throw new DiffError(
-      `${written} is outside the project. Give paths from the project's root, with no "..".`,
-    );
+export function readEditable({ folder, project }: Place, path: string): FileState | undefined {
+  const state = readState(folder, path);
+  // A message about a hunk would quote the file, and the patch would be stored with its lines.
+  if (state && hasSecretName(join(project, path))) {
+    throw new DiffError(`${path} may hold secrets, so no patch may change it.`);
   }
+  return state;
 }
 
-function withoutPrefix(path: string): string {
-  return path.replace(/^[ab]\//, "");
-}
-
-function stateOf({ bytes, mode, editor }: Draft): FileState {
-  return { bytes: editor ? Buffer.from(editor.text()) : bytes, mode };
+function stateOf({ bytes, mode, editor, restore }: Draft): FileState {
+  if (!editor) return { bytes, mode };
+  return { bytes: Buffer.from(restore ? restore(editor.text()) : editor.text()), mode };
 }
 
 /** In a new file, a line that has lost its plus sign can only be one more line to add. */
 function asNewFile(hunks: readonly Hunk[]): Hunk {
   return { anchors: [], lines: hunks.flatMap(({ lines }) => lines.map((line) => ({ ...line, kind: "+" }))) };
-}
-
-/** Models repeat paths as they were shown, which may be from a folder above the project. */
-function withoutProjectName(path: string, project: string): string[] {
-  const parts = path.split("/");
-  return [...parts.keys()]
-    .slice(1, project.split(sep).length)
-    .filter((count) => project.endsWith(sep + parts.slice(0, count).join(sep)))
-    .map((count) => parts.slice(count).join("/"));
-}
-
-/** Follows the links in as much of the path as exists. */
-function realPathOf(path: string): string {
-  if (existsSync(path)) return realpathSync.native(path);
-  return dirname(path) === path ? path : join(realPathOf(dirname(path)), basename(path));
 }

@@ -3,6 +3,8 @@ import type { TextFile, Tool } from "../domain/task.ts";
 /** Something that a worker can do during its step. */
 export interface WorkerTool {
   readonly definition: Tool;
+  /** It is not offered to the model, but a call to it works. */
+  readonly unlisted?: boolean;
   /** `args` is JSON text, as a model wrote it. Rejects only once `signal` is aborted: a fault is a result. */
   run(args: string, options: { signal: AbortSignal }): Promise<ToolOutput>;
 }
