@@ -18,7 +18,7 @@ const SHAPES = new RegExp(
   "g",
 );
 /** A port that a list goes on from is no password. */
-const URL_LOGIN = /:\/\/([^\s:/@"'`]{0,128}):(?!\d{1,5}[,;|)\]])([^\s/?#"'`\\]{1,256})@/g;
+const URL_LOGIN = /:\/\/([\w.%+~${}-]{0,128}):(?!\d{1,5}[,;|)\]])([^\s/?#"'`\\]{1,256})@/g;
 const PRIVATE_KEY = /-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----/;
 /** A colour, or a line break in JSON, would make a token seem the end of a longer word. */
 // oxlint-disable-next-line no-control-regex
@@ -38,10 +38,17 @@ export function shapedSecrets(text: string): Secret[] {
   const tokens = [...text.matchAll(SHAPES)].map(([, token = ""]) => token).filter(isIssued);
   return [
     ...[...tokens, ...privateKeyLines(text)].map((value) => ({ value })),
-    ...[...text.matchAll(URL_LOGIN)].flatMap(([, user, password = ""]) =>
-      asPassword(password, `${user}:`, "@"),
-    ),
+    ...[...text.matchAll(URL_LOGIN)].flatMap(([, user = "", password = ""]) => inUrl(user, password)),
   ];
+}
+
+/** Manuals put a name such as ACCESS_TOKEN in a password's place, and the code beside them uses that name. */
+function inUrl(user: string, value: string): Secret[] {
+  const context = { before: `${user}:`, after: "@" };
+  const isName = isPlaceholder(value) || value.split(/[-_.]/).every(isWord);
+  return asPassword(value, context.before, context.after).map((secret) =>
+    isName ? { value, ...context } : secret,
+  );
 }
 
 /** A password that could be a word of ordinary text is hidden only in its context, and a stock one nowhere. */

@@ -6,7 +6,7 @@ import type { Secret } from "./secret-index.ts";
 
 /** No secret is longer, and it bounds the work on one line. */
 const LONGEST_VALUE = 8192;
-const SETTING = /^[\s#;-]*(?:export\s+)?(["']?([\w./:@-]+?)["']?\s*(?:=|:(?=\s|["']))\s*)(.*)/;
+const SETTING = /^[\s#;-]*(?:export\s+)?(["']?([\w./@][\w./:@-]{0,200}?)["']?\s*(?:=|:(?=\s|["']))\s*)(.*)/;
 const QUOTED = /^(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|`([^`]*)`)/;
 /** In JSON on one line, a query, a connection string and .netrc. */
 const INNER_SETTINGS = [

@@ -46,11 +46,14 @@ describe("learn", () => {
     }
   });
 
-  test("a password that is a word is hidden in its URL only", async () => {
-    expect(await learned(`${databaseUrl("app:sunshine")} sunshine`)).toBe(
-      `${databaseUrl(`app:${HIDDEN}`)} sunshine`,
-    );
-  });
+  test.each(["sunshine", "GITHUB_TOKEN", "personal_access_token"])(
+    "the password %s is hidden in its URL only",
+    async (word) => {
+      expect(await learned(`${databaseUrl(`app:${word}`)} ${word}`)).toBe(
+        `${databaseUrl(`app:${HIDDEN}`)} ${word}`,
+      );
+    },
+  );
 
   test.each([
     ...["password", "postgres", "mysecretpassword", "${DB_PASSWORD}", "<password>", "%s"].map((password) =>
@@ -58,7 +61,8 @@ describe("learn", () => {
     ),
     ["AKIA", "IOSFODNN7", "EXAMPLE"].join(""),
     `ghp_${"x".repeat(36)}`,
-    "xoxb-your-token-here",
+    ["xoxb", "your-token-here"].join("-"),
+    "/^postgres://([^:]+):([^@]+)@/",
     "http://localhost:3000,admin@site.org",
   ])("leaves the example %s alone", async (text) => expect(await learned(text)).toBe(text));
 
