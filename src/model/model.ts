@@ -1,6 +1,6 @@
 import type { Seen } from "../domain/candidate.ts";
 import type { Effort } from "../domain/spec.ts";
-import type { Image, OutputFormat, Task, ToolCall, ToolTurn } from "../domain/task.ts";
+import type { EditFormat, Image, OutputFormat, Task, ToolCall, ToolTurn } from "../domain/task.ts";
 import type { Pricing, TokenUsage } from "./pricing.ts";
 
 /**
@@ -31,6 +31,8 @@ export interface ModelTraits {
   vision?: boolean;
   /** Whether it can call tools. */
   tools?: boolean;
+  /** @internal Its vendor's own tool for editing files, which it is offered in place of the plain ones. */
+  editFormat?: EditFormat;
   /** It looks at a project by itself, as an agent's command does. */
   explores?: boolean;
   /** Who made the model, such as "anthropic". Models of different makers err less alike. */

@@ -43,7 +43,7 @@ export function anthropicRequest(
   const enforceable = json?.schema && enforceableSchema(json.schema);
   const schema = enforceable && draft.use("a JSON schema") ? enforceable : undefined;
   const offered = toolsOf(call, draft, !REFUSES_FORCED_TOOL.test(model));
-  const tools = toolFields(offered);
+  const tools = toolFields(offered, draft);
   const { system, prompt, parts } = textsOf(call, draft, json && (schema ? "schema" : "words"), offered);
   const effort = effortOf(settings, call, draft);
   const marks = call.cache && draft.use("cache_control") ? claudeMarks(call) : NO_MARKS;
@@ -156,17 +156,18 @@ function safeId(id: string): string {
   return id.replace(/[^\w-]/g, "_");
 }
 
-function toolFields({
-  tools,
-  toolChoice,
-}: OfferedTools): Pick<Anthropic.MessageCreateParams, "tools" | "tool_choice"> {
+function toolFields(
+  { tools, toolChoice }: OfferedTools,
+  draft: AdaptedCall,
+): Pick<Anthropic.MessageCreateParams, "tools" | "tool_choice"> {
   if (!tools) return {};
   return {
-    tools: tools.map(({ name, description, parameters }) => ({
-      name,
-      description,
-      input_schema: { ...parameters, type: "object" },
-    })),
+    tools: tools.map(
+      ({ name, description, parameters, native }): Anthropic.ToolUnion =>
+        native === "anthropic-text-editor" && draft.use("the text editor tool")
+          ? { type: "text_editor_20250728", name: "str_replace_based_edit_tool" }
+          : { name, description, input_schema: { ...parameters, type: "object" } },
+    ),
     tool_choice:
       typeof toolChoice === "object"
         ? { type: "tool", ...toolChoice }

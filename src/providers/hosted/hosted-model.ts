@@ -8,6 +8,7 @@ import { parseJson } from "../../text/json.ts";
 import { oneLine } from "../../text/shorten.ts";
 import { ApiFailure } from "./api-failure.ts";
 import { classifyFailure, classifyNetworkError, isRefusedRequest } from "./classify.ts";
+import { claudeEditFormat } from "./edit-format.ts";
 import { HttpTransport } from "./http-transport.ts";
 import { type AdaptedCall, Quirks } from "./quirks.ts";
 import type { Target } from "./target.ts";
@@ -57,7 +58,9 @@ export class HostedModel implements Model {
     this.#target = target;
     this.#load = load;
     const pricing = traits.pricing && this.#allowingForWrites(traits.pricing);
-    this.traits = { tools: true, caveat: target.caveat, ...traits, pricing };
+    // A provider that serves Claude through another API than its own says so in `traits`.
+    const editFormat = claudeEditFormat(target.model);
+    this.traits = { tools: true, caveat: target.caveat, editFormat, ...traits, pricing };
     this.countTokens = counts ? (call) => this.#count(call) : undefined;
   }
 

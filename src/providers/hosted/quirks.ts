@@ -6,6 +6,7 @@ const UNSUPPORTED =
   /unsupported|not (?:support|permit|allow|accept)|deprecated|unknown|unrecognized|unexpected|extra|instead/i;
 
 const TOOL_CHOICE = /tool.?choice|forced tool/i;
+const TOOL_TYPE = /tools\W+\d+\W+type|tool.type/.source;
 
 /** What a request can do without, and how servers word a refusal of it. */
 const FEATURES = {
@@ -21,6 +22,11 @@ const FEATURES = {
   "encrypted reasoning": /encrypted.content/i,
   "a forced tool": TOOL_CHOICE,
   'tool_choice "none"': TOOL_CHOICE,
+  "the text editor tool": new RegExp(
+    `text_editor|str_replace_based_edit_tool|input_schema.{0,20}required|missing.{0,20}input_schema|${TOOL_TYPE}`,
+    "i",
+  ),
+  "the apply_patch tool": new RegExp(`apply_patch|${TOOL_TYPE}`, "i"),
   // Of two that a refusal names alike, the first is given up first.
   "the highest effort": /effort|thinking.?level/i,
   reasoningEffort:
@@ -162,6 +168,8 @@ export class Quirks {
     if (!feature) return undefined;
     this.refuse(feature);
     if (feature === "a forced tool") return "refused a forced tool, so the prompt now asks for the call";
+    if (feature === "the text editor tool" || feature === "the apply_patch tool")
+      return `refused ${feature}, which is now sent as a function`;
     if (feature === "the highest effort") return 'refused the highest effort, so it is now sent "high"';
     if (feature === "Chat Completions")
       return "is served only by the Responses API, which is used from now on";

@@ -42,6 +42,6 @@ export const openaiCompatible = defineProvider({
         const connect = await loadOpenAi(target);
         return { send: (call, draft, wire) => sendChat(connect(wire), chat, call, draft) };
       };
-      return new HostedModel(target, traits, load, { counts: false });
+      return new HostedModel(target, { ...traits, editFormat: undefined }, load, { counts: false });
     }),
 });

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { knownTraits } from "../price-table.ts";
 import { defineProvider } from "../../model/provider.ts";
 import { hostedSettings, resolveTarget } from "../hosted/target.ts";
+import { openAiEditFormat } from "../hosted/edit-format.ts";
 import { withFallback } from "../hosted/fallback.ts";
 import { HostedModel } from "../hosted/hosted-model.ts";
 import { loadOpenAi } from "./client.ts";
@@ -18,7 +19,8 @@ export const openai = defineProvider({
   create: (configured, context) =>
     withFallback(configured, async (settings) => {
       const target = resolveTarget(settings, context, VENDORS.openai);
-      const traits = await knownTraits(settings.model, { vendor: "openai", baseURL: target.baseURL });
+      const known = await knownTraits(settings.model, { vendor: "openai", baseURL: target.baseURL });
+      const traits = { ...known, editFormat: openAiEditFormat(settings) };
       return new HostedModel(target, traits, async () => openAiApi(settings, await loadOpenAi(target)));
     }),
 });

@@ -3,10 +3,11 @@ import type {
   ResponseCreateParams,
   ResponseInputContent,
   ResponseInputItem,
+  ResponseOutputItem,
   ResponseStreamEvent,
 } from "openai/resources/responses/responses";
 import type { InputTokenCountParams } from "openai/resources/responses/input-tokens";
-import type { OutputFormat, ToolTurn } from "../../domain/task.ts";
+import type { OutputFormat, Tool, ToolCall, ToolResult, ToolTurn } from "../../domain/task.ts";
 import type { ModelCall } from "../../model/model.ts";
 import type { TokenUsage } from "../../model/pricing.ts";
 import { ApiFailure } from "../hosted/api-failure.ts";
@@ -73,11 +74,17 @@ export async function sendResponses(
     text: streamed || written,
     reason: refused ? "refusal" : (incomplete_details?.reason ?? status),
     usage: usageIn(response),
-    toolCalls: output.flatMap((item) =>
-      item.type === "function_call" ? { id: item.call_id, name: item.name, arguments: item.arguments } : [],
-    ),
+    toolCalls: output.flatMap(toolCallsIn),
     providerState: stateOf(`responses ${settings.model}`, output),
   };
+}
+
+/** A call of OpenAI's own tool becomes a call of the function that stands for it. */
+function toolCallsIn(item: ResponseOutputItem): ToolCall[] {
+  if (item.type === "function_call")
+    return [{ id: item.call_id, name: item.name, arguments: item.arguments }];
+  if (item.type !== "apply_patch_call") return [];
+  return [{ id: item.call_id, name: "apply_patch", arguments: JSON.stringify(item.operation) }];
 }
 
 export async function countTokens(
@@ -121,6 +128,9 @@ function responsesRequest(
     ),
   ];
   const turns = ownTurns<ResponseInputItem[]>(`responses ${model}`, call, draft);
+  const patchTool = offered.tools?.find(
+    ({ native }) => native === "openai-apply-patch" && draft.use("the apply_patch tool"),
+  );
   const effort = effortOf(settings, call, draft);
   return {
     ...caching.fields,
@@ -128,10 +138,12 @@ function responsesRequest(
     instructions: system,
     input: [
       { role: "user", content: mark ? markedPrompt(blocks, blocks[0], marks, mark) : blocks },
-      ...turns.flatMap((turn, index) => [
-        ...(turn.own ?? foreignTurn(turn)),
-        ...results(turn, index, caching),
-      ]),
+      ...turns.flatMap((turn, index) => {
+        // A request that lacks the tool cannot hold its calls.
+        const said =
+          turn.own && (patchTool || patchCallsIn(turn.own).size === 0) ? turn.own : foreignTurn(turn);
+        return [...said, ...results(turn, patchCallsIn(said), index, caching)];
+      }),
     ],
     max_output_tokens: draft.cap,
     stream: draft.use("stream"),
@@ -139,7 +151,7 @@ function responsesRequest(
     ...(temperature !== undefined && draft.use("temperature") && { temperature }),
     ...(effort && { reasoning: { effort } }),
     text: textFormat(json, call.output?.json),
-    ...toolFields(draft, offered),
+    ...toolFields(draft, offered, patchTool),
   };
 }
 
@@ -150,9 +162,27 @@ function foreignTurn({ text, calls }: ToolTurn): ResponseInputItem[] {
   ];
 }
 
-function results(turn: ToolTurn, index: number, { marks, mark }: Caching): ResponseInputItem[] {
-  return turn.results.map(({ id, text }, n) => {
-    const marked = marks.turn(index) && n === turn.results.length - 1;
+function patchCallsIn(items: readonly ResponseInputItem[]): Set<string> {
+  return new Set(items.flatMap((item) => (item.type === "apply_patch_call" ? item.call_id : [])));
+}
+
+function results(
+  turn: ToolTurn,
+  patchCalls: ReadonlySet<string>,
+  index: number,
+  { marks, mark }: Caching,
+): ResponseInputItem[] {
+  // A patch's output is a bare text, which can carry no mark.
+  const last = turn.results.findLastIndex(({ id }) => !patchCalls.has(id));
+  return turn.results.map(({ id, text, isError }: ToolResult & { isError?: boolean }, n) => {
+    if (patchCalls.has(id))
+      return {
+        type: "apply_patch_call_output",
+        call_id: id,
+        status: isError ? "failed" : "completed",
+        output: text,
+      };
+    const marked = marks.turn(index) && n === last;
     const output = mark && text ? [{ type: "input_text", text, ...(marked && mark) } as const] : text;
     return { type: "function_call_output", call_id: id, output };
   });
@@ -169,17 +199,18 @@ function textFormat(
 function toolFields(
   draft: AdaptedCall,
   { tools, toolChoice }: OfferedTools,
+  patchTool: Tool | undefined,
 ): Pick<ResponseCreateParams, "tools" | "tool_choice" | "include"> {
   if (!tools) return {};
+  const forced = (name: string): ResponseCreateParams["tool_choice"] =>
+    name === patchTool?.name ? { type: "apply_patch" } : { type: "function", name };
   return {
-    tools: tools.map(({ name, description, parameters }) => ({
-      type: "function",
-      strict: false,
-      name,
-      description,
-      parameters,
-    })),
-    tool_choice: typeof toolChoice === "object" ? { type: "function", ...toolChoice } : toolChoice,
+    tools: tools.map(({ name, description, parameters }) =>
+      name === patchTool?.name
+        ? { type: "apply_patch" }
+        : { type: "function", strict: false, name, description, parameters },
+    ),
+    tool_choice: typeof toolChoice === "object" ? forced(toolChoice.name) : toolChoice,
     // Nothing is stored at OpenAI, so the reasoning must travel with the next turn.
     include: draft.use("encrypted reasoning") ? ["reasoning.encrypted_content"] : undefined,
   };
