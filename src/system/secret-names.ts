@@ -8,7 +8,7 @@ const each = (starts: string[], ends: string[]): string[] =>
  * `*` within a name and a closing `/**`.
  */
 export const SECRET_GLOBS: readonly string[] = [
-  ...["*.env", ".env.*", ".env_*", ".env-*", ".envrc", ".dev.vars"],
+  ...[".env", "*.env", ".env.*", ".env_*", ".env-*", ".envrc", ".dev.vars"],
   ...each(["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"], ["", "_*", "-*"]),
   ...each(["*."], ["pem", "key", "p8", "p12", "pfx", "ppk", "jks", "keystore", "kdbx"]),
   ...each(["*."], ["tfvars", "tfstate", "tfstate.backup"]),
