@@ -9,7 +9,8 @@ import { buildViewer, licensesOf } from "./build-viewer.mjs";
 const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin", "tsc");
 
 rmSync("dist", { recursive: true, force: true });
-execFileSync(process.execPath, [tsc], { stdio: "inherit" });
+// Checking types is the job of `npm run typecheck`. Here it would add half to the time, and change no output.
+execFileSync(process.execPath, [tsc, "--noCheck"], { stdio: "inherit" });
 chmodSync("dist/cli/main.js", 0o755);
 await buildViewer("dist/viewer/assets");
 
