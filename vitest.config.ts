@@ -14,15 +14,27 @@ const alone = [
   "test/providers/local.full.test.ts",
   "test/http/openai/local-model.full.test.ts",
 ];
-// The default leaves a core free, which on two cores is half.
-const maxWorkers = Math.min(8, availableParallelism());
-const propertyTests = readdirSync("test", { recursive: true, encoding: "utf8" })
+// The default leaves a core free. One more than there are cores fills the time that tests wait for timers and servers.
+const maxWorkers = Math.min(8, availableParallelism()) + 1;
+const testFiles = readdirSync("test", { recursive: true, encoding: "utf8" })
   .map((path) => `test/${path.replaceAll("\\", "/")}`)
-  .filter((path) => path.endsWith(".test.ts") && readFileSync(path, "utf8").includes('from "fast-check"'));
+  .filter((path) => path.endsWith(".test.ts"));
+const holding = (text: RegExp) => testFiles.filter((path) => text.test(readFileSync(path, "utf8")));
+const propertyTests = holding(/from "fast-check"/);
+// A mock misses the modules that are loaded already, and would outlive its file, so these get a process each.
+const mocking = holding(/\bvi\.(mock|doMock|resetModules)\(/);
 // `npm test` is the same every time. The full suite runs the property tests again, with a new seed that a failure prints.
 const seed = process.env.TEST_SEED ?? "1";
 const freshSeed = process.env.TEST_SEED ?? String(randomInt(2 ** 31));
 
+const quick = {
+  setupFiles,
+  // These tests stay on loopback, and extra certificates make each Node that they start take four times as long to begin.
+  env: { TEST_SEED: seed, NODE_EXTRA_CA_CERTS: "" },
+  expect,
+  testTimeout: 60_000,
+  maxWorkers,
+};
 const slow = {
   setupFiles,
   env: { TEST_SEED: freshSeed },
@@ -34,26 +46,24 @@ const slow = {
 export default defineConfig({
   test: {
     projects: [
+      // Loading the engine and the SDKs again for each file would add minutes of CPU time.
       {
         test: {
+          ...quick,
           name: "unit",
           include: ["test/**/*.test.ts"],
-          exclude: full,
-          maxWorkers,
-          setupFiles,
-          env: { TEST_SEED: seed },
-          expect,
-          testTimeout: 60_000,
+          exclude: [...full, ...mocking],
+          isolate: false,
         },
       },
+      { test: { ...quick, name: "unit-mocks", include: mocking, exclude: full } },
       {
         test: {
           ...slow,
           name: "full",
           include: [...full, ...propertyTests],
           exclude: alone,
-          // These spend much of their time waiting for servers and installs.
-          maxWorkers: maxWorkers + 1,
+          maxWorkers,
           sequence: { groupOrder: 1 },
         },
       },

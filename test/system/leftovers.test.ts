@@ -8,16 +8,16 @@ import { sweepLeftovers } from "../../src/system/leftovers.ts";
 import { scratch } from "../support/scratch.ts";
 import { alive } from "./alive.ts";
 
-const sourceOf = (name: string) => JSON.stringify(new URL(`../../src/system/${name}`, import.meta.url).href);
+const built = (name: string) => JSON.stringify(new URL(`../../dist/system/${name}.js`, import.meta.url).href);
 
 /** A process that holds a temporary folder, and runs a shell with a child of its own. */
 async function startOwner(home: string) {
-  const script = `import { temporaryFolder } from ${sourceOf("leftovers.ts")};
-    import { runProcess } from ${sourceOf("run-process.ts")};
+  const script = `import { temporaryFolder } from ${built("leftovers")};
+    import { runProcess } from ${built("run-process")};
     const home = process.argv[1], folder = temporaryFolder(home, "check").path;
     const onStdout = (pids) => console.log(JSON.stringify({ folder, pids: pids.trim().split(" ").map(Number) }));
     await runProcess({ command: ["sh", "-c", "sleep 60 & echo $$ $!; wait"], env: process.env, home, onStdout });`;
-  const owner = spawn(process.execPath, ["--import", "tsx", "--input-type=module", "-e", script, home]);
+  const owner = spawn(process.execPath, ["--input-type=module", "-e", script, home]);
   const [line] = await once(createInterface(owner.stdout), "line");
   const { folder, pids } = JSON.parse(line) as { folder: string; pids: number[] };
   const kill = async () => {

@@ -20,7 +20,7 @@ async function profiled(respond: Respond = answer) {
   const setup = await cliHome(respond);
   const tasks = join(setup.home, "tasks.csv");
   writeFileSync(tasks, ["question,answer,domain", ...rows].join("\n"));
-  return { ...setup, profile: (...flags: string[]) => setup.run(["profile", tasks, ...flags]) };
+  return { ...setup, profile: (...flags: string[]) => setup.call(["profile", tasks, ...flags]) };
 }
 
 test("measures each worker by domain, with its uncertainty and its cost", async () => {
@@ -42,9 +42,9 @@ test("measures each worker by domain, with its uncertainty and its cost", async 
 });
 
 test("the planner then sees the measurements, and the fallback is the measured best", async () => {
-  const { profile, run, server } = await profiled();
+  const { profile, call, server } = await profiled();
   await profile();
-  const { stdout } = await run(["solve", "What is the number 7?", "--rounds", "1"]);
+  const { stdout } = await call(["solve", "What is the number 7?", "--rounds", "1"]);
   expect(stdout).toBe("The answer is 7.\n");
   const planning = server.requests.find(isPlanning);
   expect(`${planning?.system}${planning?.prompt}`).toContain("Measured 100% (84-100) right on 20 tasks");
