@@ -53,10 +53,12 @@ export function isLoopback({ hostname }: URL): boolean {
 async function send(url: URL, headers: Record<string, string>, init: HttpInit): Promise<undici.Response> {
   const { fetch, Response, EnvHttpProxyAgent } = await import("undici");
   try {
-    // `fetch` refuses ports that browsers block, such as 6000 and 10080, so only the dispatcher is told the port.
+    // `fetch` drops a Host header, and refuses ports that browsers block, such as 6000. So the dispatcher adds both.
     const dispatcher = agentFor(url, init.env ?? {}, EnvHttpProxyAgent).compose(
-      (dispatch) => (options, handler) =>
-        dispatch({ ...options, origin: url.origin, headersTimeout: 0, bodyTimeout: 0 }, handler),
+      (dispatch) => (options, handler) => {
+        if (headers.host) Object.assign((options.headers ??= {}), { host: headers.host });
+        return dispatch({ ...options, origin: url.origin, headersTimeout: 0, bodyTimeout: 0 }, handler);
+      },
     );
     return await fetch(`${url.protocol}//${url.hostname}${url.pathname}${url.search}`, {
       method: init.method,

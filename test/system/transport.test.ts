@@ -160,6 +160,11 @@ test("reaches a port that browsers block, and asks for no compression", async ()
   });
 });
 
+test("sends the Host header that it is given", async () => {
+  const response = await httpFetch((await listen(echo)).url, { headers: { Host: "models.test" } });
+  expect(await response.json()).toMatchObject({ headers: { host: "models.test" } });
+});
+
 test("a gateway that wants a password is told apart from a broken connection", async () => {
   const { url } = await listen((_, response) => void response.writeHead(407).end());
   const error = await failureOf(await createModel("chat", { baseURL: url }));
