@@ -8,12 +8,12 @@ const each = (starts: string[], ends: string[]): string[] =>
  * `*` within a name and a closing `/**`.
  */
 export const SECRET_GLOBS: readonly string[] = [
-  ...[".env", "*.env", ".env.*", ".env_*", ".env-*", ".envrc", ".dev.vars"],
-  ...each(["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"], ["", "_*", "-*"]),
-  ...each(["*."], ["pem", "key", "p8", "p12", "pfx", "ppk", "jks", "keystore", "kdbx"]),
-  ...each(["*."], ["tfvars", "tfstate", "tfstate.backup"]),
-  ...each([".", "_"], ["netrc", "npmrc", "pypirc", "pgpass", "htpasswd", "git-credentials", "vault-token"]),
-  ...each(each(["", "."], ["credentials", "secret", "secrets"]), [
+  [".env", "*.env", ".env.*", ".env_*", ".env-*", ".envrc", ".dev.vars"],
+  each(["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"], ["", "_*", "-*"]),
+  each(["*."], ["pem", "key", "p8", "p12", "pfx", "ppk", "jks", "keystore", "kdbx"]),
+  each(["*."], ["tfvars", "tfstate", "tfstate.backup"]),
+  each([".", "_"], ["netrc", "npmrc", "pypirc", "pgpass", "htpasswd", "git-credentials", "vault-token"]),
+  each(each(["", "."], ["credentials", "secret", "secrets"]), [
     "",
     ".json",
     ".yml",
@@ -23,10 +23,10 @@ export const SECRET_GLOBS: readonly string[] = [
     ".txt",
     ".csv",
   ]),
-  ...each(["serviceaccount", "service_account", "service-account", "client_secret"], ["*.json"]),
-  ...[".ssh/**", ".aws/**", ".gnupg/**"],
-  ...[".git/config", ".kube/config", ".docker/config.json", ".codex/auth.json"],
-];
+  each(["serviceaccount", "service_account", "service-account", "client_secret"], ["*.json"]),
+  [".ssh/**", ".aws/**", ".gnupg/**"],
+  [".git/config", ".kube/config", ".docker/config.json", ".codex/auth.json"],
+].flat();
 
 /** The globs as the alternatives of a regular expression, given its forms of `/`, `*` and `**`. */
 export function secretsPattern(forms: Record<"/" | "*" | "**", string>): string {

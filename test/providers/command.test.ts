@@ -208,16 +208,9 @@ describe("presets", () => {
 
   describe("a file that may not be attached for its name", () => {
     const secrets = [
-      ...[
-        "credentials.json",
-        "app/secrets.yaml",
-        "service-account-7.json",
-        ".env.local",
-        "prod.env",
-        ".pypirc",
-      ],
-      ...["id_ecdsa_sk", "tls/site.p12", "main.tfstate", ".aws/config", ".git/config", ".docker/config.json"],
-    ];
+      ["credentials.json", "app/secrets.yaml", "service-account-7.json", ".env.local", "prod.env", ".pypirc"],
+      ["id_ecdsa_sk", "tls/site.p12", "main.tfstate", ".aws/config", ".git/config", ".docker/config.json"],
+    ].flat();
     const paths = [...secrets, "src/secrets.ts", "credentials.test.js", "config.json", "environment.py"];
 
     async function startedInProject(preset: string, stdout: string) {
