@@ -14,8 +14,8 @@ const alone = [
   "test/providers/local.full.test.ts",
   "test/http/openai/local-model.full.test.ts",
 ];
-// The default leaves a core free. One more than there are cores fills the time that tests wait for timers and servers.
-const maxWorkers = Math.min(8, availableParallelism()) + 1;
+// The default leaves a core free, which on two cores is half.
+const maxWorkers = Math.min(8, availableParallelism());
 const testFiles = readdirSync("test", { recursive: true, encoding: "utf8" })
   .map((path) => `test/${path.replaceAll("\\", "/")}`)
   .filter((path) => path.endsWith(".test.ts"));
@@ -63,7 +63,8 @@ export default defineConfig({
           name: "full",
           include: [...full, ...propertyTests],
           exclude: alone,
-          maxWorkers,
+          // These spend much of their time waiting for servers and installs.
+          maxWorkers: maxWorkers + 1,
           sequence: { groupOrder: 1 },
         },
       },
