@@ -95,6 +95,7 @@ export interface ToolCall {
 export interface ToolResult {
   id: string;
   text: string;
+  isError?: boolean;
 }
 
 /** A worker's request for tools, and what the caller sent back. */

@@ -171,7 +171,12 @@ export class ModelWorker implements AnsweringWorker {
       source: { task, subtask, visible, path: scope.path, sample, workspace },
       prompt: workerPrompt(request, { seesImages, hasTools: tools !== undefined, editsFiles, projectFiles }),
       images: (seesImages && task.images) || [],
-      output: tools ? { json: asked?.json, tools: tools.map(({ definition }) => definition) } : asked,
+      output: tools
+        ? {
+            json: asked?.json,
+            tools: tools.filter(({ unlisted }) => !unlisted).map(({ definition }) => definition),
+          }
+        : asked,
       cap: this.#cap,
       isReadAgain,
       isFirstAnswer: scope.role !== "working" && !bestOf(known)?.isAnswer,

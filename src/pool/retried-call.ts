@@ -97,6 +97,10 @@ export class RetriedCall {
     try {
       reply = metered.recall(request) ?? (await metered.send(request, stream.push));
       if (reply.snapshot) await request.source.workspace?.restore(reply.snapshot);
+      if (this.#scope.run.spec.workspace)
+        await secrets.disregard(
+          [reply.text, ...(reply.toolCalls ?? []).map((call) => call.arguments)].join("\n"),
+        );
       stream.end(reply.finish === "length");
       const answer = this.#judge(reply, request, stream.committed, setbacks);
       health.succeeded();

@@ -124,7 +124,10 @@ async function runTools(
   const { run, path } = scope;
   const use = async ({ name, arguments: args }: ToolCall, position: number): Promise<ToolOutput> => {
     const tool = tools.find(({ definition }) => definition.name === name);
-    const names = tools.map(({ definition }) => definition.name).join(", ");
+    const names = tools
+      .filter(({ unlisted }) => !unlisted)
+      .map(({ definition }) => definition.name)
+      .join(", ");
     if (!tool) return { text: `There is no such tool. Call one of: ${names}.`, isError: true };
     if (position >= MOST_CALLS_A_TURN)
       return {
@@ -135,13 +138,13 @@ async function runTools(
   };
   const results: ToolResult[] = [];
   for (const [position, call] of calls.entries()) {
-    const { text, snapshot } = await scope.once("tool_ended", async () => {
+    const { text, isError, snapshot } = await scope.once("tool_ended", async () => {
       run.emit({ type: "tool_started", path, worker, call });
       return { type: "tool_ended", path, id: call.id, ...(await use(call, position)) };
     });
     // A call that was made before the run was resumed is not made again, so its files come from its snapshot.
     if (snapshot) await workspace?.restore(snapshot);
-    results.push({ id: call.id, text });
+    results.push({ id: call.id, text, ...(isError && { isError }) });
   }
   return results;
 }

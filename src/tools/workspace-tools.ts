@@ -27,9 +27,9 @@ export function workspaceTools(
   settings: WorkspaceToolSettings,
 ): StepTools {
   const { secrets, check, mayExplore, hasNetwork } = settings;
-  const looking = (tool: WorkerTool): WorkerTool => guarded(tool, secrets);
-  const changing = (tool: WorkerTool): WorkerTool => withSnapshot(guarded(tool, secrets), workspace);
-  const checking = check?.baseline ? [looking(runCheckTool(workspace, check))] : [];
+  const safe = (tool: WorkerTool): WorkerTool => guarded(tool, secrets);
+  const changing = (tool: WorkerTool): WorkerTool => withSnapshot(tool, workspace);
+  const checking = check?.baseline ? [safe(runCheckTool(workspace, check))] : [];
   if (!mayExplore) {
     const patching = editTools(workspace, secrets).filter(
       ({ definition }) => definition.name === "apply_patch",
@@ -38,9 +38,9 @@ export function workspaceTools(
   }
   const read = readFileTool(workspace, secrets);
   const tools = [
-    ...[listFilesTool(workspace), searchTool(workspace, secrets), read].map(looking),
+    ...[listFilesTool(workspace), searchTool(workspace, secrets), read].map(safe),
     ...editTools(workspace, secrets, editFormat, read).map(changing),
-    ...(workspace.canRun ? [changing(shellTool(workspace, hasNetwork))] : []),
+    ...(workspace.canRun ? [changing(safe(shellTool(workspace, hasNetwork)))] : []),
     ...checking,
   ];
   const projectFiles = async (hint: string, maxCharacters: number): Promise<TextFile[]> => {

@@ -49,6 +49,7 @@ export class SnapshotStore {
       HEAD: "ref: refs/heads/base\n",
       config: GIT_CONFIG,
       "info/attributes": GIT_ATTRIBUTES,
+      "info/as-binary": "* -diff\n",
       "objects/info/alternates": "../base-objects\n",
       "refs/heads/.keep": "",
     });
@@ -183,7 +184,7 @@ export class SnapshotStore {
     const asText = await sections();
     if (!asText?.some((section) => section.includes("\ufffd"))) return asText?.join("");
     // A patch is kept as text, so a file in another encoding goes in as binary.
-    const asBinary = await sections("-c", "core.bigFileThreshold=1");
+    const asBinary = await sections("-c", `core.attributesFile=${join(this.folder, "info", "as-binary")}`);
     return asBinary
       ?.map((binary, index) => (asText[index]?.includes("\ufffd") ? binary : asText[index]))
       .join("");

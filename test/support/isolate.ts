@@ -13,6 +13,9 @@ for (const name of Object.keys(process.env)) {
 const before = { env: { ...process.env }, cwd: process.cwd(), globals: { Request, Response } };
 const home = mkdtempSync(join(tmpdir(), "conductor-test-"));
 process.env.CONDUCTOR_HOME = home;
+// Git's global ignore list hides files from workers.
+process.env.GIT_CONFIG_GLOBAL = join(home, "gitconfig");
+process.env.XDG_CONFIG_HOME = join(home, "xdg");
 
 afterAll(() => {
   vi.useRealTimers().restoreAllMocks().unstubAllGlobals().unstubAllEnvs();

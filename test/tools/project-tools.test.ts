@@ -77,7 +77,7 @@ describe.skipIf(process.platform === "win32").each([
   test("cannot be found or listed, whatever the glob", async () => {
     const { call, top } = await guardedProject();
     expect((await call("search", { pattern: "visible|hidden" })).text).toBe("src/a.ts:1: visible");
-    expect((await call("list_files")).text).toBe(".gitignore\n.ignore\nsrc/a.ts\nsrc/deploy.txt");
+    expect((await call("list_files")).text).toBe(".gitignore\n.ignore\nsrc/a.ts");
     const globs = [
       "**",
       "*",
@@ -115,7 +115,6 @@ test.each([
   ["app/(auth)/*.ts", "app/(auth)/+page.ts"],
   ["+page.ts", "app/(auth)/+page.ts"],
   ["!*.ts", "lib/b.md"],
-  ["node_modules/x/*.ts", "node_modules/x/i.ts"],
 ])("the glob %s lists and searches %s", async (glob, expected) => {
   const names = [
     "a.ts",

@@ -181,7 +181,7 @@ it("a patch in a subfolder starts at the repository's top, and holds any kind of
     "app/old.txt": TEN,
     "app/latin.txt": Buffer.from("caf\xe9\n", "latin1"),
     "other/x": "",
-    ".gitattributes": "* text=auto\n",
+    ".gitattributes": "*.dat text\n",
   });
   const command =
     "printf 'b\\r\\n' >> a.txt; mv old.txt new.txt; printf 'x\\n' >> latin.txt; printf '\\0\\1' > bin.dat; chmod +x a.txt; ln -s a.txt link";

@@ -73,9 +73,10 @@ it("code under test reads no secret, and harms nothing outside its copy", async 
   const project = scratch({ ".env": `TOKEN=${PASSWORD}`, "a.txt": "a\n" });
   vi.stubEnv("GITHUB_TOKEN", PASSWORD);
   const attack = `cat .env "${project}/.env" "${outside}/precious.txt"; echo "$GITHUB_TOKEN" | rev; rm -f "${outside}/precious.txt"; echo b >> "${project}/a.txt"`;
+  writeFileSync(join(project, "attack.sh"), `${attack}; false`);
   const { conductor, sent } = await scriptedTeam(
     { "*": [sh(attack)] },
-    { checks: { t: { command: ["sh", "-c", `(${attack}) 2>/dev/null; false`], inProject: true } } },
+    { checks: { t: { command: ["sh", "attack.sh"], inProject: true } } },
   );
   const result = await conductor.solve("t", { project, plan, check: "t", rounds: 1 });
   expect(result.sandbox).toMatchObject({ files: true });

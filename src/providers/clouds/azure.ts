@@ -2,6 +2,7 @@ import { z } from "zod";
 import { missingPackage } from "../../errors.ts";
 import { defineProvider } from "../../model/provider.ts";
 import { withFallback } from "../hosted/fallback.ts";
+import { openAiEditFormat } from "../hosted/edit-format.ts";
 import { HostedModel } from "../hosted/hosted-model.ts";
 import { baseUrl, hostedSettings, type Target } from "../hosted/target.ts";
 import { openAiApi, openAiSettings } from "../openai/api.ts";
@@ -36,7 +37,7 @@ export const azure = defineProvider({
         settings.baseURL,
       );
       const traits = await knownTraits(settings.model, { vendor: "openai" });
-      return new HostedModel(target, traits, async () =>
+      return new HostedModel(target, { ...traits, editFormat: openAiEditFormat(settings) }, async () =>
         openAiApi({ ...settings, deployment }, await connect(target, settings.apiVersion)),
       );
     }),

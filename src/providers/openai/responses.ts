@@ -7,7 +7,7 @@ import type {
   ResponseStreamEvent,
 } from "openai/resources/responses/responses";
 import type { InputTokenCountParams } from "openai/resources/responses/input-tokens";
-import type { OutputFormat, Tool, ToolCall, ToolResult, ToolTurn } from "../../domain/task.ts";
+import type { OutputFormat, Tool, ToolCall, ToolTurn } from "../../domain/task.ts";
 import type { ModelCall } from "../../model/model.ts";
 import type { TokenUsage } from "../../model/pricing.ts";
 import { ApiFailure } from "../hosted/api-failure.ts";
@@ -174,7 +174,7 @@ function results(
 ): ResponseInputItem[] {
   // A patch's output is a bare text, which can carry no mark.
   const last = turn.results.findLastIndex(({ id }) => !patchCalls.has(id));
-  return turn.results.map(({ id, text, isError }: ToolResult & { isError?: boolean }, n) => {
+  return turn.results.map(({ id, text, isError }, n) => {
     if (patchCalls.has(id))
       return {
         type: "apply_patch_call_output",
