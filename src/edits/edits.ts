@@ -38,8 +38,8 @@ export function modeWith(executable: boolean | undefined, mode = 0o644): number 
   return executable ? mode | ((mode & 0o444) >> 2) : mode & ~0o111;
 }
 
-/** Reads a file that a patch may touch. Throws unless the path stays in `root`, and passes through no link. */
-export function readState(root: string, path: string): FileState | undefined {
+/** Throws unless a patch may name this path. It looks at no file. */
+export function requireFitPath(path: string): void {
   const parts = path.split("/");
   if (parts.some((part) => ["", ".", ".."].includes(part) || part.includes("\\"))) {
     throw new DiffError(`${path} is outside the project. Give paths from the project's root, with no "..".`);
@@ -47,21 +47,29 @@ export function readState(root: string, path: string): FileState | undefined {
   if (parts.some((part) => GIT_FOLDER.test(part.replace(/\p{Cf}/gu, "")))) {
     throw new DiffError(`${path} is in Git's own folder, which no patch may change.`);
   }
-  const unfit = new DiffError(`${path} is not a path that a file can have in this project.`);
   const reserved = process.platform === "win32" && /[<>:"|?*]/.test(path);
-  if (reserved || /\p{Cc}/u.test(path) || parts.some((part) => Buffer.byteLength(part) > 255)) throw unfit;
+  if (reserved || /\p{Cc}/u.test(path) || parts.some((part) => Buffer.byteLength(part) > 255))
+    throw unfit(path);
+}
 
+function unfit(path: string): DiffError {
+  return new DiffError(`${path} is not a path that a file can have in this project.`);
+}
+
+/** Reads a file that a patch may touch. Throws unless the path stays in `root`, and passes through no link. */
+export function readState(root: string, path: string): FileState | undefined {
+  requireFitPath(path);
   let stats: fs.Stats | undefined;
   let file = root;
-  for (const part of parts) {
-    if (stats && !stats.isDirectory()) throw unfit;
+  for (const part of path.split("/")) {
+    if (stats && !stats.isDirectory()) throw unfit(path);
     file = join(file, part);
     stats = fs.lstatSync(file, { throwIfNoEntry: false });
     if (!stats) return undefined;
     if (stats.isSymbolicLink())
       throw new DiffError(`${path} is a link or lies under one, so no patch may change it.`);
   }
-  if (!stats?.isFile()) throw unfit;
+  if (!stats?.isFile()) throw unfit(path);
   if (stats.size > MAX_FILE_MIB * 2 ** 20) {
     throw new DiffError(`${path} is over ${MAX_FILE_MIB} MiB, so no patch may change it.`);
   }
@@ -69,7 +77,7 @@ export function readState(root: string, path: string): FileState | undefined {
 }
 
 /**
- * Makes all the edits, or none. Every new text is written aside first, so that a full disk changes nothing.
+ * Makes all the edits in a step's copy, or none. Every new text is written aside first, so that a full disk changes nothing.
  * It is synchronous, so that no signal handler runs halfway.
  */
 export function writeEdits(root: string, edits: readonly FileEdit[]): void {

@@ -4,6 +4,15 @@ import { gitApplyCaveat } from "../checks/tested-project.ts";
 import { ConductorError } from "../errors.ts";
 import { Failures } from "../events/failures.ts";
 import { statusLine, workerLabel } from "../events/outline.ts";
+import {
+  applyCommand,
+  hiddenKeyNote,
+  needsForce,
+  type PatchVerdict,
+  sandboxLine,
+  VERDICT_WORDS,
+  verdictOf,
+} from "../events/patch-notes.ts";
 import { type Result, SKIPPED_FILE, type StepResult, stepsOf } from "../events/result.ts";
 import type { RunRecord } from "../events/run-record.ts";
 import { bestEffort } from "../system/best-effort.ts";
@@ -38,7 +47,8 @@ export const runOutput = z.object({
   step: z.string().optional(),
   nextOffset: z.int().optional().describe("Pass it to get_run as `offset` for the next page."),
   next: z.string().optional().describe("What to do now."),
-  patch: z.string().optional().describe("The path of the tested change, a diff that git apply takes."),
+  patch: z.string().optional().describe("The path of the change, a diff. Untested without checkPassed."),
+  sandbox: z.string().optional(),
   stoppedBy: z.string().optional(),
   error: z.string().optional(),
   checkPassed: z.boolean().optional().describe("The check's verdict on the answer."),
@@ -88,6 +98,7 @@ export function runReport(
   const patchWarnings = saved.failure
     ? [`The patch is only in the run's resource, as it could not be saved: ${saved.failure}`]
     : [];
+  const verdict = verdictOf(record.answer?.check);
   const output: RunOutput = {
     id,
     status,
@@ -100,23 +111,37 @@ export function runReport(
       nextOffset: page?.nextOffset,
       setupNote,
       isRepeat,
-      remark: saved.path ? gitApplyCaveat(record.spec) : whyFailed(record, runs),
+      remark: saved.path ? howToApply(record, verdict) : whyFailed(record, runs),
     }),
     patch: saved.path,
+    sandbox: isFirstPage && status !== "running" ? sandboxLine(result) : undefined,
     stoppedBy,
     error: error && oneLine(error, 1000),
-    checkPassed: answerCheck(result)?.passed,
+    // The verdict on another step says nothing of this patch.
+    checkPassed: (result.patch ? record.answer?.check : answerCheck(result))?.passed,
     warnings: isFirstPage ? fewWarnings([...patchWarnings, ...result.warnings]) : [],
     usage: { ...usage },
     ...(isFirstPage ? outline(result) : { steps: [] }),
     uri: runUri(id),
   };
-  const content: CallToolResult["content"] = [{ type: "text", text: summary(result, output) }];
+  const content: CallToolResult["content"] = [{ type: "text", text: summary(result, output, verdict) }];
   if (page) content.unshift({ type: "text", text: page.text });
   if (client.protocolVersion >= LINKS_SINCE) {
     content.push({ type: "resource_link", uri: output.uri, name: `Run ${id}`, mimeType: "application/json" });
   }
   return { content, structuredContent: output, isError: status === "failed" && step === undefined };
+}
+
+function howToApply({ result: { id, patch }, spec }: RunRecord, verdict: PatchVerdict): string | undefined {
+  if (needsForce(verdict)) return undefined;
+  const command = `"${applyCommand(id, verdict)}"`;
+  const note = hiddenKeyNote(patch);
+  const how = note
+    ? `${note} Read it, then run ${command}.`
+    : `Read the patch, then run ${command} or git apply.`;
+  return [how, verdict === "untested" && "No check ran on it, so test it.", !note && gitApplyCaveat(spec)]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function whyFailed({ result, spec }: RunRecord, runs: Stored["runs"]): string | undefined {
@@ -176,15 +201,15 @@ function outline({ rounds, status }: Result): Pick<RunOutput, "steps" | "stepsLe
   return { steps, stepsLeftOut: all.length - steps.length || undefined };
 }
 
-function summary(result: Result, output: RunOutput): string {
-  const { id, next, patch, error, checkPassed, steps, stepsLeftOut, warnings, uri } = output;
+function summary(result: Result, output: RunOutput, verdict: PatchVerdict): string {
+  const { id, next, patch, sandbox, error, checkPassed, steps, stepsLeftOut, warnings, uri } = output;
   return [
     `Run ${id} ${stateLine(result)}. In full: ${uri}`,
     next,
     error && `Error: ${error}`,
     checkPassed !== undefined && `The check ${checkPassed ? "passed" : "FAILED"}.`,
-    patch &&
-      `Nothing was edited. The ${checkPassed ? "tested change, for git apply," : "change that failed it"} is in: ${patch}`,
+    patch && `Nothing was edited. The patch ${VERDICT_WORDS[verdict]}. It is in: ${patch}`,
+    sandbox,
     ...steps.map((step) => `${step.path} ${step.worker}, ${step.status}: ${step.error ?? step.subtask}`),
     stepsLeftOut && `And ${stepsLeftOut} more steps.`,
     ...warnings.map((warning) => `Warning: ${warning}`),

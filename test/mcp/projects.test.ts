@@ -35,7 +35,9 @@ test("solve on a project gives the path of a patch that git applies, which goes 
     checkPassed: true,
     patch: join(home, "patches", `${data.id}.patch`),
   });
-  expect(text).toContain(`for git apply, is in: ${data.patch}`);
+  expect(text).toContain(`The patch passed the check. It is in: ${data.patch}`);
+  expect(text).toContain(data.sandbox);
+  expect(data.sandbox).toMatch(/^Commands were confined by /);
   expect(data.steps).toMatchObject([{ path: "1.1", status: "done" }]);
   expect(readFileSync(join(project, "n.txt"), "utf8")).toBe("41\n");
   git("apply", data.patch);
@@ -47,16 +49,16 @@ test("solve on a project gives the path of a patch that git applies, which goes 
   expect(existsSync(data.patch)).toBe(false);
 });
 
-test("for a project inside a larger repository, the result gives the flag that git apply needs", async () => {
+test("for a project inside a larger repository, plain git apply works", async () => {
   const { project: top, git } = repository("packages/a b/n.txt");
   const { env } = await cliHome(() => FIX, { checks: { tests: { command: IS_42, inProject: true } } });
   const { call } = await connect({ env, roots: [top], cwd: scratch() });
-  const { data, text } = await call("solve", {
+  const { data } = await call("solve", {
     task: "Make it 42.",
     project: "packages/a b",
     check: "tests",
   });
-  git("apply", `--directory=${/--directory="(.+)"/.exec(text)?.[1]}`, data.patch);
+  git("apply", data.patch);
   expect(readFileSync(join(top, "packages/a b/n.txt"), "utf8").trim()).toBe("42");
 });
 
@@ -67,7 +69,23 @@ test("a patch that failed the check is not offered for applying", async () => {
   const { call } = await connect({ env, cwd: project });
   const request = { task: "Make it 42.", plan: lists([0, "Fix it."]), rounds: 1 };
   const { data, text } = await call("solve", { ...request, project, check: "tests" });
-  expect(text).toContain(`The change that failed it is in: ${data.patch}`);
+  expect(text).toContain(`The patch failed the check. It is in: ${data.patch}`);
+  expect(text).not.toMatch(/(conductor|git) apply/);
+});
+
+test("a patch with no check is called untested, and one with a hidden key is not offered to git", async () => {
+  const project = scratch({ "n.txt": "41\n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\n" });
+  const { env } = await cliHome(() => FIX, { sandbox: "none" });
+  const { call } = await connect({ env, cwd: project });
+  const { data, text } = await call("solve", {
+    task: "Make it 42.",
+    plan: lists([0, "Fix it."]),
+    rounds: 1,
+    project,
+  });
+  expect(text).toMatch(/The patch is untested.*\nCommands were not confined/);
+  expect(data.next).toMatch(/only conductor apply can apply it.*No check ran/);
+  expect(text).not.toContain("git apply");
 });
 
 test("diff attaches the changes of the client's folder, and takes only a revision", async () => {

@@ -51,7 +51,6 @@ function StepSections({ step, detail, ...view }: ViewProps & { step: StepResult;
   const reply = step.reply ?? (detail.draft || detail.cut);
   const round = view.trace.item(parentPath(step.path))?.detail;
   const patch = view.trace.record.standings.candidate(step.path)?.reply.patch;
-  const passed = view.trace.checkAt(step.path)?.passed;
   const planned = round?.plan?.steps[Number(step.path.split(".").at(-1)) - 1];
   const seen = [
     ...(planned?.sees ?? []),
@@ -76,7 +75,14 @@ function StepSections({ step, detail, ...view }: ViewProps & { step: StepResult;
         </Section>
       )}
       {step.check && <Verdict check={step.check} />}
-      {patch && <Patch patch={patch} passed={passed} />}
+      {patch && (
+        <Patch
+          runId={view.trace.record.result.id}
+          step={step.path}
+          patch={patch}
+          check={view.trace.checkAt(step.path)}
+        />
+      )}
     </>
   );
 }

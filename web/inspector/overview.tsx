@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { sandboxLine } from "../../src/events/patch-notes.ts";
 import { countOf } from "../../src/text/format.ts";
 import { FollowUp } from "../actions/follow-up.tsx";
 import { Rating } from "../actions/rating.tsx";
@@ -26,6 +27,7 @@ export function Overview({
   const { trace } = view;
   const { record } = trace;
   const { id, status, answer, answerFrom, patch, warnings, toolCalls, rounds } = record.result;
+  const sandbox = sandboxLine(record.result);
   const outcome = outcomeOf(trace);
   const hasEnded = status !== "running" && status !== "waiting";
   const last = rounds.at(-1)?.steps.at(-1);
@@ -64,10 +66,11 @@ export function Overview({
         <Patch
           runId={id}
           patch={patch}
-          passed={record.answer?.check?.passed}
+          check={record.answer?.check}
           button={save && <ActionButton act={() => save(`run-${id}.patch`, patch)}>Download</ActionButton>}
         />
       )}
+      {sandbox && <p class="hint">{sandbox}</p>}
       <Candidates {...view} />
       {!foldsWarnings && listed()}
       {foldsWarnings && (

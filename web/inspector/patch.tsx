@@ -1,30 +1,49 @@
 import { parsePatch, type StructuredPatch, type StructuredPatchHunk } from "diff";
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import {
+  applyCommand,
+  hiddenKeyNote,
+  needsForce,
+  type PatchVerdict,
+  verdictOf,
+} from "../../src/events/patch-notes.ts";
+import type { CheckResult } from "../../src/domain/reply.ts";
 import { Section } from "./sections.tsx";
 
 /** A longer patch is shown as plain text, since a row for each line would slow the page. */
 const MOST_LINES = 5000;
 
+const TITLES: Record<PatchVerdict, string> = {
+  passed: "Patch",
+  untested: "Untested patch",
+  failed: "Failed patch",
+  refused: "Refused patch",
+};
+
 interface Props {
-  /** The run whose answer this is. */
-  runId?: string;
+  runId: string;
+  /** The step whose patch this is, where it is not shown as the run's answer. */
+  step?: string;
   patch: string;
-  passed: boolean | undefined;
+  check: CheckResult | undefined;
   button?: ComponentChildren;
 }
 
-export function Patch({ runId, patch, passed, button }: Props): VNode {
+export function Patch({ runId, step, patch, check, button }: Props): VNode {
   const shown = useMemo(
     () => filesOf(patch)?.map((file) => <File file={file} />) ?? <pre class="plain tall">{patch}</pre>,
     [patch],
   );
+  const verdict = verdictOf(check);
+  const note = hiddenKeyNote(patch);
   return (
-    <Section title={passed ? "Patch" : "Failed patch"} text={patch} button={button}>
+    <Section title={TITLES[verdict]} text={patch} button={button}>
       {shown}
-      {passed && runId && (
+      {note && <p class="hint">{note}</p>}
+      {!needsForce(verdict) && (
         <p class="hint">
-          To put it in the project: <code>conductor apply {runId}</code>
+          To put it in the project: <code>{applyCommand(runId, verdict, step)}</code>
         </p>
       )}
     </Section>

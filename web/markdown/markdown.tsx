@@ -10,7 +10,7 @@ const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"'
 
 /**
  * Untrusted text. Its tokens become elements directly and no string is ever parsed as HTML, so the elements
- * below are all that a reply can put on the page. `foldsDiffs` is for a reply whose tested patch is shown too.
+ * below are all that a reply can put on the page. `foldsDiffs` is for a reply whose patch is shown too.
  */
 export function Markdown({ text, foldsDiffs }: { text: string; foldsDiffs?: boolean }): VNode {
   return useMemo(() => {

@@ -1,13 +1,15 @@
 import { type Command, Option } from "commander";
 import { gitApplyCaveat } from "../../checks/tested-project.ts";
+import { ConductorError } from "../../errors.ts";
 import { statusLine } from "../../events/outline.ts";
+import { hiddenKeyNote, sandboxLine, VERDICT_WORDS, verdictOf } from "../../events/patch-notes.ts";
 import type { RunRecord } from "../../events/run-record.ts";
 import { printable } from "../../text/printable.ts";
 import { oneLine } from "../../text/shorten.ts";
 import { runAsHtml } from "../../viewer/page.ts";
+import { chosenPatch } from "../chosen-patch.ts";
 import { withRuns } from "../open-engine.ts";
 import { print, printJson, say } from "../terminal.ts";
-import { testedPatch } from "../tested-patch.ts";
 import { runAsMarkdown } from "../view/markdown.ts";
 import { toolCallLines } from "../view/tool-calls.ts";
 import { treeLines } from "../view/tree.ts";
@@ -17,6 +19,7 @@ interface Flags {
   markdown?: boolean;
   html?: boolean;
   patch?: boolean;
+  step?: string;
 }
 
 export function define(command: Command): void {
@@ -32,32 +35,40 @@ export function define(command: Command): void {
       ]),
     )
     .addOption(
-      new Option("--patch", "print the tested change, as a diff that git apply takes").conflicts([
+      new Option("--patch", "print the change to the project, as a diff").conflicts([
         "json",
         "markdown",
         "html",
       ]),
     )
-    .action(async (id: string, { json, markdown, html, patch }: Flags) => {
+    .option("--step <path>", "with --patch: the patch of this step, not the answer's")
+    .action(async (id: string, { json, markdown, html, patch, step }: Flags) => {
+      if (step !== undefined && !patch) throw new ConductorError("invalid_input", "--step needs --patch.");
       if (html) return print(runAsHtml(await withRuns((runs) => runs.store.events(id))));
       const record = await withRuns((runs) => runs.record(id));
       if (json) printJson(record.result);
-      else if (patch) showPatch(record);
+      else if (patch) showPatch(record, step);
       else if (markdown) print(runAsMarkdown(record));
       else showTree(record);
     });
 }
 
-function showPatch(record: RunRecord): void {
-  print(testedPatch(record));
-  const caveat = gitApplyCaveat(record.spec);
+function showPatch(record: RunRecord, step: string | undefined): void {
+  const { patch, candidate } = chosenPatch(record, step);
+  print(patch);
+  const verdict = verdictOf(candidate.check);
+  if (verdict !== "passed") say(`The patch ${VERDICT_WORDS[verdict]}.`);
+  const caveat = hiddenKeyNote(patch) ?? gitApplyCaveat(record.spec);
   if (caveat) say(caveat);
 }
 
-function showTree({ result, spec }: RunRecord): void {
+function showTree({ result, spec, answer }: RunRecord): void {
   print(printable(`run ${result.id} ${statusLine(result)}\n${oneLine(spec.task.text, 200)}\n\n`));
   for (const line of treeLines(result.rounds, { stream: process.stdout })) process.stdout.write(`${line}\n`);
   for (const line of toolCallLines(result.rounds)) print(line);
+  const sandbox = sandboxLine(result);
+  if (sandbox) print(printable(sandbox));
+  if (result.patch) print(`The patch ${VERDICT_WORDS[verdictOf(answer?.check)]}. To read it, add --patch.`);
   for (const warning of result.warnings) print(printable(`warning: ${warning}`));
   if (result.error) print(printable(`error: ${result.error}`));
   if (result.answer !== null) print(`\n${result.answer}`);

@@ -8,7 +8,7 @@ export const solve = defineTool({
   description:
     "Has a team of language models solve, debate and verify a task. Costs money and can take minutes, so use it " +
     "for a stuck bug, a review or a second opinion, not for what you can do yourself. It edits nothing, but can " +
-    'give a tested patch. If the status is "running", call get_run. A retry is not paid twice.',
+    'give a patch. If the status is "running", call get_run. A retry is not paid twice.',
   input: z.strictObject({
     ...taskFields,
     depth: z.int().min(0).optional().describe("Levels of nested teams."),
