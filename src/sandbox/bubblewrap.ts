@@ -6,9 +6,9 @@ import type { Sandbox } from "./sandbox.ts";
 
 /** Namespaces of its own, no privilege, no terminal, and no life after ours. */
 export const ISOLATION: readonly string[] = [
-  ...["--unshare-all", "--unshare-user", "--cap-drop", "ALL"],
-  ...["--die-with-parent", "--new-session"],
-];
+  ["--unshare-all", "--unshare-user", "--cap-drop", "ALL"],
+  ["--die-with-parent", "--new-session"],
+].flat();
 
 /** With overlays, which came in version 0.11, and without. */
 export async function bubblewrapSandboxes(env: Environment, home: string): Promise<Sandbox[]> {
@@ -25,9 +25,15 @@ export async function bubblewrapSandboxes(env: Environment, home: string): Promi
         ...ISOLATION,
         ...(access.grants.network ? ["--share-net"] : []),
 
-        ...["--dev", "/dev", "--proc", "/proc"],
+        "--dev",
+        "/dev",
+        "--proc",
+        "/proc",
         ...entries.flatMap(optionsOf),
-        ...["--remount-ro", "/", "--chdir", access.cwd],
+        "--remount-ro",
+        "/",
+        "--chdir",
+        access.cwd,
       ];
       return { command: [program, ...options, "--", ...command], cwd: "/", env, release: async () => {} };
     }),

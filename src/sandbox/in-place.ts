@@ -19,7 +19,7 @@ export interface Rules {
   readonly links: readonly string[];
   readonly env: Record<string, string>;
   /** Ends what the command has detached from its process tree. */
-  release(): Promise<void>;
+  readonly release: () => Promise<void>;
 }
 
 /** For a sandbox without mounts: what a command may touch where it lies, and its environment. */

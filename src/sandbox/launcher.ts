@@ -22,7 +22,9 @@ export async function findLauncher(): Promise<Launcher> {
     path,
     restrict: (readOnly, readWrite, at = path) => [
       ...(isNoisy ? shell('exec "$@" 3>&2 2>/dev/null') : []),
-      ...[at, ...library.grantArgs({ readOnly, readWrite }), "--"],
+      at,
+      ...library.grantArgs({ readOnly, readWrite }),
+      "--",
       ...(isNoisy ? shell('exec "$@" 2>&3 3>&-') : []),
     ],
   };

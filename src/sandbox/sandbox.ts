@@ -55,5 +55,5 @@ export interface Confined {
   readonly cwd: string;
   readonly env: Record<string, string>;
   /** Call when the command has ended. Never rejects. */
-  release(): Promise<void>;
+  readonly release: () => Promise<void>;
 }

@@ -96,8 +96,11 @@ function outermost(
   writable: readonly Place[],
   secrets: readonly string[],
 ): Place[] {
+  // A sandbox with mounts has a /tmp of its own, whatever is granted.
   const covers = (outer: string, path: string): boolean =>
-    holds(outer, path) && !secrets.some((secret) => holds(outer, secret) && holds(secret, path));
+    outer !== "/tmp" &&
+    holds(outer, path) &&
+    !secrets.some((secret) => holds(outer, secret) && holds(secret, path));
   const unique = [...new Map(places.map((place) => [place.path, place])).values()];
   return unique.filter(
     ({ path }) =>

@@ -8,17 +8,17 @@ import { realPathOf } from "./links.ts";
 export const PROGRAM_FOLDERS: readonly string[] = ["/usr", "/bin", "/lib", "/lib64"];
 
 const LINUX = [
-  ...["/sbin", "/lib32", "/libx32", "/nix/store", "/gnu/store", "/run/current-system/sw", "/snap"],
+  ["/sbin", "/lib32", "/libx32", "/nix/store", "/gnu/store", "/run/current-system/sw", "/snap"],
   // Runtimes size their thread pools and heaps by these.
-  ...["/sys/devices/system/cpu", "/sys/fs/cgroup"],
+  ["/sys/devices/system/cpu", "/sys/fs/cgroup"],
   // It is often a link into /run.
   "/etc/resolv.conf",
-];
+].flat();
 const MACOS = [
-  ...["/sbin", "/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot", "/Applications/Xcode.app"],
-  ...["/Library/Apple", "/Library/Developer", "/Library/Frameworks", "/Library/Java", "/opt/local"],
-  ...["/var/db/timezone", "/var/db/dyld", "/var/db/xcode_select_link", "/var/select", "/etc/resolv.conf"],
-];
+  ["/sbin", "/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot", "/Applications/Xcode.app"],
+  ["/Library/Apple", "/Library/Developer", "/Library/Frameworks", "/Library/Java", "/opt/local"],
+  ["/var/db/timezone", "/var/db/dyld", "/var/db/xcode_select_link", "/var/select", "/etc/resolv.conf"],
+].flat();
 
 export const SYSTEM_FOLDERS: readonly string[] = [
   ...PROGRAM_FOLDERS,
@@ -28,9 +28,9 @@ export const SYSTEM_FOLDERS: readonly string[] = [
 
 /** Anyone may read these, yet they can hold the password of a proxy or a registry. */
 const SETTINGS = [
-  ...["environment", "pip.conf", "npmrc", "gitconfig", "wgetrc", "maven/settings.xml", "apt/sources.list"],
-  ...["apt/apt.conf", "uv/uv.toml", "conda/.condarc", "fstab"],
-];
+  ["environment", "pip.conf", "npmrc", "gitconfig", "wgetrc", "maven/settings.xml", "apt/sources.list"],
+  ["apt/apt.conf", "uv/uv.toml", "conda/.condarc", "fstab"],
+].flat();
 
 let secrets: readonly string[] | undefined;
 

@@ -18,7 +18,13 @@ import { PROGRAM_FOLDERS } from "./system-folders.ts";
 
 /** Each names a folder that has a `bin`. */
 export const PREFIX_VARIABLES: readonly string[] = [
-  ...["VIRTUAL_ENV", "CONDA_PREFIX", "JAVA_HOME", "GOROOT", "MAVEN_HOME", "M2_HOME", "GRADLE_HOME"],
+  "VIRTUAL_ENV",
+  "CONDA_PREFIX",
+  "JAVA_HOME",
+  "GOROOT",
+  "MAVEN_HOME",
+  "M2_HOME",
+  "GRADLE_HOME",
 ];
 
 /** A prefix may be a project's folder too, so only these parts of it count. */

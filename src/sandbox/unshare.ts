@@ -67,9 +67,19 @@ export async function unshareSandboxes(env: Environment, home: string): Promise<
       const namespaces = ["--map-root-user", "--mount", "--pid", "--ipc", ...(network ? [] : ["--net"])];
       return {
         command: [
-          ...[setpriv, "--pdeathsig", "KILL", unshare, ...namespaces, "--kill-child"],
+          setpriv,
+          "--pdeathsig",
+          "KILL",
+          unshare,
+          ...namespaces,
+          "--kill-child",
           ...shell(script.join("\n")),
-          ...[unshare, ...asOurselves, "--root=root", `--wd=${access.cwd}`, "--", ...unprivileged],
+          unshare,
+          ...asOurselves,
+          "--root=root",
+          `--wd=${access.cwd}`,
+          "--",
+          ...unprivileged,
           ...launcher.restrict(
             ["/"],
             ["/dev", ...entries.filter(isWritable).map(({ path }) => path)],

@@ -36,16 +36,16 @@ describe.each(await workingSandboxes())("$name", (sandbox) => {
       ".cargo/config",
     ];
     const hidden = [
-      ...[
-        ".cargo/credentials.toml",
-        ".m2/settings.xml",
-        ".npmrc",
-        ".ssh/id_rsa",
-        "notes",
-        "bin/.env",
-        "sdk/notes",
-      ],
-      ...[".local/share/keyrings/login", "project/.env", "project/bin/tool"],
+      ".cargo/credentials.toml",
+      ".m2/settings.xml",
+      ".npmrc",
+      ".ssh/id_rsa",
+      "notes",
+      "bin/.env",
+      "sdk/notes",
+      ".local/share/keyrings/login",
+      "project/.env",
+      "project/bin/tool",
     ];
     const files = Object.fromEntries([...shown, ...hidden].map((name) => [`home/${name}`, `${name}\n`]));
     const { at, read } = machine(sandbox, {
@@ -66,6 +66,14 @@ describe.each(await workingSandboxes())("$name", (sandbox) => {
     const paths = [at("home/notes"), at("home/project/.env"), join(CONDUCTOR_HOME, "keys")];
     const grants = { read: [at("home"), at("home/project/.env")] };
     expect(await read(paths, { grants, env: { PATH: `${CONDUCTOR_HOME}:/usr/bin:/bin` } })).toBe("notes");
+  });
+
+  test("hides an original that lies among the system's folders", async () => {
+    const { run } = machine(sandbox);
+    expect((await run("ls /usr/share")).stdout).not.toBe("");
+    expect(await run("ls /usr/share; echo end", { originals: ["/usr/share"] })).toMatchObject({
+      stdout: "end\n",
+    });
   });
 
   test("follows a trusted command to its venv and interpreter, but not a project's link to a private file", async () => {

@@ -29,7 +29,7 @@ export function machine(sandbox: Sandbox, files: Record<string, string> = {}) {
   for (const name of ["home/project", "copy", "temp", "cache"]) mkdirSync(at(name), { recursive: true });
   for (const [name, text] of Object.entries(files)) if (text.startsWith("#!")) chmodSync(at(name), 0o755);
   const cwd = sandbox.mounts ? at("home/project") : at("copy");
-  const access = ({ env, grants, mounts = [], stdin: _, ...rest }: Changes = {}): Access => ({
+  const access = ({ env, grants, mounts = [], ...rest }: Changes = {}): Access => ({
     cwd,
     mounts: [...mounts, { source: at("copy"), path: cwd, mode: "write" }],
     originals: [at("home/project")],
