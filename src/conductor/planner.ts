@@ -33,9 +33,29 @@ export interface RoundRequest extends StepRequest {
   readonly answerSoFar: Candidate | undefined;
 }
 
-/** The one place that decides whether the work may stop early. */
-export function isSettled(planner: RoundPlanner, known: Standings): boolean {
-  return planner.isSettled?.(known) ?? known.evidence.some(({ check }) => check.passed);
+/** The one place that decides whether a run may stop early. Once it has said so, no conductor of the run starts more work. */
+export class StopRule {
+  readonly #planner: RoundPlanner;
+  #metBy: Standings | undefined;
+
+  constructor(planner: RoundPlanner) {
+    this.#planner = planner;
+  }
+
+  /** What settled the task, for a conductor that ran beside the one that found it. */
+  get metBy(): Standings | undefined {
+    return this.#metBy;
+  }
+
+  isMet(known: Standings): boolean {
+    const { isSettled = hasPass } = this.#planner;
+    if (!this.#metBy && isSettled(known)) this.#metBy = known;
+    return this.#metBy !== undefined;
+  }
+}
+
+function hasPass({ evidence }: Standings): boolean {
+  return evidence.some(({ check }) => check.passed);
 }
 
 /** The planner's plan or, if it gives none that can be used, a fallback. Rejects with `OutOfBudget`. */

@@ -3,21 +3,29 @@ import { isCandidate } from "../domain/candidate.ts";
 import type { RoundPlan } from "../domain/plan.ts";
 import type { BudgetLimit } from "../domain/spec.ts";
 import type { Ranked } from "../domain/standings.ts";
+import type { Pool } from "../pool/pool.ts";
 import type { StepRequest } from "../pool/worker.ts";
 import { OutOfBudget } from "../recursion/ledger.ts";
 import { countOf } from "../text/format.ts";
 import { affordableAnswer, cheapestAnswer, keepAnswerRoom } from "./budget.ts";
 import { checkBaseline, checkCandidate } from "./check.ts";
-import { singleStepPlan } from "./planner.ts";
+import { type RoundPlanner, singleStepPlan, StopRule } from "./planner.ts";
 import { undoneSteps } from "./undone-steps.ts";
-import { conduct, type RunDeps, Workflow } from "./workflow.ts";
+import { conduct, Workflow } from "./workflow.ts";
+
+export interface RootParts {
+  pool: Pool;
+  planner: RoundPlanner;
+  check?: CheckRunner;
+}
 
 /**
  * The conductor at the top of a run. Beside the loop that every conductor runs, it sees to it that the budget ends in
  * an answer, that the caller's check judges each round, and that a retry redoes what was left undone.
  */
-export async function conductRoot(deps: RunDeps, request: StepRequest): Promise<Ranked> {
-  const { pool, check } = deps;
+export async function conductRoot(parts: RootParts, request: StepRequest): Promise<Ranked> {
+  const { pool, planner, check } = parts;
+  const deps = { ...parts, stopRule: new StopRule(planner) };
   const { scope } = request;
   keepAnswerRoom(pool, request);
   const visible = check ? await checkBaseline(check, scope) : [];
@@ -37,7 +45,7 @@ async function nextPlan(workflow: Workflow): Promise<RoundPlan | undefined> {
   const round = workflow.rounds.length + 1;
   if (round === 1 && spec.plan) return spec.plan;
   try {
-    const plan = await (round === resumed?.retryRound ? retry(workflow) : workflow.plan());
+    const plan = await (round === resumed?.retryRound ? retry(workflow) : workflow.planIfDue());
     return plan ?? (workflow.stoppedBy && lastResort(workflow, workflow.stoppedBy));
   } catch (error) {
     const plan = error instanceof OutOfBudget && lastResort(workflow, error.limit);
@@ -46,21 +54,25 @@ async function nextPlan(workflow: Workflow): Promise<RoundPlan | undefined> {
   }
 }
 
-/** The steps that were left undone or, if the last resort stood in for a plan, that plan. */
+/** The steps that were left undone or, with none, the plan that is due. */
 async function retry(workflow: Workflow): Promise<RoundPlan | undefined> {
-  const stoodIn = workflow.rounds.at(-1)?.plan.lastResort;
-  const steps = workflow.rounds
-    .slice(stoodIn ? -2 : -1)
-    .map(undoneSteps)
-    .find((undone) => undone.length > 0);
-  if (!steps || workflow.isSettled) return workflow.plan(stoodIn);
-  return { reasoning: "The steps that were left undone are tried again.", steps };
+  const [last, before] = workflow.rounds.toReversed();
+  // A last resort only stood in for the rest of the round before it, or for a plan.
+  const wasLastResort = last?.plan.lastResort === true;
+  const rounds = (wasLastResort ? [before, last] : [last]).filter((round) => round !== undefined);
+  const steps = rounds.map(undoneSteps).find((undone) => undone.length > 0);
+  if (steps && !workflow.isSettled)
+    return { reasoning: "The steps that were left undone are tried again.", steps };
+  return wasLastResort ? workflow.plan() : workflow.planIfDue();
 }
 
 /** One call that writes an answer, when the budget has stopped the work short of one. */
-function lastResort({ deps, request, rounds, answer }: Workflow, limit: BudgetLimit): RoundPlan | undefined {
+function lastResort(
+  { deps, request, rounds, answerSoFar }: Workflow,
+  limit: BudgetLimit,
+): RoundPlan | undefined {
   // A fresh step would not know of the caller's tool calls, and would have their effects again.
-  if (answer || rounds.at(-1)?.plan.lastResort || request.scope.run.resumed?.hasWaited) return undefined;
+  if (answerSoFar || rounds.at(-1)?.plan.lastResort || request.scope.run.resumed?.hasWaited) return undefined;
   const worker = (limit === "dailyUsd" ? cheapestAnswer : affordableAnswer)(deps.pool, request)?.worker;
   const reasoning = `The ${limit} limit leaves room for one call at most, which writes the answer.`;
   return worker && { ...singleStepPlan(worker.name, reasoning), final: true, lastResort: true };

@@ -8,14 +8,14 @@ import { type PoolWorker, type StepRequest, type StepReturn, WorkerFailed } from
 import { OutOfBudget } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";
 import { checkCandidate } from "./check.ts";
-import { isSettled, type RoundPlanner } from "./planner.ts";
+import type { StopRule } from "./planner.ts";
 import type { Substitutes } from "./substitutes.ts";
 
 /** Who may take a step, what judges a candidate, and who says that no more are needed. */
 export interface Team {
   readonly choices: readonly PoolWorker[];
   readonly pool: Pool;
-  readonly planner: RoundPlanner;
+  readonly stopRule: StopRule;
   readonly check?: CheckRunner;
 }
 
@@ -48,20 +48,24 @@ export async function runStep(ready: ReadyStep, team: Team, substitutes: Substit
   const { step, request, isLast } = ready;
   const { scope, known } = request;
   const { path } = scope;
-  if (isSettled(team.planner, known)) return { scope, seen: [], found: NO_STANDINGS };
+  const recorded = recordedWork(scope);
+  if (!recorded && team.stopRule.isMet(known)) return { scope, seen: [], found: NO_STANDINGS };
 
-  const { worker, outcome, inner = {} } = recordedWork(scope) ?? (await work(ready, team, substitutes));
+  const { worker, outcome, inner = {} } = recorded ?? (await work(ready, team, substitutes));
   const candidate = candidateOf({ path, worker, outcome }, step, isLast);
   if (!candidate) return { scope, outcome, seen: [], found: NO_STANDINGS };
   const found = joined(inner, { candidates: [candidate] });
   if (!step.candidate || !team.check) return { scope, outcome, seen: [candidate], found };
 
-  const { result, evidence } = await checkCandidate(team.check, candidate, joined(known, found), scope);
+  const all = joined(known, found, team.stopRule.metBy ?? {});
+  const { result, evidence } = await checkCandidate(team.check, candidate, all, scope);
+  // At once, so that steps beside this one start nothing more.
+  team.stopRule.isMet(joined(all, { evidence }));
   const failures = result.passed ? [] : [{ of: "step", path, output: result.output } as const];
   return { scope, outcome, seen: [candidate, ...failures], found: joined(found, { evidence }) };
 }
 
-/** How the step ended before the run was resumed, if it did. */
+/** How the step ended before the run was resumed, if it did. `Scope.once` would not give what was nested in it. */
 function recordedWork({ run: { resumed }, path }: Scope): Work | undefined {
   const ended = resumed?.take("step_ended", path);
   return resumed && ended && { ...ended, inner: standingsUnder(resumed.standings, path) };

@@ -20,5 +20,7 @@ export function undoneSteps({ plan, ended }: Round): PlannedStep[] {
     const seen = step.access !== "all" && { access: moved(inputs), sees: [...(step.sees ?? []), ...kept] };
     again.push({ ...step, ...seen, after });
   }
-  return again;
+  // The last step of a plan is its answer. If that is whole, steps that it did not need must not take its place.
+  const isAnswerRedone = newPositions.has(plan.steps.length - 1);
+  return isAnswerRedone ? again : again.slice(0, again.findLastIndex(({ candidate }) => candidate) + 1);
 }

@@ -1,25 +1,20 @@
-import type { CheckRunner } from "../checks/check.ts";
 import type { Seen } from "../domain/candidate.ts";
 import type { RoundPlan } from "../domain/plan.ts";
 import type { StepReply } from "../domain/reply.ts";
 import type { BudgetLimit } from "../domain/spec.ts";
 import { bestOf, joined, type Ranked, type Standings, standingsUnder } from "../domain/standings.ts";
-import type { Pool } from "../pool/pool.ts";
 import { type PoolWorker, type StepRequest, type StepReturn, WorkerFailed } from "../pool/worker.ts";
 import { OutOfBudget } from "../recursion/ledger.ts";
 import { nestedConductor } from "../recursion/nesting.ts";
 import type { Role, Scope } from "../recursion/scope.ts";
 import { executePlan } from "./executor.ts";
-import { askPlanner, isSettled, type RoundPlanner } from "./planner.ts";
+import { askPlanner, type RoundPlanner } from "./planner.ts";
 import { attachedPaths } from "./step-files.ts";
 import { type EndedStep, type Team, warnOfSkip } from "./step.ts";
 
-/** The live parts that a run's spec names. */
-export interface RunDeps {
-  pool: Pool;
-  planner: RoundPlanner;
-  check?: CheckRunner;
-  tools?: StepRequest["tools"];
+/** The live parts that every conductor of a run works with. */
+export interface Parts extends Omit<Team, "choices"> {
+  readonly planner: RoundPlanner;
 }
 
 /** A plan that has been executed. */
@@ -55,23 +50,24 @@ export async function conduct(start: Workflow, routine: Routine): Promise<Workfl
   }
 }
 
-async function conductNested(deps: RunDeps, request: StepRequest): Promise<StepReturn> {
-  const workflow = await conduct(new Workflow(deps, request), { nextPlan: (each) => each.plan() });
-  // A nested search with nothing left to try hands back what the search already had.
-  const known = workflow.rounds.length === 0 ? bestOf(request.known) : undefined;
+async function conductNested(deps: Parts, request: StepRequest): Promise<StepReturn> {
+  const workflow = await conduct(new Workflow(deps, request), { nextPlan: (each) => each.planIfDue() });
+  // One that had nothing left to try, or was no longer needed, hands back what the run already had.
+  const had = deps.stopRule.metBy ?? (workflow.rounds.length === 0 ? request.known : undefined);
+  const known = workflow.best ? undefined : had && bestOf(had);
   const reply = known?.reply ?? workflow.replyFrom(workflow.bestOrThrow());
   return { ...reply, inner: standingsUnder(workflow.request.known, request.scope.path) };
 }
 
 /** How far one conductor has come with one request. It never changes: each round gives a new one. */
 export class Workflow {
-  readonly deps: RunDeps;
+  readonly deps: Parts;
   /** Its `visible` and `known` include what the rounds so far have added. */
   readonly request: StepRequest;
   readonly rounds: readonly Round[];
   readonly best: Ranked | undefined;
 
-  constructor(deps: RunDeps, request: StepRequest, rounds: readonly Round[] = []) {
+  constructor(deps: Parts, request: StepRequest, rounds: readonly Round[] = []) {
     this.deps = deps;
     this.request = request;
     this.rounds = rounds;
@@ -87,13 +83,13 @@ export class Workflow {
   }
 
   /** The best reply so far, if it was meant as the answer or the check has taken it for one. */
-  get answer(): Ranked | undefined {
+  get answerSoFar(): Ranked | undefined {
     const { best } = this;
     return best?.isAnswer || best?.check?.passed || best?.check?.patch ? best : undefined;
   }
 
   get isSettled(): boolean {
-    return isSettled(this.deps.planner, this.request.known);
+    return this.deps.stopRule.isMet(this.request.known);
   }
 
   /** The limit that made the last round skip a step. */
@@ -103,10 +99,15 @@ export class Workflow {
   }
 
   /** The planner's next plan, if one is due. */
-  async plan(isDue = this.#isPlanDue): Promise<RoundPlan | undefined> {
-    if (!isDue || this.roundsLeft < 1 || this.isSettled) return undefined;
+  async planIfDue(): Promise<RoundPlan | undefined> {
+    return this.#isPlanDue ? this.plan() : undefined;
+  }
+
+  /** Nothing, when the rounds are used up or the task is settled. */
+  async plan(): Promise<RoundPlan | undefined> {
+    if (this.roundsLeft < 1 || this.isSettled) return undefined;
     const { planner, pool, check } = this.deps;
-    const { answer, nextScope: scope } = this;
+    const { answerSoFar: answer, nextScope: scope } = this;
     const { choices } = this.#team;
     const rules = {
       workers: choices.map(({ name }) => name),
@@ -187,6 +188,6 @@ export class Workflow {
     const mayBeReviewed = !final && this.roundsLeft > 1;
     const hasRivals = steps.slice(0, -1).some(({ candidate }) => candidate);
     const mayChange = mayBeReviewed || hasRivals || this.deps.check || (tools && !task.output?.tools);
-    return scope.role === "final" && mayChange ? "candidate" : scope.role;
+    return scope.role === "final" && mayChange ? "draft" : scope.role;
   }
 }

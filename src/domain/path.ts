@@ -8,5 +8,5 @@ export function parentPath(path: string): string {
 
 /** Whether `path` lies below `ancestor` in the run's tree. */
 export function isUnder(path: string, ancestor: string): boolean {
-  return ancestor === "" ? path !== "" : path.startsWith(`${ancestor}.`);
+  return ancestor === "" ? path !== "" : path[ancestor.length] === "." && path.startsWith(ancestor);
 }

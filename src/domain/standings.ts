@@ -28,10 +28,13 @@ export interface Ranked extends Candidate {
  * an answer, then a whole reply, then one that had all its inputs, then the later. The order of the lists is of no account.
  */
 export function bestOf({ candidates, evidence }: Standings, conductor = ""): Ranked | undefined {
-  const checks = new Map(evidence.map(({ origin, check }) => [origin.path, check]));
+  const own = candidates.filter(({ path }) => isUnder(path, conductor));
+  const wanted = new Set(own.map(({ reply }) => reply.origin.path));
+  const checks = new Map<string, CheckResult>();
+  if (own.length > 0)
+    for (const { origin, check } of evidence) if (wanted.has(origin.path)) checks.set(origin.path, check);
   let best: Ranked | undefined;
-  for (const candidate of candidates) {
-    if (!isUnder(candidate.path, conductor)) continue;
+  for (const candidate of own) {
     // The answer of a conductor further down is only a part of this one's work.
     const isAnswer = candidate.isAnswer && parentPath(parentPath(candidate.path)) === conductor;
     const ranked = { ...candidate, isAnswer, check: checks.get(candidate.reply.origin.path) };
@@ -77,8 +80,8 @@ export function checkOf({ evidence }: Standings, { reply }: Candidate): CheckRes
 
 export function joined(...parts: readonly Partial<Standings>[]): Standings {
   return {
-    candidates: parts.flatMap(({ candidates = [] }) => candidates),
-    evidence: parts.flatMap(({ evidence = [] }) => evidence),
+    candidates: NO_STANDINGS.candidates.concat(...parts.map(({ candidates = [] }) => candidates)),
+    evidence: NO_STANDINGS.evidence.concat(...parts.map(({ evidence = [] }) => evidence)),
   };
 }
 

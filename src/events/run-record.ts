@@ -1,11 +1,11 @@
-import { isSameWork } from "../domain/candidate.ts";
+import { type Candidate, isSameWork } from "../domain/candidate.ts";
 import { parentPath } from "../domain/path.ts";
 import type { RunSpec } from "../domain/spec.ts";
 import type { Charge, EventOf, RunEvent } from "./events.ts";
 import { Levels } from "./levels.ts";
 import { noUsage, type Result, type RoundResult, type StepResult, stepsOf, type Usage } from "./result.ts";
 import { bestOf, type Ranked, scoreOf } from "../domain/standings.ts";
-import { Tally } from "./tally.ts";
+import { RunStandings } from "./run-standings.ts";
 
 /** The root, a round or a step in the tree of a result. */
 interface TreeNode {
@@ -22,7 +22,7 @@ export class RunRecord {
   readonly result: Result;
   spec: RunSpec;
   readonly startedAt: string;
-  readonly standings = new Tally();
+  readonly standings = new RunStandings();
   #answer: Ranked | undefined;
   readonly #levels = new Levels();
   readonly #root: TreeNode;
@@ -161,8 +161,7 @@ export class RunRecord {
     if (outcome.status !== "done") return;
     step.reply = outcome.reply;
     // With no new evidence, only the newcomer can overtake the best so far.
-    const candidates = [this.#answer, this.standings.candidate(path)].filter((each) => each !== undefined);
-    this.#show(bestOf({ candidates, evidence: this.standings.evidence }));
+    this.#showBestOf([this.standings.candidate(path), this.#answer]);
   }
 
   #tool(event: EventOf<"tool_started" | "tool_ended">): void {
@@ -184,10 +183,17 @@ export class RunRecord {
     const { passed, output } = check;
     if (passed || candidate.isAnswer) round.check = { passed, output };
     step.check = { passed, score: scoreOf(check), output };
-    this.#show(bestOf(this.standings));
+    // A check can only raise its own candidates above the best so far.
+    const origin = candidate.reply.origin.path;
+    const raised = this.standings.candidates.filter(({ reply }) => reply.origin.path === origin);
+    this.#showBestOf([...raised, this.#answer]);
   }
 
-  #show(answer: Ranked | undefined): void {
+  #showBestOf(some: readonly (Candidate | undefined)[]): void {
+    const answer = bestOf({
+      candidates: some.filter((each) => each !== undefined),
+      evidence: this.standings.evidence,
+    });
     this.#answer = answer;
     this.result.answer = answer?.reply.text ?? null;
     this.result.answerFrom = answer?.reply.origin.path;
@@ -261,7 +267,7 @@ export class RunRecord {
     this.#chargeLostCalls();
     this.result.status = status;
     const candidate = this.standings.candidate(chosen ?? "");
-    if (candidate) this.#show(bestOf({ candidates: [candidate], evidence: this.standings.evidence }));
+    if (candidate) this.#showBestOf([candidate]);
     this.result.answer = answer;
     if (error !== undefined) this.result.error = error;
     if (errorCode !== undefined) this.result.errorCode = errorCode;

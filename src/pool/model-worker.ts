@@ -164,7 +164,7 @@ export class ModelWorker implements AnsweringWorker {
       output: tools ? { json: asked?.json, tools: tools.map(({ definition }) => definition) } : asked,
       cap: this.#cap,
       isReadAgain,
-      isFirstAnswer: scope.role !== "working" && !bestOf(known)?.isAnswer,
+      isFirstAnswer: () => scope.role !== "working" && !bestOf(known)?.isAnswer,
     };
   }
 }

@@ -6,8 +6,8 @@ const BE_BRIEF = "\n\nAn earlier attempt ran out of output tokens. Think less, a
 
 /** What a model is asked, whole, with what earlier requests have taught about how to ask it. */
 export interface Question extends ModelRequest {
-  /** It would give the run its first answer. */
-  readonly isFirstAnswer?: boolean;
+  /** Whether it would give the run its first answer. */
+  readonly isFirstAnswer?: () => boolean;
   /** The most characters to send, once the server or the budget has refused more. */
   readonly room?: number;
   /** How many of the oldest tool turns have lost their results. */
@@ -64,7 +64,7 @@ export function cutToBudget(
   metered: MeteredModel,
 ): Question | undefined {
   const { ledger } = question.scope.run;
-  const isNeeded = (question.isFirstAnswer || turnsOf(question).length > 0) && !question.keep;
+  const isNeeded = (question.isFirstAnswer?.() || turnsOf(question).length > 0) && !question.keep;
   if (!isNeeded || question.asksForBrevity || ledger.cutAnswerAt > 0) return undefined;
   const quote = metered.quote(refused);
   const shortest = within(question, 0);

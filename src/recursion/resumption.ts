@@ -1,5 +1,5 @@
 import type { EventOf, RunEvent } from "../events/events.ts";
-import { Tally } from "../events/tally.ts";
+import { RunStandings } from "../events/run-standings.ts";
 import { Samples } from "./samples.ts";
 
 /** The events that record an effect: work that was paid for, or that could come out otherwise a second time. */
@@ -11,7 +11,7 @@ export type EffectType = "planned" | "step_ended" | "call_ended" | "tool_ended" 
  */
 export class Resumption {
   /** A nested conductor that had ended is not run again, so what it had found is read from here. */
-  readonly standings = new Tally();
+  readonly standings = new RunStandings();
   readonly samples = new Samples();
   /** The caller has been asked to run tools. */
   readonly hasWaited: boolean;

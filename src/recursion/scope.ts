@@ -24,10 +24,10 @@ export interface RunContext {
 }
 
 /**
- * What a reply at some place is to the run. A `candidate` ends the root's round, where a review or a check may
+ * What a reply at some place is to the run. A `draft` ends the root's round, where a review or a check may
  * yet replace it. Nothing will replace a `final` one.
  */
-export type Role = "working" | "candidate" | "final";
+export type Role = "working" | "draft" | "final";
 
 type Effect<Type> = Extract<EventBody, { type: Type }>;
 

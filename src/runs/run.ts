@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { answerQuotes } from "../conductor/budget.ts";
-import { conductRoot } from "../conductor/root.ts";
-import type { RunDeps } from "../conductor/workflow.ts";
+import { conductRoot, type RootParts } from "../conductor/root.ts";
 import { ConductorError, messageOf } from "../errors.ts";
 import type { Limits, RunSpec } from "../domain/spec.ts";
 import type { EventBody, EventOf, RunEvent } from "../events/events.ts";
@@ -21,7 +20,10 @@ import type { SharedCap } from "../recursion/shared-cap.ts";
 import { countOf, formatUsd } from "../text/format.ts";
 import { RunStopped } from "./run-stopped.ts";
 
-export type { RunDeps };
+/** The live parts that a run's spec names. */
+export interface RunDeps extends RootParts {
+  tools?: StepRequest["tools"];
+}
 
 export interface RunOptions extends ToolReturn {
   sharedCaps?: readonly SharedCap[];

@@ -4,7 +4,7 @@ import { parentPath } from "../domain/path.ts";
 import type { PlannedStep, RoundPlan } from "../domain/plan.ts";
 import type { EventOf, RunEvent } from "../events/events.ts";
 import { bestOf } from "../domain/standings.ts";
-import { Tally } from "../events/tally.ts";
+import { RunStandings } from "../events/run-standings.ts";
 import { parseJsonAs } from "../text/json.ts";
 
 interface OldStep extends PlannedStep {
@@ -51,7 +51,7 @@ function dataIn(subtask: string, position: number): NonNullable<OldStep["data"]>
 
 /** One event for each of `events`, which must be a run's from its first. */
 export function upgradeEvents(events: readonly RunEvent[]): RunEvent[] {
-  const tally = new Tally();
+  const standings = new RunStandings();
   const lastSteps = new Map<string, string>();
   const passedDiffs = new Map<string, string>();
   const roundsWithSkips = new Set<string>();
@@ -83,19 +83,22 @@ export function upgradeEvents(events: readonly RunEvent[]): RunEvent[] {
       case "checked":
         return { ...event, step: event.step ?? lastSteps.get(event.path) };
       case "run_ended":
-        return { ...event, chosen: chosenBy(event, tally) };
+        return { ...event, chosen: chosenBy(event, standings) };
       default:
         return event;
     }
   };
   return events.map((old) => {
     const event = upgrade(old);
-    tally.apply(event);
+    standings.apply(event);
     return event;
   });
 }
 
 /** A run keeps the answer that it gave, even where today's rule would choose another. */
-function chosenBy({ answer }: EventOf<"run_ended">, { candidates, evidence }: Tally): string | undefined {
+function chosenBy(
+  { answer }: EventOf<"run_ended">,
+  { candidates, evidence }: RunStandings,
+): string | undefined {
   return bestOf({ candidates: candidates.filter(({ reply }) => reply.text === answer), evidence })?.path;
 }

@@ -3,7 +3,7 @@ import { setMaxListeners } from "node:events";
 /** Calls `listener` once, now if `signal` is already aborted. Returns the function that unsubscribes it. */
 export function onAbort(signal: AbortSignal, listener: () => void): () => void {
   // Every step of a run, or every run of a caller, may wait on one signal. Node would take that for a leak.
-  setMaxListeners(0, signal);
+  if (signal instanceof EventTarget) setMaxListeners(0, signal);
   if (signal.aborted) listener();
   else signal.addEventListener("abort", listener, { once: true });
   return () => signal.removeEventListener("abort", listener);

@@ -141,6 +141,25 @@ describe("a plan's options", () => {
   });
 });
 
+it("a pass stops the searches that run beside it", async () => {
+  const worker = scripted("a", async ({ path }) => {
+    if (path !== "1.1.1.1") await vi.waitUntil(() => check.mock.calls.length > 0);
+    return path;
+  });
+  const check = vi.fn((answer: string) => answer === "1.1.1.1");
+  const conductor = await conductorOf({ workers: [worker] });
+  const plan = lists(["conductor", "one"], ["conductor", "two"]);
+  const result = await conductor.solve("t", { plan, check, strategy: "search", depth: 2 });
+  expect(result).toMatchObject({ status: "done", answer: "1.1.1.1", usage: { calls: 2 }, warnings: [] });
+});
+
+it("a retry does not let a step that the answer never needed take its place", async () => {
+  const conductor = await conductorOf({ workers: [echo()] }, { home: scratch() });
+  const short = await conductor.solve("t", { plan: lists(["a", "aside"], ["a", "the answer"]), calls: 1 });
+  expect(short).toMatchObject({ status: "partial", answer: "the answer" });
+  expect((await conductor.resume(short.id, { retry: true, limits: { calls: 9 } })).answer).toBe("the answer");
+});
+
 describe("inside a run", () => {
   const limits = { depth: 1, rounds: 1, steps: 5, usd: 1e3, tokens: 1e9, calls: 99, seconds: 600 };
   const spec = { task: { text: "t" }, limits, effort: "medium" as const, workers: [] };

@@ -4,7 +4,7 @@ import type { RunEvent } from "./events.ts";
 import type { Evidence, Standings } from "../domain/standings.ts";
 
 /** The standings of a whole run, read back from its events. */
-export class Tally implements Standings {
+export class RunStandings implements Standings {
   readonly candidates: Candidate[] = [];
   readonly evidence: Evidence[] = [];
   readonly #planned = new Map<string, { step: PlannedStep; isLast: boolean }>();
