@@ -28,12 +28,12 @@ export function undoneSteps({ plan, ended }: Round): PlannedStep[] {
     const keptFiles = sources?.flatMap((source) =>
       newPositions.has(source) ? [] : (ended[source]?.scope.path ?? []),
     );
+    const alsoFrom = [...(step.alsoFrom ?? []), ...(keptFiles ?? [])];
     const files = sources &&
-      (step.startFrom ?? keptFiles?.length) && {
-        startFrom: moved(sources),
-        alsoFrom: [...(step.alsoFrom ?? []), ...(keptFiles ?? [])],
-      };
-    again.push({ ...step, ...seen, ...(files || {}), after });
+      (step.startFrom !== undefined || alsoFrom.length > 0) && { startFrom: moved(sources), alsoFrom };
+    again.push({ ...step, ...seen, ...files, after });
   }
-  return again;
+  // The last step of a plan is its answer. If that is whole, steps that it did not need must not take its place.
+  const isAnswerRedone = newPositions.has(plan.steps.length - 1);
+  return isAnswerRedone ? again : again.slice(0, again.findLastIndex(({ candidate }) => candidate) + 1);
 }

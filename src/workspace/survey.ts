@@ -50,11 +50,11 @@ export interface Hidden {
 }
 
 export interface SurveyRules {
-  isExcluded(path: string): boolean;
+  isExcluded: (path: string) => boolean;
   /** Whether git tracks this file, or any in this folder. */
-  isTracked(path: string): boolean;
+  isTracked: (path: string) => boolean;
   /** Our own folders, which may lie inside a project. */
-  isOurs(path: string): boolean;
+  isOurs: (path: string) => boolean;
   signal: AbortSignal;
 }
 

@@ -44,7 +44,7 @@ describe("the viewer's actions", () => {
     expect(status).toBe(201);
     expect(body.id).not.toBe(run.id);
     const { spec } = run.record;
-    expect(spec.task.instructions).toContain("diff");
+    expect(spec.task.instructions).toContain("The user's check is");
     expect(engine.runs.record(body.id).spec).toEqual({ ...spec, limits: { ...spec.limits, usd: 2 } });
   });
 
