@@ -6,7 +6,7 @@ import { findProgram, isProgramPath, requireProgram } from "../system/find-progr
 import { runInterleaved } from "../system/run-process.ts";
 import type { CheckRunner } from "./check.ts";
 import { verifyShellLine } from "./command-line.ts";
-import type { Protection } from "./project-check.ts";
+import type { Protection } from "./protect.ts";
 import { type CheckCommand, runCommand, runWatchingInput } from "./run-command.ts";
 import type { CheckSettings } from "./settings.ts";
 

@@ -8,9 +8,6 @@ import { type CheckContext, type CommandCheck, prepareCommand } from "./command-
 import { addedExits, protectedEdits, testEdits } from "./protect.ts";
 import { runCommand } from "./run-command.ts";
 
-/** The files that a patch may not change: those that globs match, or the tests. "warn" only warns of the tests. */
-export type Protection = readonly string[] | "tests" | "warn";
-
 const NO_CHANGE = "The step changed no file, so nothing was run. Make the change, or give it as a diff.";
 
 /** A check that runs on each answer's files in a fresh copy, confined. Nothing that the worker did beside them reaches it. */

@@ -6,6 +6,9 @@ import { isTestFile } from "../files/test-files.ts";
 import { parseJsonAs } from "../text/json.ts";
 import type { FileEdit } from "../edits/edits.ts";
 
+/** The files that a patch may not change: those that globs match, or the tests. "warn" only warns of the tests. */
+export type Protection = readonly string[] | "tests" | "warn";
+
 /** What test runners load by themselves. A new one can turn tests off as well as a changed one. */
 const RUNNER_FILES = [
   "{jest,vitest,ava,playwright,cypress,karma,wdio}.{config,conf,setup,workspace}.*",

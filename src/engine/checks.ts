@@ -4,7 +4,7 @@ import pLimit, { type LimitFunction } from "p-limit";
 import type { CheckOutcome, CheckRunner } from "../checks/check.ts";
 import { type CommandCheck, inputCheck, prepareCommand } from "../checks/command-check.ts";
 import { shellCommand } from "../checks/command-line.ts";
-import type { Protection } from "../checks/project-check.ts";
+import type { Protection } from "../checks/protect.ts";
 import type { CheckSettings } from "../checks/settings.ts";
 import { ConductorError, messageOf } from "../errors.ts";
 import type { RunSpec } from "../domain/spec.ts";
