@@ -34,6 +34,10 @@ function stage(folder) {
       [`@vscode/ripgrep-${target.split("-", 2).join("-")}`, packages["node_modules/@vscode/ripgrep"].version],
     ]),
   );
+  // With these, a bundle can confine commands on a machine that has nothing else installed.
+  for (const [path, { version: locked }] of Object.entries(packages))
+    if (/^node_modules\/(@deepseek-ai\/node-addon-landlock-run-|@anthropic-ai\/sandbox-runtime$)/.test(path))
+      binaries[path.slice("node_modules/".length)] = locked;
   const needed = Object.entries(dependencies).filter(([dependency]) => !LEFT_OUT.includes(dependency));
   writeJson(join(folder, "package.json"), {
     name,

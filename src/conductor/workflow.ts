@@ -15,13 +15,13 @@ import { OutOfBudget } from "../recursion/ledger.ts";
 import { nestedConductor } from "../recursion/nesting.ts";
 import type { Role, Scope } from "../recursion/scope.ts";
 import { executePlan } from "./executor.ts";
-import { askPlanner, isSettled } from "./planner.ts";
+import { askPlanner, type RoundPlanner } from "./planner.ts";
 import { attachedPaths } from "./step-files.ts";
 import { type EndedStep, type Team, warnOfSkip } from "./step.ts";
 
 /** The live parts that every conductor of a run works with. */
 export interface Parts extends Omit<Team, "choices"> {
-  readonly tools?: StepRequest["tools"];
+  readonly planner: RoundPlanner;
 }
 
 /** A plan that has been executed. */
@@ -58,9 +58,10 @@ export async function conduct(start: Workflow, routine: Routine): Promise<Workfl
 }
 
 async function conductNested(deps: Parts, request: StepRequest): Promise<StepReturn> {
-  const workflow = await conduct(new Workflow(deps, request), { nextPlan: (each) => each.plan() });
-  // A nested search with nothing left to try hands back what the search already had.
-  const known = workflow.rounds.length === 0 ? bestOf(request.known) : undefined;
+  const workflow = await conduct(new Workflow(deps, request), { nextPlan: (each) => each.planIfDue() });
+  // One that had nothing left to try, or was no longer needed, hands back what the run already had.
+  const had = deps.stopRule.metBy ?? (workflow.rounds.length === 0 ? request.known : undefined);
+  const known = workflow.best ? undefined : had && bestOf(had);
   const reply = known?.reply ?? workflow.replyFrom(workflow.bestOrThrow());
   return { ...reply, inner: standingsUnder(workflow.request.known, request.scope.path) };
 }
@@ -89,13 +90,13 @@ export class Workflow {
   }
 
   /** The best reply so far, if it was meant as the answer or the check has taken it for one. */
-  get answer(): Ranked | undefined {
+  get answerSoFar(): Ranked | undefined {
     const { best } = this;
     return best && (best.isAnswer || best.check?.passed || hasTestedPatch(best)) ? best : undefined;
   }
 
   get isSettled(): boolean {
-    return isSettled(this.deps.planner, this.request.known);
+    return this.deps.stopRule.isMet(this.request.known);
   }
 
   /** The limit that made the last round skip a step. */
@@ -105,10 +106,15 @@ export class Workflow {
   }
 
   /** The planner's next plan, if one is due. */
-  async plan(isDue = this.#isPlanDue): Promise<RoundPlan | undefined> {
-    if (!isDue || this.roundsLeft < 1 || this.isSettled) return undefined;
+  async planIfDue(): Promise<RoundPlan | undefined> {
+    return this.#isPlanDue ? this.plan() : undefined;
+  }
+
+  /** Nothing, when the rounds are used up or the task is settled. */
+  async plan(): Promise<RoundPlan | undefined> {
+    if (this.roundsLeft < 1 || this.isSettled) return undefined;
     const { planner, pool, check } = this.deps;
-    const { answer, nextScope: scope } = this;
+    const { answerSoFar: answer, nextScope: scope } = this;
     const { choices } = this.#team;
     const rules = {
       workers: choices.map(({ name }) => name),
@@ -134,7 +140,7 @@ export class Workflow {
       scope.run.ledger.keepAnswerRoom(undefined);
     const ended = await executePlan(
       plan.steps,
-      { ...this.request, scope, answerSoFar: this.answer },
+      { ...this.request, scope, answerSoFar: this.answerSoFar },
       this.#team,
       answerRole,
     );
@@ -194,6 +200,6 @@ export class Workflow {
     const mayBeReviewed = !final && this.roundsLeft > 1;
     const hasRivals = steps.slice(0, -1).some(({ candidate }) => candidate);
     const mayChange = mayBeReviewed || hasRivals || this.deps.check || (tools && !task.output?.tools);
-    return scope.role === "final" && mayChange ? "candidate" : scope.role;
+    return scope.role === "final" && mayChange ? "draft" : scope.role;
   }
 }

@@ -179,7 +179,7 @@ export class ModelWorker implements AnsweringWorker {
         : asked,
       cap: this.#cap,
       isReadAgain,
-      isFirstAnswer: scope.role !== "working" && !bestOf(known)?.isAnswer,
+      isFirstAnswer: () => scope.role !== "working" && !bestOf(known)?.isAnswer,
     };
   }
 }

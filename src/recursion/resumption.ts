@@ -1,5 +1,5 @@
 import type { EventOf, RunEvent } from "../events/events.ts";
-import { Tally } from "../events/tally.ts";
+import { RunStandings } from "../events/run-standings.ts";
 import { Samples } from "./samples.ts";
 
 /** The events that record an effect: work that was paid for, or that could come out otherwise a second time. */
@@ -11,8 +11,10 @@ export type EffectType = "planned" | "step_ended" | "call_ended" | "tool_ended" 
  */
 export class Resumption {
   /** A nested conductor that had ended is not run again, so what it had found is read from here. */
-  readonly standings = new Tally();
+  readonly standings = new RunStandings();
   readonly samples = new Samples();
+  /** By step, the last diff that passed `run_check` under release 0.2.0, which kept no files. */
+  readonly passedDiffs = new Map<string, string>();
   /** The caller has been asked to run tools. */
   readonly hasWaited: boolean;
   /** The root's round in which to try again what was left undone, if the caller has asked for that. */
@@ -23,6 +25,8 @@ export class Resumption {
     for (const event of events) {
       this.standings.apply(event);
       if (event.type === "step_started") this.#started(event);
+      if (event.type === "tool_ended" && "passedDiff" in event)
+        this.passedDiffs.set(event.path, String(event.passedDiff));
       const path = effectPath(event);
       if (path !== undefined) this.#queue(event.type, path).push(event);
     }

@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { answerQuotes } from "../conductor/budget.ts";
-import { conductRoot } from "../conductor/root.ts";
-import type { Parts } from "../conductor/workflow.ts";
+import { conductRoot, type RootParts } from "../conductor/root.ts";
 import { ConductorError, messageOf } from "../errors.ts";
 import type { Limits, RunSpec } from "../domain/spec.ts";
 import type { EventBody, EventOf, RunEvent } from "../events/events.ts";
@@ -19,15 +18,17 @@ import { Samples } from "../recursion/samples.ts";
 import { type RunContext, Scope } from "../recursion/scope.ts";
 import type { SharedCap } from "../recursion/shared-cap.ts";
 import { countOf, formatUsd } from "../text/format.ts";
+import type { Workspaces } from "../workspace/workspaces.ts";
 import { RunStopped } from "./run-stopped.ts";
 
 /** The live parts that a run's spec names. */
-export interface RunDeps extends Omit<Parts, "workspaces"> {
+export interface RunDeps extends RootParts {
+  tools?: StepRequest["tools"];
   /** Fixes the project's files when the run begins, and gives the parts that work in them. */
   openProject?(
     storedId: string | undefined,
     signal: AbortSignal,
-  ): Promise<Required<Pick<Parts, "workspaces">> & Pick<Parts, "check" | "tools">>;
+  ): Promise<{ workspaces: Workspaces } & Pick<RunDeps, "check" | "tools">>;
 }
 
 export interface RunOptions extends ToolReturn {
@@ -102,7 +103,8 @@ export class Run {
       nextCallNumber: () => ++lastCall,
     };
     const scope = new Scope(context, "", limits.depth, "final");
-    this.request = { task, subtask: "", visible: [], known: NO_STANDINGS, tools: deps.tools, scope };
+    const start = this.record.spec.workspace && { snapshot: undefined, conflicts: [] };
+    this.request = { task, subtask: "", visible: [], known: NO_STANDINGS, start, tools: deps.tools, scope };
     this.#deps = deps;
     this.#isStored = options.isStored ?? false;
     if (!history) refuseTinyBudget(deps.pool, this.request);
@@ -142,7 +144,7 @@ export class Run {
     clock.start();
     const cancelDeadline = clock.when(() => deadline, timeIsUp);
     let ending: Ending;
-    let parts: Parts = this.#deps;
+    let parts = this.#deps;
     try {
       parts = await this.#withProject();
       const { path, reply, check } = await conductRoot(parts, { ...this.request, tools: parts.tools });
@@ -158,10 +160,11 @@ export class Run {
     return this.record.result;
   }
 
-  async #withProject(): Promise<Parts> {
+  async #withProject(): Promise<RunDeps> {
     const opened = await this.#deps.openProject?.(this.#isStored ? this.id : undefined, this.#stop.signal);
     if (!opened) return this.#deps;
     const { sandbox, settings } = opened.workspaces;
+    for (const warning of sandbox?.warnings ?? []) this.warn(warning);
     const confined = sandbox && {
       name: sandbox.name,
       files: sandbox.confines.files,

@@ -49,7 +49,7 @@ export async function applyReplyDiff(
 /** `paths` are from the repository's top. */
 function touches({ from, to }: FileChange, paths: readonly string[], workspaces: Workspaces): boolean {
   const named = [from, to].flatMap((path) =>
-    path ? [path, path.replace(/^[ab]\//, "")].map(posix.normalize) : [],
+    path ? [path, path.replace(/^[ab]\//, "")].map((each) => posix.normalize(each)) : [],
   );
   return paths.some((path) =>
     named.some((name) => [path, workspaces.shown(path), posix.join(workspaces.top, path)].includes(name)),
