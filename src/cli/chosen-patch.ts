@@ -1,6 +1,7 @@
 import type { WorkspaceSpec } from "../domain/spec.ts";
 import { checkOf, type Ranked } from "../domain/standings.ts";
 import { ConductorError } from "../errors.ts";
+import { stepsOf } from "../events/result.ts";
 import type { RunRecord } from "../events/run-record.ts";
 import { oneLine } from "../text/shorten.ts";
 
@@ -28,7 +29,9 @@ export function chosenPatch(record: RunRecord, step: string | undefined): Chosen
   else if (step !== undefined && !record.step(step)) why = "There is no such step.";
   else if (result.status === "running") why = "It is still running.";
   else if (!candidate) why = "It gave no answer.";
-  const others = standings.candidates.filter(({ reply }) => reply.patch).map(({ path }) => path);
+  const others = [...stepsOf(result.rounds)]
+    .map(({ path }) => path)
+    .filter((path) => standings.candidate(path)?.reply.patch);
   const hint =
     others.length > 0 ? ` These steps have one, for --step: ${oneLine(others.join(", "), 400)}.` : "";
   const whose = step === undefined ? "Run" : `Step ${oneLine(step, 40)} of run`;

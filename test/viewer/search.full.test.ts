@@ -40,6 +40,7 @@ test("a search shows its candidates, its tool calls and its patch", async () => 
   expect(await page.locator(".graph .icon-star").count()).toBe(1);
   expect(await box(page, answerFrom!).locator(".icon-star").count()).toBe(1);
   expect(await box(page, "1").innerText()).toContain("1 of 3 passed");
+  await page.getByText(/^Commands were confined by /).waitFor();
   const shown = region(page, "Patch");
   expect(await shown.locator(".diff > p").innerText()).toMatch(/^split\.mjs\s+\+4\s+−2$/);
   expect(await shown.locator(".added").first().locator("td").allTextContents()).toEqual([

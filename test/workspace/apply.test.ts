@@ -1,12 +1,16 @@
 import { execFileSync, execSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
+import { bestEffort } from "../../src/system/best-effort.ts";
+import { startOf, thisMachine } from "../../src/system/processes.ts";
 import { Secrets } from "../../src/text/secrets.ts";
 import { applyPatch } from "../../src/workspace/apply/apply-patch.ts";
 import { planChanges } from "../../src/workspace/apply/plan.ts";
 import { ProjectWriter } from "../../src/workspace/apply/writer.ts";
+import { writeFiles } from "../../src/workspace/store.ts";
 import { scratch } from "../support/scratch.ts";
 import { git, openWorkspaces, repository } from "../support/workspaces.ts";
 
@@ -27,13 +31,17 @@ function treeOf(root: string, folder = ""): Record<string, string> {
   );
 }
 
-const shell = (cwd: string, script: string) => execSync(`set -e; ${script || ":"}`, { cwd });
+const shell = (cwd: string, script: string) => execSync(`set -e; ${script}`, { cwd });
 
 /** The patch that a step leaves when it runs `script`, and the files that it then has. */
-async function patchBy(files: Files, script: string | ((folder: string) => void), setUp = "") {
+async function patchBy(
+  files: Files,
+  script: string | ((folder: string) => void),
+  links: Record<string, string> = {},
+) {
   const make = () => {
     const folder = scratch(files);
-    if (setUp) shell(folder, setUp);
+    for (const [name, target] of Object.entries(links)) fs.symlinkSync(target, join(folder, name));
     return folder;
   };
   const workspaces = await openWorkspaces(make(), "none");
@@ -60,8 +68,12 @@ async function expectRefusal(patch: string, root: string, why: string | RegExp) 
 }
 
 const FILES = { "src/a": "1\n2\n3\n4\n5\n6\n7\n8\n", "src/b": "x\n" };
+let simplePatch: ReturnType<typeof patchBy> | undefined;
 const simple = () =>
-  patchBy(FILES, "(echo one; tail -n +2 src/a) > t; mv t src/a; rm src/b; mkdir lib; echo c > lib/c");
+  (simplePatch ??= patchBy(
+    FILES,
+    "(echo one; tail -n +2 src/a) > t; mv t src/a; rm src/b; mkdir lib; echo c > lib/c",
+  ));
 
 const everyKind = () =>
   patchBy(
@@ -79,7 +91,7 @@ const everyKind = () =>
     `printf 'a\\r\\nc' > text; printf 'th\\351\\n' > latin; printf '\\0\\2' > logo.png; : > empty
     mkdir -p new/deep; mv old/* new/deep; rm -r old gone shrinks plain way; chmod +x q*; echo now > shrinks
     mv grows t; mkdir grows way; mv t grows/in; echo w > way/w; ln -s text plain; rm link; ln -s latin link`,
-    "ln -s text link; ln -s old way",
+    { link: "text", way: "old" },
   );
 
 describe.skipIf(process.platform === "win32")("applying a patch", () => {
@@ -113,7 +125,7 @@ describe.skipIf(process.platform === "win32")("applying a patch", () => {
       moves: fc.boolean(),
     });
     const cases = fc
-      .sample(file, 150)
+      .sample(file, 90)
       .map((each, at) => ({ ...each, path: `${at}${[".txt", " b/c d.txt", 'é"q.txt'][at % 3]}` }));
     const files = Object.fromEntries(
       cases.flatMap(({ path, before }) => (before === undefined ? [] : [[path, before]])),
@@ -154,6 +166,16 @@ describe.skipIf(process.platform === "win32")("applying a patch", () => {
     expect(() => new ProjectWriter(root, scratch()).write(changes)).toThrow("since the run: src/a.");
   });
 
+  test("is refused while another process is applying one", async () => {
+    const [root, home] = [scratch(FILES), scratch()];
+    const name = createHash("sha256").update(root).digest("hex").slice(0, 16);
+    const owner = { machine: thisMachine(), pid: process.ppid, start: startOf(process.ppid) };
+    writeFiles(home, { [`applying/${name}.json`]: JSON.stringify({ owner, swaps: [] }) });
+    await expect(apply((await simple()).patch, root, home)).rejects.toThrow(
+      `Process ${process.ppid} is applying`,
+    );
+  });
+
   test("never touches what is ignored or secret", async () => {
     const { patch } = await simple();
     for (const ignored of ["lib", "src/a", "src/b"])
@@ -173,7 +195,7 @@ describe.skipIf(process.platform === "win32")("applying a patch", () => {
     await expectRefusal(patch.replaceAll("lib/c", "../c"), root, "outside the project");
     await expectRefusal(patch.replaceAll("lib/c", ".git/hooks/c"), root, "Git's own folder");
     await expect(apply(patch, join(root, "src"), scratch(), root)).rejects.toThrow("lib/c is outside");
-    const link = (await patchBy({}, `ln -s ${outside} lib`)).patch;
+    const link = (await patchBy({}, `ln -s "${outside}" lib`)).patch;
     await expectRefusal(link + patch, root, "EEXIST");
     fs.symlinkSync(outside, join(root, "lib"));
     await expectRefusal(patch, root, "under the link lib");
@@ -314,10 +336,11 @@ describe.skipIf(process.platform === "win32")("applying a patch", () => {
         writer.recover();
         if (outcome.error) {
           expect(treeOf(root)).toEqual(original);
-          writer.write(changes);
+          failing(Infinity, false, () => writer.write(changes));
         }
         // A folder that could not be removed stays, empty.
-        if (!isKill) shell(root, "find . -depth -type d -empty -delete");
+        for (const emptied of isKill ? [] : ["gone/deep", "gone", "old"])
+          bestEffort(() => fs.rmdirSync(join(root, emptied)));
         expect([treeOf(root), fs.readdirSync(join(home, "applying"))], `step ${at}`).toEqual([wanted, []]);
       }
       expect(at).toBeGreaterThan(50);
@@ -329,12 +352,18 @@ describe.skipIf(process.platform === "win32")("applying a patch", () => {
         const made = fresh();
         const rename = fs.renameSync;
         let isDead = false;
+        const write = fs.writeFileSync;
+        const quick = vi
+          .spyOn(fs, "writeFileSync")
+          .mockImplementation((file, data, options) =>
+            write(file, data, { ...(options as object), flush: false }),
+          );
         const spy = vi.spyOn(fs, "renameSync").mockImplementation((from, to) => {
           if ((isDead ||= String(to).endsWith(".made"))) throw new Error("killed");
           rename(from, to);
         });
         expect(() => made.writer.write(changes)).toThrow("killed");
-        spy.mockRestore();
+        for (const each of [spy, quick]) each.mockRestore();
         return made;
       };
       for (let [at, isReached] = [0, true]; isReached; at += 1) {

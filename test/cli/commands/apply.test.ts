@@ -162,7 +162,7 @@ test.skipIf(process.platform === "win32")(
     );
     const killer = `const fs = require("fs"), { renameSync } = fs;
     fs.renameSync = (from, to) => to === ${JSON.stringify(join(project, "sum.js"))} ? process.kill(process.pid, 9) : renameSync(from, to);`;
-    const NODE_OPTIONS = `--require ${join(scratch({ "kill.cjs": killer }), "kill.cjs")}`;
+    const NODE_OPTIONS = `--require "${join(scratch({ "kill.cjs": killer }), "kill.cjs")}"`;
     expect((await run(["apply", id], { env: { NODE_OPTIONS } })).code).toBe(null);
     expect([sum(), existsSync(join(project, "lib/new.js"))]).toEqual([FILES["sum.js"], true]);
     writeFileSync(join(home, "config.json"), "{");
@@ -174,6 +174,24 @@ test.skipIf(process.platform === "win32")(
   },
 );
 
+test("a run that had no sandbox tests again with none, also a refused patch that is forced", async () => {
+  const [project, outside] = [scratch(FILES), join(scratch(), "written")];
+  const { call, home, config } = await answering(
+    `${fix(3)}--- test.js\n+++ test.js\n@@\n-${FILES["test.js"]}+require("./mine.js");\n`,
+    { sandbox: "none" },
+  );
+  const { id } = JSON.parse(
+    (await call(["solve", "Fix it.", "--json", "--effort", "low", ...inProject(project)])).stdout,
+  );
+  writeFileSync(join(home, "config.json"), JSON.stringify({ workers: config.workers }));
+  writeFileSync(join(project, "mine.js"), `require("fs").writeFileSync(${JSON.stringify(outside)}, "");`);
+  expect(await call(["apply", id, "--step", "1.1"])).toMatchObject(failure(/was refused.*--force/));
+  expect([(await call(["apply", id, "--step", "1.1", "--force"])).code, existsSync(outside)]).toEqual([
+    0,
+    true,
+  ]);
+});
+
 test("a diff that no check saw is warned of, and is no patch", async () => {
   const { call, id, warnings } = await solved(fix(3), () => ["--check", "node -e 0"]);
   expect(warnings).toContainEqual(expect.stringContaining("never read it"));
@@ -183,7 +201,11 @@ test("a diff that no check saw is warned of, and is no patch", async () => {
 test.skipIf(process.platform === "win32")(
   "the next command removes what kill -9 left of a check",
   async () => {
-    const [{ start, call }, TMPDIR, pidFile] = [await answering(fix(3)), scratch(), join(scratch(), "pid")];
+    const [{ start, call }, TMPDIR, pidFile] = [
+      await answering(fix(3), { sandbox: "none" }),
+      scratch(),
+      join(scratch(), "pid"),
+    ];
     const check = `echo $$ > "${pidFile}"; exec sleep 60`;
     const { child, exit } = start(["solve", "Fix it.", "--project", scratch(FILES), "--check", check], {
       env: { TMPDIR },
