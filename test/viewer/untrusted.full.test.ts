@@ -79,13 +79,18 @@ test("tool calls, a check's output and a patch that are full of HTML stay text",
   const patch = ["--- /dev/null", "+++ b/<img src=x>", `@@ -0,0 +1,${lines.length} @@`, ...lines, ""].join(
     "\n",
   );
+  const binary =
+    "diff --git a/logo.png b/logo.png\nindex 1..2 100644\nGIT binary patch\nliteral 2\nJcmZQz0ssI600RI3\n\n";
   const call = { id: "1", name, arguments: JSON.stringify({ path: html }) };
   const added: RunEvent[] = [
     { type: "tool_started", path: "1.1", worker: "scout", call, at: 1 },
     { type: "tool_ended", path: "1.1", id: "1", text: html, at: 1 },
-    { type: "checked", path: "1", step: "1.1", passed: true, output: html, patch, at: 1 },
+    { type: "checked", path: "1", step: "1.1", passed: true, output: html, at: 1 },
   ];
   const events = engine.runs.store.events(id);
+  for (const event of events)
+    if (event.type === "step_ended" && event.outcome.status === "done")
+      event.outcome = { ...event.outcome, patch: patch + binary };
   events.splice(-1, 0, ...added);
   const file = join(home, "run.html");
   writeFileSync(file, runAsHtml(events));
@@ -97,7 +102,8 @@ test("tool calls, a check's output and a patch that are full of HTML stay text",
   expect(await region(page, "Result").locator("pre").textContent()).toBe(html);
   expect(await region(page, "Check passed, score 1").locator("pre").textContent()).toBe(html);
   expect(await page.locator(".diff td:last-child").allTextContents()).toEqual(lines);
-  expect(await page.locator(".diff code").innerText()).toBe("<img src=x> (new)");
+  expect(await page.locator(".diff code").allInnerTexts()).toEqual(["<img src=x> (new)", "logo.png"]);
+  expect(await page.locator(".diff").last().innerText()).toContain("binary");
   expect(await page.locator("main").locator(`${PLANTED}, a`).count()).toBe(0);
   expect(await page.evaluate("window.ran")).toBeUndefined();
   expect(trap.heard.connections).toBe(0);

@@ -52,11 +52,20 @@ export function Patch({ runId, step, patch, check, button }: Props): VNode {
 
 function filesOf(patch: string): StructuredPatch[] | undefined {
   try {
-    const files = patch.split("\n", MOST_LINES + 1).length > MOST_LINES ? [] : parsePatch(patch);
+    const files =
+      patch.split("\n", MOST_LINES + 1).length > MOST_LINES
+        ? []
+        : patch.split(/(?<=\n)(?=diff --git )/).flatMap(parseSection);
     return files.length > 0 && files.every((file) => file.oldFileName) ? files : undefined;
   } catch {
     return undefined;
   }
+}
+
+/** The parser takes Git's binary data for a file with no changes. */
+function parseSection(section: string): StructuredPatch[] {
+  const isBinary = section.includes("\nGIT binary patch\n");
+  return parsePatch(section).map((file) => (isBinary ? { ...file, isBinary } : file));
 }
 
 function File({ file }: { file: StructuredPatch }): VNode {
@@ -67,8 +76,14 @@ function File({ file }: { file: StructuredPatch }): VNode {
     <div class="diff">
       <p>
         <code class="grow">{name}</code>
-        <ins>+{count("+")}</ins>
-        <del>−{count("-")}</del>
+        {file.isBinary ? (
+          <span class="quiet">binary</span>
+        ) : (
+          <>
+            <ins>+{count("+")}</ins>
+            <del>−{count("-")}</del>
+          </>
+        )}
       </p>
       {lines.length > 0 && (
         <table aria-label={`Changes to ${name}`}>
