@@ -23,7 +23,7 @@ for (let file = 0; file < FILES; file++) {
   writeFileSync(join(folder, `file-${file}.ts`), [...lines, ...calls.filter(Boolean)].join("\n"));
 }
 
-const search = searchTool(root, new Secrets());
+const search = searchTool({ project: root, folderToRead: async () => root } as never, new Secrets());
 const { signal } = new AbortController();
 for (const [pattern, hits] of [
   ["roundRefund", 20],

@@ -1,7 +1,7 @@
 // The runs and previews that release 0.2.0 stored. Never edit the fixtures: add a migration.
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import Sqlite from "libsql";
 import { describe, expect, onTestFinished, test } from "vitest";
 import type { Check, Result, RoundResult } from "../src/index.ts";
@@ -147,16 +147,15 @@ describe("an interrupted run", () => {
       {
         workers: [{ ...coder, provider: "openai-compatible" }],
         checks: { sums: { command: [process.execPath, "check.cjs", checkLog], inProject: true } },
+        sandbox: { write: [dirname(checkLog)] },
       },
       { home },
     );
     const { id, usage } = results.toolLoop;
-    expect(await library.resume(id)).toMatchObject({
-      status: "done",
-      answer: "Done.",
-      patch: results.tried.patch,
-      usage: { calls: usage.calls + 1 },
-    });
+    const result = await library.resume(id);
+    expect(result).toMatchObject({ status: "done", answer: "Done.", usage: { calls: usage.calls + 1 } });
+    const contents = (patch = "") => patch.match(/^index .*/gm)?.sort();
+    expect(contents(result.patch)).toEqual(contents(results.tried.patch));
     const toolResults = server.requests.map(({ body }) =>
       body.messages.filter(({ role }) => role === "tool").map(({ content }) => content),
     );

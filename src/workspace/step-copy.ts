@@ -1,5 +1,14 @@
-import { copyFileSync, lstatSync, mkdirSync, realpathSync, statSync, utimesSync } from "node:fs";
-import { dirname, join } from "node:path";
+import {
+  copyFileSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join, sep } from "node:path";
 import type { Access, Mount, Sandbox } from "../sandbox/sandbox.ts";
 import { bestEffort } from "../system/best-effort.ts";
 import { removeTree } from "../system/remove-tree.ts";
@@ -8,6 +17,8 @@ import type { FrozenProject } from "./frozen-project.ts";
 import type { Move } from "./relocate.ts";
 import { GIT_ATTRIBUTES, GIT_CONFIG, type WorkTree, writeFiles } from "./store.ts";
 import type { Placed } from "./support.ts";
+
+const MOST_LOOKED_AT = 1500;
 
 /** What git shows in a copy: one commit, which holds the sources and nothing else. */
 export interface History {
@@ -74,6 +85,30 @@ export class StepCopy {
       temp: folder("tmp"),
       move,
     };
+  }
+
+  /** By the file system's own clock, which may be coarser than ours. */
+  markTime(): void {
+    writeFileSync(`${this.tree.index}.time`, "now");
+  }
+
+  /** False only if nothing was written since `markTime`. Most commands write nothing, and in a small project to look is quicker than to start git. */
+  mayHaveChanged(): boolean {
+    const { sources, support } = this.#project;
+    if (sources.size > MOST_LOOKED_AT) return true;
+    const since = statSync(`${this.tree.index}.time`).ctimeMs;
+    const passedOver = new Set([
+      join(this.tree.folder, ".git"),
+      ...support.map(({ path }) => this.copy.at(path)),
+    ]);
+    let room = 2 * MOST_LOOKED_AT;
+    const isNewer = (path: string): boolean => {
+      const stats = lstatSync(path);
+      if (stats.ctimeMs >= since || --room < 0) return true;
+      const names = stats.isDirectory() ? readdirSync(path) : [];
+      return names.some((name) => !passedOver.has(path + sep + name) && isNewer(path + sep + name));
+    };
+    return bestEffort(() => isNewer(this.tree.folder)) ?? true;
   }
 
   /** Whether a path from the top is a file or a link of at most `largest` bytes, with no link on the way to it. */

@@ -73,7 +73,7 @@ export class StepWorkspace implements Workspace {
   folderToWrite(): Promise<string> {
     return this.#inTurn(async () => {
       const loan = await this.#borrow();
-      loan.touchedBy ??= "edit";
+      touch(loan, loan.touchedBy ?? "edit");
       return this.#folderOf(loan);
     });
   }
@@ -89,11 +89,10 @@ export class StepWorkspace implements Workspace {
   exec(command: readonly string[], options: ExecOptions): Promise<Executed> {
     return this.#inTurn(async () => {
       const { release, ...confined } = await this.#confine(command);
-      const { home } = this.#shared;
-      // A daemon that stayed could write to the copy while it is read.
-      const result = await runInterleaved({ ...options, ...confined, home, endsDaemons: true }).finally(
-        release,
-      );
+      const { home, sandbox } = this.#shared;
+      // A daemon that stayed could write to the copy while it is read. A sandbox with namespaces ends them itself.
+      const endsDaemons = !sandbox?.mounts;
+      const result = await runInterleaved({ ...options, ...confined, home, endsDaemons }).finally(release);
       const back = new Map([...(this.#loan?.access?.move ?? [])].map(([original, copy]) => [copy, original]));
       return back.size > 0 ? { ...result, transcript: relocate(result.transcript, back) } : result;
     });
@@ -105,7 +104,9 @@ export class StepWorkspace implements Workspace {
       if (!loan?.touchedBy) return this.#snapshot;
       const { store, excludesFile } = this.#shared;
       const { copy } = loan;
-      const { changed, added } = await store.changesIn(copy.tree, this.#prefix, excludesFile);
+      const { changed, added } = copy.mayHaveChanged()
+        ? await store.changesIn(copy.tree, this.#prefix, excludesFile)
+        : { changed: [], added: [] };
       const isHeld = (path: string): boolean => copy.holds(path, LARGEST_SOURCE);
       const present = changed.filter(isHeld);
       for (const path of added) {
@@ -172,7 +173,7 @@ export class StepWorkspace implements Workspace {
     const loan = await this.#borrow();
     const folder = this.#folderOf(loan);
     const { move, ...access } = (loan.access ??= await this.#lender.equip(loan.copy));
-    loan.touchedBy = "command";
+    touch(loan, "command");
     if (!move) return sandbox.confine(command, { ...access, cwd: this.project });
     const moved = command.map((part) => relocate(part, move));
     return sandbox.confine(moved, { ...access, cwd: folder, env: relocateEnvironment(access.env, move) });
@@ -183,4 +184,9 @@ export class StepWorkspace implements Workspace {
       touchedBy === "command" && (this.#shared.isOutput(path) || isProgram(join(copy.tree.folder, path)));
     return !isOutput && (await this.#shared.project.whyNotKept(path)) === undefined;
   }
+}
+
+function touch(loan: Loan, by: Loan["touchedBy"]): void {
+  if (!loan.touchedBy) loan.copy.markTime();
+  loan.touchedBy = by;
 }

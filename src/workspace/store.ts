@@ -179,7 +179,7 @@ export class SnapshotStore {
     const sections = async (...settings: string[]): Promise<string[] | undefined> => {
       const args = [...settings, "diff-tree", "-p", "-M", "--binary", "--full-index", from, to];
       const { ended, stdout } = await tryGit(args, { ...this.#bare, maxOutputBytes: LONGEST_PATCH });
-      return ended === "exit" ? stdout.split(/(?<=\n)(?=diff --git )/) : undefined;
+      return ended === "exit" ? sectionsOf(stdout) : undefined;
     };
     const asText = await sections();
     if (!asText?.some((section) => section.includes("\ufffd"))) return asText?.join("");
@@ -187,6 +187,16 @@ export class SnapshotStore {
     const asBinary = await sections("-c", `core.attributesFile=${join(this.folder, "info", "as-binary")}`);
     return asBinary
       ?.map((binary, index) => (asText[index]?.includes("\ufffd") ? binary : asText[index]))
+      .join("");
+  }
+
+  /** All the text, old and new, of the files that a patch holds as binary. */
+  async encodedIn(patch: string, from: string, to: string): Promise<string> {
+    const isEncoded = sectionsOf(patch).map((section) => /^GIT binary patch$/m.test(section));
+    if (!isEncoded.includes(true)) return "";
+    const whole = await git(["diff-tree", "-p", "-M", "--text", "--unified=100000000", from, to], this.#bare);
+    return sectionsOf(whole)
+      .filter((_, index) => isEncoded[index])
       .join("");
   }
 
@@ -200,6 +210,11 @@ export class SnapshotStore {
       env: { GIT_DIR: this.folder, GIT_WORK_TREE: folder, GIT_INDEX_FILE: index, ...env },
     };
   }
+}
+
+/** One for each file of a patch. */
+export function sectionsOf(patch: string): string[] {
+  return patch.split(/(?<=\n)(?=diff --git )/);
 }
 
 export function writeFiles(folder: string, files: Record<string, string | Buffer>): void {

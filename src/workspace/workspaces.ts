@@ -13,7 +13,7 @@ import type { Secrets } from "../text/secrets.ts";
 import { type FrozenProject, freeze } from "./frozen-project.ts";
 import { type History, StepCopy } from "./step-copy.ts";
 import { type Lender, type Shared, StepWorkspace } from "./step-workspace.ts";
-import { SnapshotStore } from "./store.ts";
+import { SnapshotStore, sectionsOf } from "./store.ts";
 import { type Placed, place } from "./support.ts";
 
 /** The start of a conflict's mark, as a line that a patch adds. */
@@ -137,16 +137,27 @@ export class Workspaces implements Shared {
       store.changedPaths(base, snapshot),
       store.patch(base, snapshot),
     ]);
-    // What a patch adds is a model's own. Only the lines that were there can hold a token of the user's.
-    await settings.secrets.learn(patch?.replace(/^\+.*\n/gm, "") ?? "");
-    const marked =
-      patch?.split(/(?<=\n)(?=diff --git )/).filter((section) => CONFLICT_MARK.test(section)) ?? [];
+    const without = (whyNoPatch: string, conflicts: string[] = []): Changes => ({
+      paths,
+      conflicts,
+      whyNoPatch,
+    });
+    if (patch === undefined) return without("The change is over 16 MiB. Remove what was generated.");
+    const marked = sectionsOf(patch).filter((section) => CONFLICT_MARK.test(section));
     const conflicts = paths.filter((path) => marked.some((section) => section.includes(`+++ b/${path}`)));
-    if (patch === undefined)
-      return { paths, conflicts, whyNoPatch: "The change is over 16 MiB. Remove what was generated." };
-    if (marked.length === 0) return { paths, conflicts, patch: settings.secrets.hide(patch) || undefined };
     const where = conflicts.map((path) => this.shown(path)).join(", ") || "the files";
-    return { paths, conflicts, whyNoPatch: `The marks of a conflict between steps are still in ${where}.` };
+    if (marked.length > 0)
+      return without(`The marks of a conflict between steps are still in ${where}.`, conflicts);
+
+    const { secrets } = settings;
+    const encoded = await store.encodedIn(patch, base, snapshot);
+    // What a patch adds is a model's own. Only the lines that were there can hold a token of the user's.
+    await secrets.learn((patch + encoded).replace(/^\+.*\n/gm, ""));
+    if (secrets.hide(encoded) !== encoded)
+      return without(
+        "It changes a file that holds a key and is not UTF-8 text, where the key cannot be hidden. Leave that file as it was.",
+      );
+    return { paths, conflicts, patch: secrets.hide(patch) || undefined };
   }
 
   /** A path from the repository's top, as one from the project's folder. */

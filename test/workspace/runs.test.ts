@@ -121,6 +121,14 @@ it("a token in a file is sent and stored hidden, and an edit keeps it", async ()
   expect(sent() + JSON.stringify(result)).not.toContain(token);
 });
 
+it("a key in a file that is not UTF-8 is never stored in a patch", async () => {
+  const token = `ghp_${"z1B2c3D4e5F6g7H8i9J0".repeat(2).slice(0, 36)}`;
+  const project = scratch({ "old.ini": Buffer.from(`token = ${token}\ncaf\xe9\n`, "latin1") });
+  const { conductor } = await scriptedTeam({ "*": [sh("echo more >> old.ini")] });
+  const { patch, status, warnings } = await conductor.solve("t", { project, plan });
+  expect([patch, status, warnings]).toEqual([undefined, "partial", [expect.stringContaining("holds a key")]]);
+});
+
 it("workers are told the check, its first result and the project's guide", async () => {
   const project = scratch({ "AGENTS.md": "Use tabs.", "CLAUDE.md": "Unread." });
   const checks = {
