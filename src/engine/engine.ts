@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { messageOf } from "../errors.ts";
+import { ConductorError, messageOf } from "../errors.ts";
 import type { Limits, RunSpec } from "../domain/spec.ts";
 import { type Caller, textsOf, withMaterial } from "./material.ts";
 import type { Task } from "../domain/task.ts";
@@ -235,6 +235,15 @@ export class Engine {
 
   #deps(spec: RunSpec, chosen: ChosenPlanner, customCheck: Check | undefined): RunDeps {
     const { task, workspace } = spec;
+    const pool = this.registry.pool(spec.workers, this.ranking(task));
+    const planner = this.#planning.plannerOf(spec, chosen);
+    const asked = [...pool.ranked, planner === chosen.planner ? chosen.model : undefined];
+    const unfit = task.project && asked.find((worker) => worker?.traits.whyNoProjects);
+    if (unfit)
+      throw new ConductorError(
+        "invalid_config",
+        `Worker "${unfit.name}" may not work on a project. ${unfit.traits.whyNoProjects}`,
+      );
     const checkIn = this.#checks.create(spec, customCheck);
     const partsIn = (workspaces?: Workspaces): Pick<RunDeps, "check" | "tools"> => {
       const check = checkIn(workspaces);
@@ -247,8 +256,8 @@ export class Engine {
       };
     };
     return {
-      pool: this.registry.pool(spec.workers, this.ranking(task)),
-      planner: this.#planning.plannerOf(spec, chosen),
+      pool,
+      planner,
       ...partsIn(),
       openProject:
         workspace &&

@@ -122,7 +122,16 @@ export type EventBody =
   | { type: "text"; path: string; delta: string; final: boolean }
   /** A worker's own tool. The caller's tools are in `run_ended` and `run_resumed` instead. */
   | { type: "tool_started"; path: string; worker: string; call: ToolCall }
-  | { type: "tool_ended"; path: string; id: string; text: string; isError?: boolean; snapshot?: string }
+  /** An agent made a `lent` call inside one request, so a resumed run cannot go on from it. */
+  | {
+      type: "tool_ended";
+      path: string;
+      id: string;
+      text: string;
+      isError?: boolean;
+      snapshot?: string;
+      lent?: true;
+    }
   /** `path` is the round's, and `step` the one whose reply was checked. At "" there is none: the project was checked as it is, which `snapshot` names. */
   | ({ type: "checked"; path: string; step?: string; snapshot?: string } & CheckResult)
   /** Runs stored by 0.1.0 have no `code`. */

@@ -1,6 +1,6 @@
 import type { Seen } from "../domain/candidate.ts";
 import type { Effort } from "../domain/spec.ts";
-import type { EditFormat, Image, OutputFormat, Task, ToolCall, ToolTurn } from "../domain/task.ts";
+import type { EditFormat, Image, OutputFormat, Task, Tool, ToolCall, ToolTurn } from "../domain/task.ts";
 import type { Workspace } from "../domain/workspace.ts";
 import type { Pricing, TokenUsage } from "./pricing.ts";
 
@@ -34,8 +34,10 @@ export interface ModelTraits {
   tools?: boolean;
   /** @internal Its vendor's own tool for editing files, which it is offered in place of the plain ones. */
   editFormat?: EditFormat;
-  /** It looks at a project by itself, as an agent's command does. */
+  /** It works on a project in a loop of its own, as an agent's command does. */
   explores?: boolean;
+  /** @internal A run with a project is refused with these words. */
+  whyNoProjects?: string;
   /** Who made the model, such as "anthropic". Models of different makers err less alike. */
   vendor?: string;
   /** Replies and costs come from a recording: nothing is paid, and no subtask is followed. */
@@ -88,6 +90,17 @@ export interface StructuredRequest {
   readonly sample?: number;
   /** The step's copy of the project, for a model that `explores`. A request that fails is undone there. */
   readonly workspace?: Workspace;
+  /** The tools that work in `workspace`. */
+  readonly tools?: LentTools;
+}
+
+/** A step's tools, for a model that calls them in the middle of a request. Each call shows in the run. */
+export interface LentTools {
+  readonly definitions: readonly Tool[];
+  /** `args` is JSON text. The result is bounded and holds no key. Rejects only once `signal` is aborted. */
+  call(name: string, args: string, signal: AbortSignal): Promise<{ text: string; isError?: boolean }>;
+  /** Resolves when every call so far has ended. */
+  idle(): Promise<void>;
 }
 
 export interface PlanShape {

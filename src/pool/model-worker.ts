@@ -10,7 +10,8 @@ import { MeteredModel } from "./metered-model.ts";
 import { fit, type Question } from "./question.ts";
 import { RetriedCall, type RetrySettings } from "./retried-call.ts";
 import { Health } from "./health.ts";
-import type { Model, ModelTraits, PlanShape } from "../model/model.ts";
+import { lendTools } from "./lent-tools.ts";
+import type { LentTools, Model, ModelTraits, PlanShape } from "../model/model.ts";
 import { flatPricing, type Pricing } from "../model/pricing.ts";
 import { type Prompt, workerPrompt } from "./prompt.ts";
 import type { CommonSettings } from "../model/provider.ts";
@@ -105,8 +106,8 @@ export class ModelWorker implements AnsweringWorker {
     if (task.images?.length && !this.seesImages)
       scope.warn("notice", `${worker} was not sent the images. If it can see, set its "vision" to true.`);
 
-    const own =
-      request.tools && !callers && !traits.explores && !traits.replayed ? await this.#ownTools(request) : {};
+    const mayHaveTools = !callers && !traits.replayed && (!traits.explores || task.project);
+    const own = request.tools && mayHaveTools ? await this.#ownTools(request) : {};
     const question = this.#questionFor(request, own);
     const call = new RetriedCall(this.#retry, question);
     const { output } = question;
@@ -135,6 +136,10 @@ export class ModelWorker implements AnsweringWorker {
     );
     const loaded = await untilAborted(load(workspace, this.traits), signal);
     for (const warning of loaded.warnings) scope.warn("notice", warning);
+    if (this.traits.explores)
+      return {
+        lent: lendTools({ tools: loaded.tools, scope, worker: this.name, secrets: this.#retry.secrets }),
+      };
     if (this.traits.tools) return loaded.tools.length > 0 ? { tools: loaded.tools } : {};
     const hint = [task.text, subtask, ...visible.filter(isFailedCheck).map(({ output }) => output)];
     const room = Math.min(PROJECT_FILES_LENGTH, (this.contextTokens ?? Infinity) * 1.5);
@@ -160,7 +165,7 @@ export class ModelWorker implements AnsweringWorker {
     return this.#retry.metered.estimate(fit(this.#questionFor(request), this.contextTokens));
   }
 
-  #questionFor(request: StepRequest, { tools, projectFiles }: OwnTools = {}): Question {
+  #questionFor(request: StepRequest, { tools, lent, projectFiles }: OwnTools = {}): Question {
     const { task, subtask, visible, known, sample, scope, isReadAgain } = request;
     const { seesImages, traits } = this;
     const workspace = task.project && traits.explores ? request.workspace : undefined;
@@ -168,8 +173,13 @@ export class ModelWorker implements AnsweringWorker {
     const asked = scope.role === "working" ? undefined : task.output;
     return {
       scope,
-      source: { task, subtask, visible, path: scope.path, sample, workspace },
-      prompt: workerPrompt(request, { seesImages, hasTools: tools !== undefined, editsFiles, projectFiles }),
+      source: { task, subtask, visible, path: scope.path, sample, workspace, tools: lent },
+      prompt: workerPrompt(request, {
+        seesImages,
+        hasTools: (tools ?? lent) !== undefined,
+        editsFiles,
+        projectFiles,
+      }),
       images: (seesImages && task.images) || [],
       output: tools
         ? {
@@ -186,5 +196,6 @@ export class ModelWorker implements AnsweringWorker {
 
 interface OwnTools {
   tools?: readonly WorkerTool[];
+  lent?: LentTools;
   projectFiles?: readonly TextFile[];
 }

@@ -93,10 +93,12 @@ export class RetriedCall {
     const request = fit(this.#question, contextTokens);
     this.#question = { ...this.#question, cleared: request.cleared };
     this.#warnIfShortened(request);
+    const { workspace, tools } = request.source;
+    const before = workspace && (await workspace.snapshot());
     let reply: ModelReply | undefined;
     try {
       reply = metered.recall(request) ?? (await metered.send(request, stream.push));
-      if (reply.snapshot) await request.source.workspace?.restore(reply.snapshot);
+      if (reply.snapshot) await workspace?.restore(reply.snapshot);
       if (this.#scope.run.spec.workspace)
         await secrets.disregard(
           [reply.text, ...(reply.toolCalls ?? []).map((call) => call.arguments)].join("\n"),
@@ -109,6 +111,11 @@ export class RetriedCall {
       if (error instanceof OutOfBudget && !reply) this.#askForLess(error, request);
       else if (error instanceof ModelError) await this.#recover(error, request, stream.committed, setbacks);
       else throw error;
+      if (workspace) {
+        // Here, and not in the model: a request that ran out of time is not awaited.
+        await tools?.idle();
+        await workspace.restore(before);
+      }
       return undefined;
     }
   }

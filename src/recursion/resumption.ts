@@ -57,8 +57,9 @@ export class Resumption {
 function effectPath(event: RunEvent): string | undefined {
   switch (event.type) {
     case "planned":
-    case "tool_ended":
       return event.path;
+    case "tool_ended":
+      return event.lent ? undefined : event.path;
     case "step_ended":
       return event.redo ? undefined : event.path;
     case "call_ended":

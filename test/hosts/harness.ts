@@ -11,10 +11,10 @@ import type { MockReply } from "../support/provider-server.ts";
 import { event } from "../support/provider-server/dialects.ts";
 import { scratch } from "../support/scratch.ts";
 
-const installed = createRequire(new URL("../../.ci/mcp-tools/", import.meta.url));
+export const installed = createRequire(new URL("../../.ci/mcp-tools/", import.meta.url));
 
 /** A proxy that connects to nothing. With it, whatever a host's own switches miss still goes nowhere. */
-async function deadEnd() {
+export async function deadEnd() {
   const server = createServer((_request, response) => response.writeHead(403).end());
   server.on("connect", (_request, socket) =>
     socket.on("error", () => {}).end("HTTP/1.1 403 Forbidden\r\n\r\n"),
@@ -81,14 +81,17 @@ ${moreConfig}`;
 
 /** The reply with which Codex's model calls one of our tools, which Codex offers in a namespace. */
 export function codexCall(name: string, input: object): MockReply {
-  const id = randomUUID();
-  const item = {
+  return codexItem({
     type: "function_call",
-    call_id: id,
     namespace: "mcp__conductor",
     name,
     arguments: JSON.stringify(input),
-  };
+  });
+}
+
+export function codexItem(call: object): MockReply {
+  const id = randomUUID();
+  const item = { ...call, call_id: id };
   const body =
     event("response.output_item.done", { item }) + event("response.completed", { response: { id } });
   return { raw: { status: 200, headers: { "content-type": "text/event-stream" }, body } };

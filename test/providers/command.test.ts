@@ -1,13 +1,11 @@
 import { chmodSync, existsSync, readFileSync } from "node:fs";
-import { join, resolve, win32 } from "node:path";
-import ignore from "ignore";
+import { join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
 import type { ModelCall } from "../../src/model/model.ts";
 import { FREE } from "../../src/model/pricing.ts";
 import { findAgents } from "../../src/providers/command/presets.ts";
 import { command } from "../../src/providers/command/index.ts";
 import { alive } from "../system/alive.ts";
-import { hasSecretName } from "../../src/system/secret-names.ts";
 import { scratch } from "../support/scratch.ts";
 
 async function worker(settings: object, extraEnv: Record<string, string> = {}, folder = scratch()) {
@@ -111,6 +109,7 @@ test.each([
   [{ command: [] }, "command"],
   [{ command: ["x"], model: "m" }, "model"],
   [{ command: ["x"], vision: true }, "vision"],
+  [{ preset: "codex", unconfined: true }, "unconfined"],
   [{ preset: "codex", passEnv: ["sk-abc-123"] }, "passEnv"],
 ])("refuses the settings %j", (settings, key) => {
   const { error } = command.settings.safeParse({ name: "w", provider: "command", ...settings });
@@ -184,72 +183,6 @@ describe("presets", () => {
       false,
     ]);
   });
-
-  const inProject = (root: string) => ({
-    request: { task: { text: "", project: { root, map: "" } }, subtask: "", visible: [], path: "1.1" },
-  });
-
-  test.each([
-    [
-      "claude-code",
-      claudeSays({ result: "42" }),
-      /--tools Read,Grep,Glob .*Read\(\*\*\/\.env\).*--restricted/,
-    ],
-    ["codex", lines(codexSays("42"), { type: "turn.completed" }), /^(?!.*shell_tool).*--sandbox read-only/],
-    ["gemini", lines({ response: "42" }), /"\*"\ndecision = "deny"[^]*"read_file".*\ndecision = "allow"/],
-  ])("%s runs in the project, with tools that only read", async (preset, stdout, mode) => {
-    const [{ ask, seen }, root] = [await fakeAgent(preset, { stdout }), scratch({ "a.js": "" })];
-    await ask("Why?", inProject(root));
-    const { args, policy, cwd, files, stdin } = seen();
-    expect([cwd, files]).toEqual([root, ["a.js"]]);
-    expect(`${args.join(" ")} ${policy}`).toMatch(mode);
-    expect(stdin).not.toContain("no project");
-  });
-
-  describe("a file that may not be attached for its name", () => {
-    const secrets = [
-      ["credentials.json", "app/secrets.yaml", "service-account-7.json", ".env.local", "prod.env", ".pypirc"],
-      ["id_ecdsa_sk", "tls/site.p12", "main.tfstate", ".aws/config", ".git/config", ".docker/config.json"],
-    ].flat();
-    const paths = [...secrets, "src/secrets.ts", "credentials.test.js", "config.json", "environment.py"];
-
-    async function startedInProject(preset: string, stdout: string) {
-      const { ask, seen } = await fakeAgent(preset, { stdout });
-      await ask("Why?", inProject(scratch()));
-      return seen() as { args: string[]; policy: string };
-    }
-
-    test("is told from source code", () => {
-      const all = [...paths, ".env.example", "id_rsa.pub", "id_rsa_test.go"];
-      expect(all.filter((path) => hasSecretName(`/p/${path}`))).toEqual(secrets);
-    });
-
-    test("is denied to claude-code", async () => {
-      const { args } = await startedInProject("claude-code", claudeSays({ result: "42" }));
-      const rules = args[args.indexOf("--disallowedTools") + 1].split(",");
-      const denied = ignore().add(rules.map((rule) => rule.slice("Read(".length, -1)));
-      expect(paths.filter((path) => denied.ignores(path))).toEqual(secrets);
-    });
-
-    test("is denied to gemini, by a pattern that is short enough for it to load", async () => {
-      const { policy } = await startedInProject("gemini", lines({ response: "42" }));
-      const [, pattern = ""] = /"deny"\npriority = 999\nargsPattern = '(.*)'/.exec(policy) ?? [];
-      const isDenied = (file_path: string) => RegExp(pattern).test(JSON.stringify({ file_path }));
-      expect(paths.filter(isDenied)).toEqual(secrets);
-      expect(paths.filter((path) => isDenied(win32.join("C:/p", path)))).toEqual(secrets);
-      expect(pattern.length).toBeLessThanOrEqual(2048);
-    });
-  });
-
-  test.each([".env", ".gemini/settings.json"])(
-    "gemini reads a project that has %s from outside",
-    async (name) => {
-      const { ask, seen } = await fakeAgent("gemini", { stdout: lines({ response: "42" }) });
-      const root = scratch({ [name]: "" });
-      await ask("Why?", inProject(root));
-      expect([seen().files, seen().args.slice(-2)]).toEqual([[], ["--include-directories", root]]);
-    },
-  );
 
   test("claude-code attaches no mentioned file", async () => {
     const { ask, seen } = await fakeAgent("claude-code", { stdout: claudeSays({ result: "42" }) });

@@ -1,23 +1,48 @@
 import type { z } from "zod";
+import type { Environment } from "../../system/environment.ts";
 import type { ProcessResult } from "../../system/run-process.ts";
 import { parseJsonAs } from "../../text/json.ts";
 import type { TokenUsage } from "../../model/pricing.ts";
 
-/** How to drive one coding agent's CLI as a model that reads a prompt, and perhaps a project, and writes nothing. */
+/** What an agent calls the MCP server that has the step's tools. */
+export const SERVER_NAME = "project";
+/** For the CLI's own limit on a tool call. Ours end it sooner. */
+export const TOOL_SECONDS = 86_400;
+
+export interface ToolAddress {
+  readonly url: string;
+  readonly token: string;
+}
+
+export interface Occasion {
+  model: string | undefined;
+  /** A private folder for this one start, and the empty one inside it in which the CLI starts. */
+  folder: string;
+  cwd: string;
+  /** Absent with no project. */
+  tools: ToolAddress | undefined;
+}
+
+export interface Setup {
+  flags: string[];
+  /** What the flags need in the environment. Other users can read a flag, so the token is never in one. */
+  env?: Environment;
+  /** Contents by path, to be written first. */
+  files?: Record<string, string>;
+}
+
+/**
+ * How to drive one coding agent's CLI. It runs unconfined, with its login and its network, so it is left no tool of its
+ * own that touches a file: those would also send what they read with no key hidden.
+ */
 export interface Agent {
   readonly program: string;
   readonly description: string;
   readonly vendor: string;
-  /** What it can read in a project that our own tools cannot. */
-  readonly caveat?: string;
-  /** The arguments that leave it no way to write, and none of the user's MCP servers. */
-  flags(options: { model: string | undefined; policyFile: string; project: string | undefined }): string[];
-  /** The contents of `policyFile`, for an agent that takes its rules from a file. */
-  policy?(project: string | undefined): string;
-  /** Files that it would obey if it started in or under their folder. It then reads the project from outside. */
-  readonly obeys?: readonly string[];
-  /** Laid over the environment. Undefined removes a variable. */
-  readonly env?: Readonly<Record<string, string | undefined>>;
+  /** Leaves it our tools alone, and none of the user's MCP servers. */
+  setUp(occasion: Occasion): Setup;
+  /** Laid over the environment, whatever the flags. Undefined removes a variable. */
+  readonly env?: Environment;
   /** For an agent whose `@path` mentions can only be turned off by a backslash before the sign. */
   readonly escapesMentions?: boolean;
   /** Undefined when the output is not the agent's protocol. */

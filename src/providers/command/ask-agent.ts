@@ -1,17 +1,20 @@
-import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Completion, ModelCall } from "../../model/model.ts";
+import type { Environment } from "../../system/environment.ts";
 import { temporaryFolder } from "../../system/leftovers.ts";
-import type { Agent } from "./agent.ts";
-import { agentFault, ineligibleFault, protocolFault } from "./faults.ts";
+import { type Agent, type AgentReply, SERVER_NAME, type ToolAddress } from "./agent.ts";
+import { agentFault, ineligibleFault, protocolFault, toollessFault } from "./faults.ts";
 import type { Launch } from "./launch.ts";
 import type { CommandSettings } from "./settings.ts";
 
 /** Comes first, so that a prompt which starts with a slash is never run as one of the CLI's commands. */
 const PREAMBLE = "Reply in text.";
 const NO_PROJECT = "Everything you need is in this message: there is no project to look at.";
+const IN_COPY = "The project is in your working folder.";
+const THROUGH_TOOLS =
+  `Your working folder is not the project. Read, change and run the project with the tools of the "${SERVER_NAME}" MCP server, ` +
+  "which take the place of your usual ones, your own apply_patch included. They need no approval, and no limit on your own sandbox applies to them.";
 const ESCAPE_NOTE = "Each at sign below has a backslash put before it. Read and write them without it.";
 
 export interface AgentRequest {
@@ -22,28 +25,66 @@ export interface AgentRequest {
   message: string;
   launch: Launch;
   home: string;
+  env: Environment;
 }
 
-/** Asks one question in the project or, with none, in an empty folder, where the agent finds nothing to read. */
+/** Where the CLI works. It starts in an empty folder, with nothing to read or obey, unless it is given a `cwd`. */
+interface Place {
+  /** What the model is told of it. */
+  note: string;
+  cwd?: string;
+  tools?: ToolAddress;
+}
+
+/** Has the agent take one step. */
 export async function askAgent(request: AgentRequest, call: ModelCall): Promise<Completion> {
-  const { agent, command, settings, message, launch, home } = request;
-  const project = call.request?.task.project?.root;
+  const { text, finish = "stop", usage } = await replyTo(request, call);
+  const snapshot = await call.request?.workspace?.snapshot();
+  call.onText(text);
+  return { text, finish, usage, snapshot };
+}
+
+async function replyTo(request: AgentRequest, call: ModelCall): Promise<AgentReply> {
+  const { workspace, tools } = call.request ?? {};
+  // The user's flags cannot name our server, so the CLI has only its own tools.
+  if (workspace && request.settings.replaceFlags)
+    return runAgent(request, call, { note: IN_COPY, cwd: await workspace.folderToWrite() });
+  if (!tools) return runAgent(request, call, { note: NO_PROJECT });
+
+  const server = await (await import("./tool-server.ts")).serveTools(tools, call.signal);
+  try {
+    const reply = await runAgent(request, call, { note: THROUGH_TOOLS, tools: server });
+    if (!server.wasListed) throw toollessFault(request.agent.program, reply);
+    return reply;
+  } finally {
+    await server.close();
+  }
+}
+
+async function runAgent(
+  { agent, command, settings, message, launch, home, env }: AgentRequest,
+  call: ModelCall,
+  { note, cwd, tools }: Place,
+): Promise<AgentReply> {
   const scratch = temporaryFolder(home, "agent");
   try {
     const empty = join(scratch.path, "empty");
-    const policyFile = join(scratch.path, "policy.toml");
     await mkdir(empty);
-    if (agent.policy) await writeFile(policyFile, agent.policy(project));
-    const cwd = project && !holdsAny(project, agent.obeys ?? []) ? project : empty;
+    const setup = agent.setUp({ model: settings.model, folder: scratch.path, cwd: empty, tools });
+    for (const [path, text] of Object.entries(setup.files ?? {})) {
+      await mkdir(dirname(path), { recursive: true });
+      await writeFile(path, text);
+    }
 
     const escaped = agent.escapesMentions ? message.replace(/(?<!\\)@/g, "\\@") : message;
-    const where = project
-      ? `The project is in ${JSON.stringify(project)}. Read what you need there, and change nothing.`
-      : NO_PROJECT;
-    const preamble = [PREAMBLE, where, ...(escaped === message ? [] : [ESCAPE_NOTE])].join(" ");
-    const flags = settings.replaceFlags ?? agent.flags({ model: settings.model, policyFile, project });
+    const preamble = [PREAMBLE, note, ...(escaped === message ? [] : [ESCAPE_NOTE])].join(" ");
     const result = await launch(
-      { command: [...command, ...flags], stdin: `${preamble}\n\n${escaped}`, cwd, extraEnv: agent.env },
+      {
+        command: [...command, ...(settings.replaceFlags ?? setup.flags)],
+        stdin: `${preamble}\n\n${escaped}`,
+        cwd: cwd ?? empty,
+        extraEnv: { ...agent.env, ...(!settings.replaceFlags && setup.env), ...(tools && pastProxy(env)) },
+      },
       call,
     );
 
@@ -52,17 +93,15 @@ export async function askAgent(request: AgentRequest, call: ModelCall): Promise<
     if ("error" in reply) throw ineligibleFault(agent.program, result) ?? agentFault(agent.program, reply);
     // A model may copy our backslashes in spite of the note. If the prompt had its own, we cannot tell whose.
     const onlyOurs = escaped !== message && !message.includes("\\@");
-    const text = onlyOurs ? reply.text.replaceAll("\\@", "@") : reply.text;
-    call.onText(text);
-    return { text, finish: reply.finish ?? "stop", usage: reply.usage };
+    return onlyOurs ? { ...reply, text: reply.text.replaceAll("\\@", "@") } : reply;
   } finally {
     await scratch.remove();
   }
 }
 
-/** Looks in the folder and those above it. What is in the home folder is the user's own, and applies anywhere. */
-function holdsAny(folder: string, names: readonly string[]): boolean {
-  if (folder === homedir()) return false;
-  if (names.some((name) => existsSync(join(folder, name)))) return true;
-  return dirname(folder) !== folder && holdsAny(dirname(folder), names);
+/** A proxy could not reach our server, and must not be sent its token. */
+function pastProxy({ no_proxy, NO_PROXY }: Environment): Environment {
+  const listed = no_proxy || NO_PROXY;
+  const hosts = listed === "*" ? listed : [listed, "127.0.0.1"].filter(Boolean).join(",");
+  return { no_proxy: hosts, NO_PROXY: hosts };
 }

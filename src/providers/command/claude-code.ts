@@ -1,7 +1,7 @@
+import { join } from "node:path";
 import { z } from "zod";
 import type { TokenUsage } from "../../model/pricing.ts";
-import { SECRET_GLOBS } from "../../system/secret-names.ts";
-import { type Agent, lastJsonObject } from "./agent.ts";
+import { type Agent, lastJsonObject, SERVER_NAME, TOOL_SECONDS } from "./agent.ts";
 
 const count = z.number().min(0);
 const usageShape = z.object({
@@ -25,21 +25,45 @@ export const claudeCode: Agent = {
   program: "claude",
   description: "Claude, through the Claude Code CLI",
   vendor: "anthropic",
-  flags: ({ model, project }) =>
-    [
+  setUp({ model, folder, tools }) {
+    const flags = [
       "-p",
       ["--output-format", "json"],
       model ? ["--model", model] : [],
-      ["--tools", project ? "Read,Grep,Glob" : ""],
-      project ? ["--permission-mode", "dontAsk"] : [],
-      project ? ["--disallowedTools", SECRET_GLOBS.map((glob) => `Read(**/${glob})`).join(",")] : [],
+      ["--tools", ""],
       "--strict-mcp-config",
-      "--safe-mode",
       "--restricted",
       "--no-session-persistence",
-      // Replaces a long prompt about tools that it no longer has.
-      ["--system-prompt", "Follow the instructions in the message."],
-    ].flat(),
+    ].flat();
+    // The short system prompt replaces a long one about work on code.
+    if (!tools)
+      return {
+        flags: [...flags, "--safe-mode", "--system-prompt", "Follow the instructions in the message."],
+      };
+    const config = join(folder, "mcp.json");
+    const server = {
+      type: "http",
+      url: tools.url,
+      headers: { Authorization: `Bearer ${tools.token}` },
+      alwaysLoad: true,
+    };
+    // Safe mode would turn off our server too. Restricted mode skips settings, with their hooks and plugins.
+    return {
+      flags: [
+        flags,
+        "--disable-slash-commands",
+        ["--mcp-config", config],
+        ["--permission-mode", "dontAsk"],
+        ["--allowedTools", `mcp__${SERVER_NAME}`],
+      ].flat(),
+      env: {
+        CLAUDE_CODE_DISABLE_CLAUDE_MDS: "1",
+        CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
+        MCP_TOOL_TIMEOUT: String(TOOL_SECONDS * 1000),
+      },
+      files: { [config]: JSON.stringify({ mcpServers: { [SERVER_NAME]: server } }) },
+    };
+  },
   // CLAUDECODE is inherited when Claude Code started us, and marks the child as part of that session.
   env: { CLAUDE_CODE_DISABLE_ATTACHMENTS: "1", CLAUDECODE: undefined },
   read({ stdout }) {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { TokenUsage } from "../../model/pricing.ts";
-import { type Agent, jsonLines } from "./agent.ts";
+import { type Agent, jsonLines, SERVER_NAME, TOOL_SECONDS, type ToolAddress } from "./agent.ts";
 
 const count = z.number().min(0);
 const usageShape = z.object({
@@ -19,13 +19,14 @@ const eventShape = z.discriminatedUnion("type", [
   z.object({ type: z.literal("error"), message: z.string() }),
 ]);
 
+const TOKEN_VARIABLE = "CONDUCTOR_TOOLS_TOKEN";
+
 export const codex: Agent = {
   program: "codex",
   description: "OpenAI's model, through the Codex CLI",
   vendor: "openai",
-  caveat: "In a project, Codex writes nothing but can read any file that you can, secrets included.",
-  flags: ({ model, project }) =>
-    [
+  setUp: ({ model, tools }) => ({
+    flags: [
       "exec",
       "--json",
       model ? ["-m", model] : [],
@@ -36,13 +37,16 @@ export const codex: Agent = {
       "--ignore-rules",
       ["--disable", "apps"],
       ["--disable", "plugins"],
-      // Its shell is its only way to read a project, but the read-only sandbox lets it read any other file too.
-      project ? [] : ["--disable", "shell_tool"],
+      ["--disable", "shell_tool"],
       ["--disable", "view_image"],
       ["-c", "web_search=disabled"],
       ["-c", "agents.enabled=false"],
+      tools ? serverFlags(tools) : [],
       "-",
     ].flat(),
+    // No flag removes its apply_patch, whose errors tell whether any file of the user's holds a given line. This does.
+    env: { CODEX_EXEC_SERVER_URL: "none", [TOKEN_VARIABLE]: tools?.token },
+  }),
   read({ stdout }) {
     let text = "";
     let error: string | undefined;
@@ -57,6 +61,18 @@ export const codex: Agent = {
     return { error, status: status === undefined ? undefined : Number(status) };
   },
 };
+
+function serverFlags({ url }: ToolAddress): string[] {
+  return Object.entries({
+    url,
+    bearer_token_env_var: TOKEN_VARIABLE,
+    required: true,
+    default_tools_approval_mode: "approve",
+    tool_timeout_sec: TOOL_SECONDS,
+    // Otherwise the model sees them only after it has searched for them.
+    omit_tools_from: ["deferred"],
+  }).flatMap(([key, value]) => ["-c", `mcp_servers.${SERVER_NAME}.${key}=${JSON.stringify(value)}`]);
+}
 
 function usageOf(usage: z.infer<typeof usageShape>): TokenUsage {
   return {

@@ -3,7 +3,7 @@ import type { ProcessResult } from "../../system/run-process.ts";
 import { endingOf } from "../../system/run-program.ts";
 import { cutMiddle } from "../../text/shorten.ts";
 import { type Fault, ModelError } from "../../model/model-error.ts";
-import type { AgentFailure } from "./agent.ts";
+import type { AgentFailure, AgentReply } from "./agent.ts";
 
 const QUOTED_CHARACTERS = 600;
 /** What shells and `env` exit with when they cannot run a program. */
@@ -65,6 +65,12 @@ export function agentFault(program: string, { error, status }: AgentFailure): Mo
   // An outage or a limit can strike after part of a reply was made.
   const free = fault !== "outage" && fault !== "rate_limit";
   return new ModelError(fault, `${program} failed: ${said}${fix}`, { free });
+}
+
+/** An agent that answered without having seen the project. */
+export function toollessFault(program: string, { usage }: AgentReply): ModelError {
+  const fix = `Update ${program}, and see that none of its policies forbids MCP servers.`;
+  return new ModelError("no_model", `${program} did not load the tools for the project. ${fix}`, { usage });
 }
 
 /** Gemini names this error only in its stack trace, or in a field that its other errors lack. */

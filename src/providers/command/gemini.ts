@@ -1,7 +1,7 @@
+import { join } from "node:path";
 import { z } from "zod";
 import type { TokenUsage } from "../../model/pricing.ts";
-import { secretsPattern } from "../../system/secret-names.ts";
-import { type Agent, lastJsonObject } from "./agent.ts";
+import { type Agent, lastJsonObject, SERVER_NAME, TOOL_SECONDS } from "./agent.ts";
 
 const count = z.number().min(0).default(0);
 const tokensShape = z.object({ prompt: count, candidates: count, cached: count, thoughts: count });
@@ -11,40 +11,49 @@ const failureShape = z.object({
   error: z.object({ message: z.string(), code: z.number().optional().catch(undefined) }),
 });
 
-const READING_TOOLS = ["read_file", "grep_search", "glob", "list_directory"];
-/** Matched against a call's arguments as JSON. Gemini drops a rule whose pattern is over 2,048 characters long. */
-const SECRETS = secretsPattern({ "/": "[/\\\\]+", "*": '[^"/]*', "**": '[^"]*' });
-const READ_ONLY_POLICY = [
-  rule("*", "deny", 997),
-  rule(READING_TOOLS, "allow", 998),
-  `${rule(READING_TOOLS, "deny", 999)}argsPattern = '["/\\\\](${SECRETS})"'\n`,
-].join("\n");
-
-function rule(tools: string | string[], decision: "allow" | "deny", priority: number): string {
-  return `[[rule]]\ntoolName = ${JSON.stringify(tools)}\ndecision = "${decision}"\npriority = ${priority}\n`;
-}
+/** Its plan mode is not read-only when nobody is there to be asked, so a policy takes its tools away. */
+const DENY_ALL = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 998\n';
+const ALLOW_OURS = `[[rule]]\ntoolName = "*"\nmcpName = "${SERVER_NAME}"\ndecision = "allow"\npriority = 999\n`;
 
 export const gemini: Agent = {
   program: "gemini",
   description: "Gemini, through the Gemini CLI",
   vendor: "google",
-  caveat: "In a project, Gemini's search can show lines of secret files that Git does not ignore.",
-  flags: ({ model, policyFile, project }) =>
-    [
+  setUp({ model, folder, cwd, tools }) {
+    const policy = join(folder, "policy.toml");
+    const flags = [
       ["-p", ""],
       ["-o", "json"],
       model ? ["-m", model] : [],
       "--skip-trust",
       ["--approval-mode", "default"],
       ["-e", "none"],
-      ["--allowed-mcp-server-names", "none"],
-      ["--policy", policyFile],
-      project ? ["--include-directories", project] : [],
-    ].flat(),
-  // Its plan mode is not read-only when nobody is there to be asked. This leaves it only tools that read.
-  policy: (project) => (project ? READ_ONLY_POLICY : rule("*", "deny", 999)),
-  // A project's settings can name hooks to run, and its .env a key to bill or a host to send it to.
-  obeys: [".gemini", ".env"],
+      ["--allowed-mcp-server-names", tools ? SERVER_NAME : "none"],
+      ["--policy", policy],
+    ].flat();
+    if (!tools) return { flags, files: { [policy]: DENY_ALL } };
+    const server = {
+      httpUrl: tools.url,
+      headers: { Authorization: `Bearer ${tools.token}` },
+      timeout: TOOL_SECONDS * 1000,
+    };
+    const settings = {
+      mcpServers: { [SERVER_NAME]: server },
+      // A tool of its own that is merely denied takes ours of the same name with it.
+      tools: { core: [] },
+      // Any user can put a .env in the temporary folder above.
+      advanced: { ignoreLocalEnv: true },
+    };
+    return {
+      flags,
+      // It has read its settings before it looks at --skip-trust.
+      env: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
+      files: {
+        [policy]: `${DENY_ALL}\n${ALLOW_OURS}`,
+        [join(cwd, ".gemini", "settings.json")]: JSON.stringify(settings),
+      },
+    };
+  },
   // An empty working folder is not enough: mentions also reach the folders that the user's settings add.
   escapesMentions: true,
   read({ stdout, stderr }) {

@@ -11,6 +11,8 @@ import { type CommandSettings, commandSettings } from "./settings.ts";
 
 /** Subscriptions have tight rate limits, and each CLI takes hundreds of megabytes. */
 const AGENT_CONCURRENCY = 4;
+const NO_PROJECTS =
+  'With "replaceFlags", nothing keeps its CLI from your secrets. Remove that key, or give the worker "unconfined": true.';
 
 /** Any program that reads a prompt on stdin and writes a reply on stdout, or a coding agent's CLI. */
 export const command = defineProvider({
@@ -19,12 +21,12 @@ export const command = defineProvider({
     const agent = settings.preset && PRESETS[settings.preset];
     const [program = agent?.program ?? "", ...args] = settings.command ?? [];
     const start = [isProgramPath(program) ? context.resolvePath(program) : program, ...args];
+    const { home, env } = context;
     const launch = launcher(settings, context);
 
     async function complete(call: ModelCall): Promise<Completion> {
       const message = call.system ? `${call.system}\n\n${call.prompt}` : call.prompt;
-      if (agent)
-        return askAgent({ agent, command: start, settings, message, launch, home: context.home }, call);
+      if (agent) return askAgent({ agent, command: start, settings, message, launch, home, env }, call);
 
       const cwd = context.resolvePath(".");
       const result = await launch({ command: start, stdin: message, cwd, onStdout: call.onText }, call);
@@ -46,21 +48,20 @@ function traitsOf(settings: CommandSettings): ModelTraits {
     vision: false,
     tools: false,
     explores: settings.preset !== undefined,
+    whyNoProjects: settings.replaceFlags && !settings.unconfined ? NO_PROJECTS : undefined,
     vendor: settings.preset && PRESETS[settings.preset].vendor,
     uncapped: true,
     caveat: caveatOf(settings, keyed),
   };
 }
 
-function caveatOf({ price, preset, replaceFlags }: CommandSettings, keyed: boolean): string {
+function caveatOf({ price, replaceFlags }: CommandSettings, keyed: boolean): string {
   const uncounted = keyed ? 'Its dollars are not counted until it has a "price".' : "It counts as $0.";
   return [
     "A command's spending cannot be capped in advance.",
     "The limits on calls and seconds hold; tokens are counted after each call.",
     price ? "So are dollars." : uncounted,
-    replaceFlags
-      ? 'With "replaceFlags" it is read-only only if those flags make it so.'
-      : preset && PRESETS[preset].caveat,
+    replaceFlags ? 'With "replaceFlags" it is confined only if those flags make it so.' : "",
   ]
     .join(" ")
     .trimEnd();
