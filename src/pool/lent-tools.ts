@@ -13,7 +13,7 @@ interface Loan {
 /** A step's tools, for an agent that runs its own loop. Its calls wait their turn, as a workspace requires. */
 export function lendTools({ tools, scope: { run, path }, worker, secrets }: Loan): LentTools {
   const listed = tools.filter(({ unlisted }) => !unlisted);
-  let idle: Promise<unknown> = Promise.resolve();
+  let idle: Promise<void> = Promise.resolve();
   let count = 0;
 
   const use: LentTools["call"] = async (name, args, signal) => {
@@ -34,9 +34,12 @@ export function lendTools({ tools, scope: { run, path }, worker, secrets }: Loan
     definitions: listed.map(({ definition }) => definition),
     call(...args) {
       const done = idle.then(() => use(...args));
-      idle = done.catch(() => {});
+      idle = done.then(
+        () => {},
+        () => {},
+      );
       return done;
     },
-    idle: async () => void (await idle),
+    idle: () => idle,
   };
 }

@@ -10,7 +10,7 @@ import type { CommandSettings } from "./settings.ts";
 
 /** Comes first, so that a prompt which starts with a slash is never run as one of the CLI's commands. */
 const PREAMBLE = "Reply in text.";
-const NO_PROJECT = "Everything you need is in this message: there is no project to look at.";
+const NO_PROJECT = "Everything you need is in this message: you cannot look at any file.";
 const IN_COPY = "The project is in your working folder.";
 const THROUGH_TOOLS =
   `Your working folder is not the project. Read, change and run the project with the tools of the "${SERVER_NAME}" MCP server, ` +

@@ -5,9 +5,9 @@ import { FREE } from "../../model/pricing.ts";
 import { defineProvider } from "../../model/provider.ts";
 import { askAgent } from "./ask-agent.ts";
 import { exitFault } from "./faults.ts";
-import { DEFAULT_TIMEOUT_SECONDS, launcher } from "./launch.ts";
+import { launcher } from "./launch.ts";
 import { PRESETS } from "./presets.ts";
-import { type CommandSettings, commandSettings } from "./settings.ts";
+import { type CommandSettings, commandSettings, timeLimitOf } from "./settings.ts";
 
 /** Subscriptions have tight rate limits, and each CLI takes hundreds of megabytes. */
 const AGENT_CONCURRENCY = 4;
@@ -44,7 +44,7 @@ function traitsOf(settings: CommandSettings): ModelTraits {
   return {
     pricing: keyed ? undefined : FREE,
     concurrency: settings.preset ? AGENT_CONCURRENCY : undefined,
-    timeoutSeconds: DEFAULT_TIMEOUT_SECONDS,
+    timeoutSeconds: timeLimitOf(settings),
     vision: false,
     tools: false,
     explores: settings.preset !== undefined,

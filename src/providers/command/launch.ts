@@ -7,7 +7,7 @@ import { ModelError } from "../../model/model-error.ts";
 import type { ProviderContext } from "../../model/provider.ts";
 import { type LiveSlot, takeSlot } from "./live-slots.ts";
 import { isNested, NESTED_VARIABLE } from "./nesting.ts";
-import type { CommandSettings } from "./settings.ts";
+import { type CommandSettings, timeLimitOf } from "./settings.ts";
 
 /** Runs a worker's program to its own end. Rejects if it cannot start, is cancelled or writes too much. */
 export type Launch = (
@@ -15,7 +15,6 @@ export type Launch = (
   call: ModelCall,
 ) => Promise<ProcessResult>;
 
-export const DEFAULT_TIMEOUT_SECONDS = 900;
 const OUTPUT_MIB = 8;
 const LIMIT_VARIABLE = "CONDUCTOR_MAX_COMMANDS";
 const DEFAULT_LIMIT = 16;
@@ -30,7 +29,7 @@ export function launcher(settings: CommandSettings, context: ProviderContext): L
   const slots = {
     folder: join(context.home, "live-commands"),
     limit: limitOf(context.env),
-    seconds: settings.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS,
+    seconds: timeLimitOf(settings),
   };
 
   return async ({ extraEnv, ...options }, { signal, onText }) => {

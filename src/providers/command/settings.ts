@@ -47,3 +47,8 @@ export const commandSettings = z
   });
 
 export type CommandSettings = z.infer<typeof commandSettings>;
+
+/** An agent's one request is a whole step, with its builds and tests, and running out of time undoes it all. */
+export function timeLimitOf({ timeoutSeconds, preset }: CommandSettings): number {
+  return timeoutSeconds ?? (preset ? 3600 : 900);
+}
