@@ -46,6 +46,8 @@ export const claudeCode: Agent = {
       url: tools.url,
       headers: { Authorization: `Bearer ${tools.token}` },
       alwaysLoad: true,
+      // Otherwise it gives up on a command that is silent for five minutes.
+      timeout: TOOL_SECONDS * 1000,
     };
     // Safe mode would turn off our server too. Restricted mode skips settings, with their hooks and plugins.
     return {
@@ -59,7 +61,6 @@ export const claudeCode: Agent = {
       env: {
         CLAUDE_CODE_DISABLE_CLAUDE_MDS: "1",
         CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
-        MCP_TOOL_TIMEOUT: String(TOOL_SECONDS * 1000),
       },
       files: { [config]: JSON.stringify({ mcpServers: { [SERVER_NAME]: server } }) },
     };

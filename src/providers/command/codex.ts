@@ -19,7 +19,8 @@ const eventShape = z.discriminatedUnion("type", [
   z.object({ type: z.literal("error"), message: z.string() }),
 ]);
 
-const TOKEN_VARIABLE = "CONDUCTOR_TOOLS_TOKEN";
+/** Between us and Codex alone: it is no setting. */
+const TOKEN_VARIABLE = "PROJECT_TOOLS_TOKEN";
 
 export const codex: Agent = {
   program: "codex",
