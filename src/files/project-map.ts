@@ -15,6 +15,8 @@ const TOP_LINE_CHARACTERS = 450;
 const LINE_CHARACTERS = 160;
 /** In a larger folder, the names past these are counted without being checked against the ignore rules. */
 const NAMES_CHECKED = 1000;
+/** What lies deeper in these says little of the code, so it comes last. */
+const ASIDE = /^(?:examples?|samples?|docs?|tests?|fixtures|benchmarks?)\/./;
 const MORE = "(Deeper folders are not shown.)";
 
 /** What the project tells agents that work on it. */
@@ -41,7 +43,8 @@ export async function projectMap(
 ): Promise<string> {
   const queue: { path: string; outer?: IgnoreRules }[] = [{ path: "" }];
   let map = "";
-  for (const { path, outer } of queue) {
+  for (let next = queue.shift(); next; next = queue.shift()) {
+    const { path, outer } = next;
     const folder = join(root, path);
     const rules = await (outer ? enter(outer, folder) : rulesFor(root, [root]));
     const { names, unchecked } = await namesIn(folder, rules, isExcluded);
@@ -51,6 +54,7 @@ export async function projectMap(
     for (const name of names) {
       if (name.endsWith("/") && !name.startsWith(".")) queue.push({ path: path + name, outer: rules });
     }
+    queue.sort((a, b) => Number(ASIDE.test(a.path)) - Number(ASIDE.test(b.path)));
   }
   return map.trimEnd();
 }
