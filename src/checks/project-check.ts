@@ -5,8 +5,10 @@ import { type FileEdit, type FileState, readState } from "../edits/edits.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
 import type { CheckOutcome, CheckRunner } from "./check.ts";
 import { type CheckContext, type CommandCheck, prepareCommand } from "./command-check.ts";
+import { diagnose } from "./diagnose.ts";
 import { addedExits, protectedEdits, testEdits } from "./protect.ts";
 import { runCommand } from "./run-command.ts";
+import { requireCopyRuns } from "./runs-original.ts";
 
 /** The files that a patch may not change: those that globs match, or the tests. "warn" only warns of the tests. */
 export type Protection = readonly string[] | "tests" | "warn";
@@ -47,7 +49,18 @@ export function projectCheck(
   return {
     baseline: ({ signal }) =>
       inCopy(undefined, async (workspace) => {
+        const { command } = check;
+        requireCopyRuns(command, workspaces);
         const outcome = await runIn(workspace, "", signal);
+        if (!outcome.passed)
+          await diagnose({
+            workspaces,
+            workspace,
+            command,
+            output: outcome.output,
+            env: context.env,
+            signal,
+          });
         await workspaces.noteOutputOf(workspace);
         return { ...outcome, snapshot: await workspaces.base() };
       }),

@@ -60,7 +60,7 @@ export function findToolchains(access: Access, home: string): Toolchains {
 }
 
 /** An argument may be a path, or a line for a shell. */
-function wordsOf(argument: string): string[] {
+export function wordsOf(argument: string): string[] {
   const words = argument.match(/(?:"[^"]*"|'[^']*'|\\.|[^\s;&|()<>="'\\])+/g) ?? [];
   const unquoted = words.map((word) => word.replace(/\\(.)|["']/g, "$1"));
   return [argument, ...unquoted].filter((word) => word.includes("/"));

@@ -4,7 +4,14 @@ import { dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { removeTree } from "../system/remove-tree.ts";
 import { type Entry, inMirror, type Listing, passOver } from "./listing.ts";
-import { holdsProjectPath, type Move, relocate, relocateFile } from "./relocate.ts";
+import {
+  holdsProjectPath,
+  isCMakeBuild,
+  type Move,
+  relocate,
+  relocateFile,
+  withEscapes,
+} from "./relocate.ts";
 
 const PARALLEL_COPIES = 16;
 const FOLDER_MODE = 0o755;
@@ -21,6 +28,8 @@ interface Walk {
   stale: [FileEntry, path: string][];
   yieldAt: number;
   move?: Move;
+  /** The CMake build folders, in which any file may name the project. */
+  builds?: string[];
 }
 
 /**
@@ -55,6 +64,7 @@ export class Copy {
     move?: Move,
   ): Promise<void> {
     const walk: Walk = { signal, stale: [], yieldAt: 0, move };
+    if (move) walk.builds = entries.map(({ path }) => path).filter(isCMakeBuild);
     for (const { path, entry } of entries)
       if (makeWay(dirname(this.at(path)))) await this.#place(entry, this.at(path), walk);
     await this.#copyAll(walk);
@@ -85,11 +95,12 @@ export class Copy {
     }
   }
 
-  async #copyAll({ stale, signal, move }: Walk): Promise<void> {
+  async #copyAll(walk: Walk): Promise<void> {
+    const { stale, signal } = walk;
     const work = async (): Promise<void> => {
       for (let job = stale.pop(); job; job = stale.pop()) {
         signal.throwIfAborted();
-        await this.#copy(...job, move);
+        await this.#copy(...job, walk);
       }
     };
     // All must have stopped before the copy can be removed.
@@ -98,12 +109,16 @@ export class Copy {
     await Promise.all(workers);
   }
 
-  async #copy(entry: FileEntry, path: string, move: Move | undefined): Promise<void> {
+  async #copy(entry: FileEntry, path: string, { move, builds }: Walk): Promise<void> {
     // What is there may be a link that a command made to one of the user's files.
     if (statsOf(path)) await removeTree(path);
+    const isBuilt = builds?.some((folder) => entry.source.startsWith(folder + sep));
+    // An object file may have the project's path compiled in, and so is built again.
+    if (isBuilt && /\.o(?:bj)?$/.test(path)) return;
     try {
       await copyFile(entry.source, path, fs.constants.COPYFILE_FICLONE | fs.constants.COPYFILE_EXCL);
-      if (move && holdsProjectPath(entry.source)) await relocateFile(path, move);
+      if (move && isBuilt) await relocateFile(path, withEscapes(move));
+      else if (move && holdsProjectPath(entry.source)) await relocateFile(path, move);
       // Build tools compare times. An old time also shows a write that comes in the same tick as this copy.
       const original = fs.statSync(entry.source);
       fs.utimesSync(path, original.atime, original.mtime);

@@ -10,6 +10,7 @@ import { bestEffort } from "../system/best-effort.ts";
 import { isInside } from "../system/inside.ts";
 import { runProcess } from "../system/run-process.ts";
 import { hasSecretName } from "../system/secret-names.ts";
+import { smallText } from "../system/small-text.ts";
 import { holdsPrivateKey } from "../files/private-key.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { Copy } from "./copy.ts";
@@ -20,8 +21,6 @@ import { repositoryFacts } from "./repository.ts";
 import type { SnapshotStore, WorkTree } from "./store.ts";
 import { surroundingsOf } from "./surroundings.ts";
 import { type Hidden, type Support, survey } from "./survey.ts";
-
-const LARGEST_SECRET_FILE = 2 ** 20;
 
 export interface FreezeOptions {
   spec: WorkspaceSpec;
@@ -46,6 +45,8 @@ export interface FrozenProject {
   readonly support: readonly Support[];
   readonly hidden: readonly Hidden[];
   readonly regions: readonly string[];
+  /** The top of the main checkout, if the project is in a linked worktree. */
+  readonly main: string | undefined;
   readonly tag: string | undefined;
   /** As in .gitignore: what git need never look at in a copy. */
   readonly excludes: string;
@@ -122,6 +123,7 @@ export async function freeze(options: FreezeOptions): Promise<FrozenProject> {
     support,
     hidden: hidden.filter((each) => !isGranted(each)),
     regions: around.regions,
+    main,
     tag,
     excludes: [...names, ...anchored].join("\n"),
     isLikeOutput: outputMatcher(sources),
@@ -169,14 +171,6 @@ async function privateKeysIn(copy: string, root: string): Promise<string[]> {
 
 function holdsKey(path: string): boolean {
   return holdsPrivateKey(bestEffort(() => readFileSync(path, "utf8")) ?? "");
-}
-
-function smallText(path: string): string {
-  const stats = lstatSync(path, { throwIfNoEntry: false });
-  return (
-    (stats?.isFile() && stats.size <= LARGEST_SECRET_FILE && bestEffort(() => readFileSync(path, "utf8"))) ||
-    ""
-  );
 }
 
 function outputMatcher(sources: ReadonlySet<string>): (path: string) => boolean {

@@ -8,13 +8,15 @@ import type { Environment } from "../system/environment.ts";
 /** From each of the user's folders to its copy. */
 export type Move = ReadonlyMap<string, string>;
 
-const MAX_SCRIPT_BYTES = 1024 * 1024;
+const MAX_SCRIPT_BYTES = 64 * 2 ** 20;
+/** What comes before a path: nothing of another, or a compiler's option such as -I. */
+const PATH_START = String.raw`(?<=^|[^\w.-]|(?:^|[\s"'=;])-[A-Za-z]{1,9})`;
 
 /** Replaces each folder's path, but not where it is only part of another path. */
 export function relocate(text: string, move: Move): string {
   const literals = [...move.keys()].map((path) => path.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
   return text.replace(
-    new RegExp(`(?<![\\w.-])(?:${literals.join("|")})(?![\\w.-])`, "g"),
+    new RegExp(`${PATH_START}(?:${literals.join("|")})(?![\\w.-])`, "g"),
     (path) => move.get(path) ?? path,
   );
 }
@@ -30,6 +32,21 @@ export function holdsProjectPath(file: string): boolean {
   const folder = basename(dirname(file));
   if (folder === "site-packages") return /^__editable__|\.(pth|egg-link)$/.test(basename(file));
   return folder === ".bin" || (folder === "bin" && existsSync(join(file, "..", "..", "pyvenv.cfg")));
+}
+
+export function isCMakeBuild(folder: string): boolean {
+  return existsSync(join(folder, "CMakeCache.txt"));
+}
+
+/** With each path also as Make and Ninja write one that has a space. */
+export function withEscapes(move: Move): Move {
+  return new Map(
+    [" ", "\\ ", "$ "]
+      .flatMap((space) =>
+        [...move].map(([from, to]) => [from.split(" ").join(space), to.split(" ").join(space)] as const),
+      )
+      .reverse(),
+  );
 }
 
 export async function relocateFile(file: string, move: Move): Promise<void> {

@@ -1,10 +1,13 @@
 import { copyFileSync, lstatSync, mkdirSync, realpathSync, statSync, utimesSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import type { Access, Mount, Sandbox } from "../sandbox/sandbox.ts";
 import { bestEffort } from "../system/best-effort.ts";
+import type { Environment } from "../system/environment.ts";
+import { isInside } from "../system/inside.ts";
 import { removeTree } from "../system/remove-tree.ts";
 import { Copy } from "./copy.ts";
 import type { FrozenProject } from "./frozen-project.ts";
+import { siteCustomization } from "./python-imports.ts";
 import type { Move } from "./relocate.ts";
 import { GIT_ATTRIBUTES, GIT_CONFIG, type WorkTree, writeFiles } from "./store.ts";
 import type { Placed } from "./support.ts";
@@ -21,11 +24,13 @@ export class StepCopy {
   readonly copy: Copy;
   readonly tree: WorkTree;
   readonly #project: FrozenProject;
+  readonly #top: string;
   /** Holds what commands leave beside the project's files. */
   readonly #private: string;
 
   constructor(project: FrozenProject, top: string, folder: string) {
     this.#project = project;
+    this.#top = top;
     this.copy = new Copy(join(folder, "files"));
     this.tree = { folder: this.copy.at(top), index: join(folder, "index") };
     this.#private = join(folder, "own");
@@ -44,13 +49,15 @@ export class StepCopy {
     support: readonly Placed[],
     history: History,
     sandbox: Sandbox,
-    signal: AbortSignal,
-  ): Promise<Pick<Access, "mounts" | "temp"> & { move?: Move }> {
+    { env, grants, signal }: Pick<Access, "env" | "grants"> & { signal: AbortSignal },
+  ): Promise<Pick<Access, "mounts" | "temp" | "env"> & { move?: Move }> {
     const { copy } = this;
     const { regions } = this.#project;
     const move = sandbox.mounts ? undefined : new Map(regions.map((region) => [region, copy.at(region)]));
     await copy.fill(support, signal, move);
+    if (move) await this.#linkTo([...grants.read, ...grants.write], signal);
     this.#writeHistory(history);
+    const hook = this.#writePythonHook(move);
     writeFiles(this.#private, { empty: "" });
     const folder = (name: string): string => {
       mkdirSync(join(this.#private, name), 0o700);
@@ -58,6 +65,7 @@ export class StepCopy {
     };
     const mounts: Mount[] = [
       { mode: "read", source: history.objects, path: history.objects },
+      ...(hook ? [{ mode: "read", source: hook, path: hook } as const] : []),
       ...regions.map(
         (region): Mount => ({ mode: "write", source: copy.at(region), path: move?.get(region) ?? region }),
       ),
@@ -72,6 +80,7 @@ export class StepCopy {
     return {
       mounts: mounts.filter(({ source }) => lstatSync(source, { throwIfNoEntry: false })),
       temp: folder("tmp"),
+      env: environmentWith(env, hook),
       move,
     };
   }
@@ -81,6 +90,27 @@ export class StepCopy {
     const file = join(this.tree.folder, path);
     const stats = bestEffort(() => realpathSync(dirname(file)) === dirname(file) && lstatSync(file));
     return Boolean(stats && (stats.isFile() || stats.isSymbolicLink()) && stats.size <= largest);
+  }
+
+  /** So that a relative way out of the copy, such as `../data`, still leads to what is granted. */
+  async #linkTo(granted: readonly string[], signal: AbortSignal): Promise<void> {
+    const links = granted
+      .filter(
+        (path) => !this.#project.regions.some((region) => isInside(region, path) || isInside(path, region)),
+      )
+      .map((path) => ({ path, entry: { kind: "link", target: path } as const }));
+    await this.copy.fill(links, signal);
+  }
+
+  /** The folder for PYTHONPATH, if an editable install could lead past the copy: to the original, or to the main checkout. */
+  #writePythonHook(move: Move | undefined): string | undefined {
+    const { main, sources } = this.#project;
+    const redirects = new Map(move);
+    if (main) redirects.set(main, move ? this.tree.folder : this.#top);
+    if (redirects.size === 0 || ![...sources].some((name) => name.endsWith(".py"))) return undefined;
+    const folder = join(this.#private, "python");
+    writeFiles(folder, { "sitecustomize.py": siteCustomization(redirects) });
+    return folder;
   }
 
   #writeHistory({ objects, base, tag }: History): void {
@@ -104,4 +134,12 @@ export class StepCopy {
     copyFileSync(index, path);
     utimesSync(path, atime, mtime);
   }
+}
+
+function environmentWith(env: Environment, pythonHook: string | undefined): Environment {
+  // Cargo goes by file times, so in a folder that copies shared it would take one patch's build for another's.
+  const { CARGO_TARGET_DIR: _shared, ...kept } = env;
+  return pythonHook
+    ? { ...kept, PYTHONPATH: [pythonHook, env.PYTHONPATH].filter(Boolean).join(delimiter) }
+    : kept;
 }

@@ -205,7 +205,7 @@ export class Workspaces implements Shared {
   }
 
   async #equip(copy: StepCopy, isForChecks: boolean): ReturnType<Lender["equip"]> {
-    const { env, grants, trustedCommands, signal } = this.settings;
+    const { grants, trustedCommands, signal } = this.settings;
     const sandbox = this.sandbox as Sandbox;
     try {
       const [placed, history] = await (this.#equipment ??= Promise.all([
@@ -221,10 +221,9 @@ export class Workspaces implements Shared {
       mkdirSync(cache, { recursive: true, mode: 0o700 });
       const originals = this.project.regions;
       return {
-        ...(await copy.equip(support, history, sandbox, signal)),
+        ...(await copy.equip(support, history, sandbox, this.settings)),
         cache: realpathSync(cache),
         originals,
-        env,
         grants,
         trustedCommands,
       };

@@ -1,0 +1,70 @@
+// The paths that a check's output says it could not open. Most are guesses, which the machine's files then sift.
+import { dirname, join, resolve, sep } from "node:path";
+import { editableInstalls } from "../../workspace/editable-installs.ts";
+import { captured, type Failure } from "./failure.ts";
+
+export interface NamedPath {
+  readonly path: string;
+  /** The output shows that it was to be written. */
+  readonly isWritten: boolean;
+  /** The system refused, which it does only where the folder is in view. */
+  readonly isRefused: boolean;
+}
+
+const REFUSED = /EROFS|EACCES|Read-only file system|Permission denied|Operation not permitted/i;
+const ABSENT =
+  /ENOENT|No such file|not found|nonexistent|does(?: not|n't) exist|not a directory|(?:can(?:not|'t)|could(?: not|n't)|failed to|unable to) (?:find|open|read|load|access|stat|resolve|cd|connect)|FileNotFound|NoSuchFile/i;
+const WRITING =
+  /EROFS|Read-only file|cannot (?:create|touch)|mkdir|(?:write|append)_?(?:File|text|bytes)|open\(.*["'][wax]b?["']/i;
+const GOES_TO_TOP = /show-toplevel|\bcd\s+["']?(?:\S*\/)?\.\./;
+const MODULE_ENDINGS = ["", ".js", ".json", ".ts", ".cjs", ".mjs"];
+const MOST_LINES = 200;
+
+export function namedPaths(failure: Failure): NamedPath[] {
+  const { lines, scripts, workspaces } = failure;
+  const { root, top } = workspaces;
+  const whole = failure.output.split("\n");
+  const starts = GOES_TO_TOP.test(scripts) ? [root, top] : [root];
+  const faults = [...lines.entries()].filter(([, line]) => REFUSED.test(line) || ABSENT.test(line));
+  const named = faults.slice(0, MOST_LINES).flatMap(([index, line]) => {
+    const near = lines.slice(Math.max(0, index - 3), index + 4);
+    const paths = /Cannot find module '\./.test(line)
+      ? requiredPaths(line, whole.slice(index + 1, index + 3), root)
+      : namesIn(line).flatMap((name) => starts.map((start) => resolve(start, name)));
+    const isWritten = near.some((each) => WRITING.test(each));
+    return paths.map((path) => ({ path, isWritten, isRefused: REFUSED.test(line) }));
+  });
+  return [...named, ...pythonPaths(failure).map((path) => ({ path, isWritten: false, isRefused: false }))];
+}
+
+/** A path may hold spaces, and so is tried in quotes, between colons and as a word. */
+function namesIn(line: string): string[] {
+  const quoted = captured([line], /(?<!\w)['"`‘]([^'"`’]+)['"`’]/g);
+  const rest = line.replace(/(?<!\w)['"`‘][^'"`’]+['"`’]|(?:imported|required) from .*/g, ": ");
+  const parts = rest
+    .split(/: | \(/)
+    .flatMap((part) => [part.trim(), /(?<=\s)\.{0,2}\/.*/.exec(part)?.[0] ?? ""]);
+  // A bare word, such as "config" in a sentence, is no path.
+  const words = [...parts, ...rest.split(/[\s:,()]+/)].filter((word) => /[./]\w/.test(word));
+  return [...new Set([...quoted, ...words])].filter((name) => !name.includes("\0"));
+}
+
+/** Node gives the name as it was written, and then the file that wrote it. */
+function requiredPaths(line: string, next: readonly string[], root: string): string[] {
+  const [name = ""] = captured([line], /module '([^']+)'/g);
+  const [from = "any"] = captured([line, ...next], /(?:from '|^[#\s]*- )([^']+)/g);
+  return MODULE_ENDINGS.map((ending) => resolve(root, dirname(from), name + ending));
+}
+
+/** Where a module that Python missed would be: in the project, or in what is installed as editable. */
+function pythonPaths({ lines, env, command, workspaces: { root, top } }: Failure): string[] {
+  const modules = captured(lines, /No module named '([\w.]+)'/g).map((name) => name.replaceAll(".", sep));
+  if (modules.length === 0) return [];
+  const installed = editableInstalls(env, command, [root, top]).flatMap(({ folder }) => [
+    folder,
+    dirname(folder),
+  ]);
+  return [root, join(root, "src"), ...installed].flatMap((folder) =>
+    modules.flatMap((name) => [join(folder, `${name}.py`), join(folder, name)]),
+  );
+}
