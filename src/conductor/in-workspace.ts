@@ -1,6 +1,7 @@
 import type { StepReply } from "../domain/reply.ts";
 import type { Workspace } from "../domain/workspace.ts";
 import { DiffError } from "../edits/diff.ts";
+import { holdsDiff } from "../edits/parse-diff.ts";
 import type { StepRequest } from "../pool/worker.ts";
 import { applyReplyDiff } from "../workspace/reply-diff.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
@@ -8,14 +9,17 @@ import type { Workspaces } from "../workspace/workspaces.ts";
 /** Has one worker take a step in a workspace of its own, so that a substitute inherits nothing. Its reply names the files that it left. */
 export async function inWorkspace(
   workspaces: Workspaces,
-  { start, scope }: StepRequest,
+  { step, start, scope }: StepRequest,
   work: (workspace: Workspace) => Promise<StepReply>,
 ): Promise<StepReply> {
   const workspace = workspaces.open(start?.snapshot);
   try {
     const reply = await work(workspace);
     const hasEdited = (await workspace.snapshot()) !== start?.snapshot;
-    const unfit = await applyReplyDiff(reply.text, workspace, start?.snapshot, workspaces).then(
+    const tried =
+      hasEdited || holdsDiff(reply.text) ? undefined : scope.run.resumed?.passedDiffs.get(scope.path);
+    const textWithDiff = tried ?? reply.text;
+    const unfit = await applyReplyDiff(textWithDiff, workspace, start?.snapshot, workspaces).then(
       () => undefined,
       (error: unknown) => {
         if (!(error instanceof DiffError)) throw error;
@@ -28,6 +32,13 @@ export async function inWorkspace(
       },
     );
     const snapshot = await workspace.snapshot();
+    // The files have failed already, and a reply that only passes them on must not displace their author's.
+    if (step?.repair && snapshot && snapshot === start?.snapshot)
+      return {
+        ...reply,
+        snapshot,
+        whyNoPatch: unfit ?? "The step changed no file, so the check would fail as before.",
+      };
     const { patch, whyNoPatch } = await workspaces.changesIn(snapshot);
     if (whyNoPatch) scope.warn("unfinished", `Step ${scope.path} has no patch. ${whyNoPatch}`);
     return {

@@ -39,11 +39,12 @@ test("the best has the best evidence, and the order in which steps ended changes
       path: fc.constantFrom("1.1", "1.2", "1.2.1.1", "1.2.1.2", "1.3", "2.1", "2.2", "10.1"),
       isAnswer: fc.boolean(),
       lacksInput: fc.boolean(),
+      patch: fc.constantFrom(undefined, "a diff"),
       check: fc.option(
         fc.record({
           passed: fc.boolean(),
           score: fc.constantFrom(undefined, 0, 0.5, 1),
-          patch: fc.constantFrom(undefined, "a diff"),
+          refused: fc.boolean(),
         }),
       ),
     }),
@@ -51,18 +52,19 @@ test("the best has the best evidence, and the order in which steps ended changes
   );
   fc.assert(
     fc.property(entries, (all) => {
-      const candidates = all.map(({ path, isAnswer, lacksInput }) =>
-        candidate(path, { isAnswer, lacksInput }),
+      const candidates = all.map(({ path, isAnswer, lacksInput, patch }) =>
+        candidate(path, { isAnswer, lacksInput, reply: { ...candidate(path).reply, patch } }),
       );
       const found = all.flatMap(({ path, check }) => (check ? evidence(path, check) : []));
       const chosen = bestOf({ candidates, evidence: found });
       expect(best(candidates.toReversed(), found.toReversed())).toBe(chosen?.path);
       const passed = chosen?.check?.passed ?? false;
       expect(passed).toBe(found.some(({ check }) => check.passed));
-      for (const { check } of found.filter((each) => each.check.passed === passed)) {
+      for (const { check, step } of found.filter((each) => each.check.passed === passed)) {
         expect(scoreOf(chosen?.check)).toBeGreaterThanOrEqual(scoreOf(check));
-        if (check.patch && scoreOf(check) === scoreOf(chosen?.check))
-          expect(chosen?.check?.patch).toBeDefined();
+        const isTested = !check.refused && all.some(({ path, patch }) => path === step && patch);
+        if (isTested && scoreOf(check) === scoreOf(chosen?.check))
+          expect([chosen?.reply.patch, chosen?.check?.refused]).toEqual(["a diff", false]);
       }
     }),
   );

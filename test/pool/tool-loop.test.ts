@@ -126,10 +126,12 @@ test("a run that is stopped at any tool call resumes without repeating one, in p
   }
 });
 
-test("a diff that passed run_check is the patch, though the reply after it is only prose", async () => {
+test("the files that a worker leaves are the patch, though its reply is only prose", async () => {
   const diff =
     "--- a/refund.js\n+++ b/refund.js\n@@ -1 +1 @@\n-export const ROUNDING = 'floor';\n+export const ROUNDING = 'round';\n";
-  const tryIt = { toolCalls: [{ id: "call_1", name: "run_check", arguments: JSON.stringify({ diff }) }] };
+  const tryIt = {
+    toolCalls: [{ id: "call_1", name: "apply_patch", arguments: JSON.stringify({ patch: diff }) }],
+  };
   const server = await startProviderServer((request) => (turnsIn(request) ? "It now rounds." : tryIt));
   onTestFinished(() => server.close());
   const script =

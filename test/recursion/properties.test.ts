@@ -163,7 +163,6 @@ test("with a check and a deadline at any moment, every planner keeps its budget 
     async (world, limits, strategy, lateCheck) => {
       const { deps, billed, requests } = randomPool({ ...world, faultRate: 0 });
       const scores = new Map<string, number>();
-      const patched = new Set<string>();
       let hangs = false;
       const run = async (answer: string) => {
         hangs = scores.size === lateCheck;
@@ -171,9 +170,7 @@ test("with a check and a deadline at any moment, every planner keeps its budget 
         const digest = createHash("sha256").update(`${world.seed} ${answer}`).digest();
         const score = [0, 0, 0, 0, 0, 4, 4, 6, 8][digest[0] % 9];
         scores.set(answer, score / 8);
-        const patch = digest[1] % 2 === 0 ? `patch of ${answer}` : undefined;
-        if (patch) patched.add(answer);
-        return { passed: score === 8, score: score / 8, output: "no", patch };
+        return { passed: score === 8, score: score / 8, output: "no" };
       };
       const planner = strategy ? strategyPlanner(strategy) : deps.planner;
       const roomy = {
@@ -187,14 +184,12 @@ test("with a check and a deadline at any moment, every planner keeps its budget 
         .execute()
         .then((done) => (result = done));
       while (!result) await pass(hangs ? 5 : 0);
-      const { answer, patch, status, stoppedBy } = await ended;
+      const { answer, status, stoppedBy } = await ended;
 
       expect(billed.usd).toBeLessThanOrEqual(roomy.usd + 1e-9);
       expect(requests.length).toBeLessThanOrEqual(roomy.calls);
       const highest = Math.max(0, ...scores.values());
       expect(scores.get(answer ?? "") ?? 0).toBe(highest);
-      const hasPatch = [...patched].some((each) => scores.get(each) === highest);
-      expect(patch).toBe(hasPatch ? `patch of ${answer}` : undefined);
       expect(status).toBe(highest === 1 ? "done" : "partial");
       if (hangs) expect(stoppedBy).toBeDefined();
     },
