@@ -1,6 +1,7 @@
 // A check that cannot work in a copy fails every patch. Each cause needs evidence on this machine beside the output's
 // words, since to stop for an ordinary failing test would refuse the very work that was asked for.
-import { sep } from "node:path";
+import { statSync } from "node:fs";
+import { relative, sep } from "node:path";
 import type { Workspace } from "../domain/workspace.ts";
 import { ConductorError } from "../errors.ts";
 import type { Grants } from "../sandbox/sandbox.ts";
@@ -18,6 +19,8 @@ import { scriptsOf } from "./check-scripts.ts";
 const READ_AT_EACH_END = 2 ** 19;
 const MOST_NEEDS = 4;
 const PROBE_SECONDS = 20;
+const MAKE_FOLDER = 'mkdir -p "$1"';
+const MAKE_FILE = 'mkdir -p "${1%/*}" && touch "$1"';
 
 export interface FailedBaseline {
   workspaces: Workspaces;
@@ -25,6 +28,8 @@ export interface FailedBaseline {
   workspace: Workspace;
   command: readonly string[];
   output: string;
+  /** Runs the check there again, after these words. Resolves to its output. */
+  runAfter(prefix: readonly string[]): Promise<string>;
   /** The user's whole environment. */
   env: Environment;
   signal: AbortSignal;
@@ -34,15 +39,37 @@ export interface FailedBaseline {
 export async function diagnose(baseline: FailedBaseline): Promise<void> {
   const failure = await failureOf(baseline);
   const packages = await packageCauses(failure);
-  const causes = [
+  const suspected = [
     ...(packages.length > 0 ? packages : await networkCauses(failure)),
     ...serviceCauses(failure),
     ...(await pathCauses(failure)),
     ...variableCauses(failure),
     ...(await historyCauses(failure)),
   ];
+  const causes = await afterTrial(suspected, failure, baseline);
   baseline.signal.throwIfAborted();
   if (causes.length > 0) throw new ConductorError("invalid_config", adviceFor(causes, baseline.workspaces));
+}
+
+async function afterTrial(causes: Cause[], failure: Failure, baseline: FailedBaseline): Promise<Cause[]> {
+  const standIns = causes.flatMap(({ trial }) => trial?.standIn ?? []);
+  if (standIns.length === 0 || process.platform === "win32") return causes;
+  const settings: string[] = [];
+  for (const standIn of standIns) {
+    if ("variable" in standIn) settings.push(`${standIn.variable}=stand-in`);
+    else {
+      const make = statSync(standIn.path).isDirectory() ? MAKE_FOLDER : MAKE_FILE;
+      await failure.succeeds([
+        "sh",
+        "-c",
+        make,
+        "sh",
+        `./${relative(baseline.workspaces.root, standIn.path)}`,
+      ]);
+    }
+  }
+  const again = await failureOf({ ...baseline, output: await baseline.runAfter(["env", ...settings]) });
+  return causes.filter(({ trial }) => !trial?.isStillSaid(again));
 }
 
 async function failureOf(baseline: FailedBaseline): Promise<Failure> {

@@ -29,10 +29,15 @@ export function projectCheck(
     return work(workspace).finally(() => workspace.close());
   }
 
-  async function runIn(workspace: Workspace, answer: string, signal: AbortSignal): Promise<CheckOutcome> {
+  async function runIn(
+    workspace: Workspace,
+    answer: string,
+    signal: AbortSignal,
+    prefix: readonly string[] = [],
+  ): Promise<CheckOutcome> {
     const prepared = await prepareCommand(check, context);
     const outcome = await runCommand(
-      { ...prepared, execute: (...args) => workspace.exec(...args) },
+      { ...prepared, execute: (command, options) => workspace.exec([...prefix, ...command], options) },
       answer,
       signal,
     );
@@ -49,16 +54,12 @@ export function projectCheck(
         const { command } = check;
         requireCopyRuns(command, workspaces);
         const outcome = await runIn(workspace, "", signal);
-        if (!outcome.passed)
-          await diagnose({
-            workspaces,
-            workspace,
-            command,
-            output: outcome.output,
-            env: context.env,
-            signal,
-          });
         await workspaces.noteOutputOf(workspace);
+        const runAfter = async (prefix: readonly string[]): Promise<string> =>
+          (await runIn(workspace, "", signal, prefix)).output;
+        const { passed, output } = outcome;
+        if (!passed)
+          await diagnose({ workspaces, workspace, command, output, runAfter, env: context.env, signal });
         return { ...outcome, snapshot: await workspaces.base() };
       }),
 

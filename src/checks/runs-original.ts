@@ -1,4 +1,4 @@
-// Where a copy is not at the project's own path, these would test the user's files whatever a patch does.
+// What names the project by its path, and cannot be led to a copy, would test the user's files whatever a patch does.
 import { join } from "node:path";
 import { ConductorError } from "../errors.ts";
 import { isInside } from "../system/inside.ts";
@@ -13,16 +13,14 @@ const DROPS_PYTHONPATH =
 
 /** Throws a `ConductorError` if the check is known to run the original in place of the copy. */
 export function requireCopyRuns(command: readonly string[], workspaces: Workspaces): void {
-  if (workspaces.sandbox?.mounts) return;
   const why = pythonReason(command, workspaces) ?? cmakeReason(command, workspaces);
-  if (why)
-    throw new ConductorError("invalid_input", `it would test your own files and not the patch, since ${why}`);
+  if (why) throw new ConductorError("invalid_input", `it would not test the patch, since ${why}`);
 }
 
 function pythonReason(command: readonly string[], workspaces: Workspaces): string | undefined {
-  const { root, top, settings } = workspaces;
+  const { root, top, settings, sandbox } = workspaces;
   const scripts = scriptsOf(command, workspaces);
-  if (!DROPS_PYTHONPATH.test(scripts)) return undefined;
+  if (sandbox?.mounts || !DROPS_PYTHONPATH.test(scripts)) return undefined;
   const named = new Set(scripts.match(/(?<=PYTHONPATH=)\S+/g)?.flatMap((value) => value.split(":")));
   const install = editableInstalls(settings.env, command, [root]).find(
     ({ prefix, folder }) =>
@@ -38,16 +36,17 @@ function pythonReason(command: readonly string[], workspaces: Workspaces): strin
 
 /** A build folder in the project is made to name the copy. One outside it, or among the sources, cannot be. */
 function cmakeReason(command: readonly string[], workspaces: Workspaces): string | undefined {
-  const { root, top, settings, project } = workspaces;
+  const { root, top, settings, project, sandbox } = workspaces;
   if (!/\b(?:c?make|ctest|ninja)\b/.test(scriptsOf(command, workspaces))) return undefined;
   const outside = namedIn(command, settings.env, root).filter((path) => !isInside(root, path));
   const tracked = [...project.sources].filter((name) => name.endsWith("/CMakeCache.txt"));
-  const folder = [root, ...outside, ...tracked.map((name) => join(top, name, ".."))].find((each) => {
+  const inside = sandbox?.mounts ? [] : [root, ...tracked.map((name) => join(top, name, ".."))];
+  const folder = [...inside, ...outside].find((each) => {
     const source = /^CMAKE_HOME_DIRECTORY:\w+=(.*)/m.exec(smallText(join(each, "CMakeCache.txt")))?.[1];
     return source !== undefined && isInside(root, source);
   });
   return (
     folder &&
-    `the CMake build in ${folder} names them by their path. Build in a folder of the project that git ignores, as with \`cmake -B build && cmake --build build\`.`
+    `the CMake build in ${folder} belongs to your own files. Build in a folder of the project that git ignores, as with \`cmake -B build && cmake --build build\`.`
   );
 }

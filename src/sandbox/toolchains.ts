@@ -48,6 +48,9 @@ export function findToolchains(access: Access, home: string): Toolchains {
   for (const prefix of PREFIX_VARIABLES.map((name) => env[name])) {
     if (prefix) finder.programFolder(join(prefix, "bin"));
   }
+  for (const prefix of env.CMAKE_PREFIX_PATH?.split(":") ?? []) {
+    if (isAbsolute(prefix) && !isSystem(prefix)) finder.prefix(prefix);
+  }
   for (const start of originals) {
     for (const name of VENV_NAMES) finder.interpreterOf(join(start, name));
   }
@@ -87,7 +90,7 @@ class Finder implements Toolchains {
       if (entry.isSymbolicLink()) this.#follow(path);
       else if (!isSystem(path) && hasSecretName(path)) this.secrets.add(path);
     }
-    if (isBin(folder) && !isSystem(folder)) this.#prefix(dirname(folder));
+    if (isBin(folder) && !isSystem(folder)) this.prefix(dirname(folder));
   }
 
   program(path: string): void {
@@ -124,7 +127,7 @@ class Finder implements Toolchains {
     }
   }
 
-  #prefix(prefix: string): void {
+  prefix(prefix: string): void {
     const has = (name: string): boolean => existsSync(join(prefix, name));
     // The `share` of ~/.local holds keyrings, and the `lib` of a repository is somebody's source code.
     if (holds(prefix, this.#home) || basename(prefix) === ".local") return;

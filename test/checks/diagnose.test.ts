@@ -14,7 +14,7 @@ const FILES = {
   ".gitignore": ".env\nlocal.json\nfixtures\nlocal_settings.py\n",
   ".env": `DATABASE_URL=postgres://app:${PASSWORD}@db/app\nEMPTY=\n`,
   "local.json": "{}",
-  "fixtures/a b.csv": "1",
+  "fixtures/expected b.csv": "1",
   "app/local_settings.py": "",
   "app/main.js": 'require("../local")',
   "customers/list.csv": "1",
@@ -63,7 +63,7 @@ describe("a check that cannot work in a copy stops the run, with a config line t
   it.each([
     ["a secret file", shell("cat .env"), ".env", "hidden as a secret"],
     ["an ignored module", shell("node app/main.js"), "local.json", "git ignores it"],
-    ["an ignored folder", node('fs.readFileSync("fixtures/a b.csv")'), "fixtures", "git ignores it"],
+    ["an ignored folder", node('fs.readFileSync("fixtures/expected b.csv")'), "fixtures", "git ignores it"],
     ["an excluded file", shell("cat customers/list.csv"), "customers/list.csv", "you have excluded"],
     [
       "a variable in a secret file",
@@ -189,6 +189,14 @@ describe("an ordinary failure goes to the workers", () => {
     ["a write that the user could not make", "EACCES: permission denied, mkdir '/no/such/folder'"],
   ])("%s", async (_, output) => {
     await expectOrdinary(repository(FILES), saying(output));
+  });
+
+  it("a variable that a test removes on purpose", async () => {
+    await expectOrdinary(repository(FILES), shell('unset DATABASE_URL; : "${DATABASE_URL:?}"'));
+  });
+
+  it("an ignored file that the faulty code should have written", async () => {
+    await expectOrdinary(repository(FILES), shell("rm -f local.json; cat local.json"));
   });
 
   it("a fault of the network that a test feigns", async () => {

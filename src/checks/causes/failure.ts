@@ -27,13 +27,24 @@ export interface Cause {
   /** What mends it without a grant, as a sentence. */
   readonly step?: string;
   readonly grant?: Partial<Grants>;
+  readonly trial?: Trial;
+}
+
+/**
+ * A test may remove a file or a variable on purpose, or look for a file that the faulty code should have written. Then
+ * the words stay when the check runs again with a stand-in, which has nothing of the real thing.
+ */
+export interface Trial {
+  readonly standIn: { readonly variable: string } | { readonly path: string };
+  isStillSaid(again: Failure): boolean;
 }
 
 const NO_FAULT = [
   // A test's title, in TAP and in the usual reporters.
   /^\s*(?:(?:not )?ok\b|# Subtest|[✓✔√✗✘✕✖×●○▶↓﹣]|(?:--- )?(?:PASS|FAIL|SKIP)\b|=== RUN|test .* \.\.\. )/,
+  /^\s*\d+\) |\s(?:should|throws|rejects) /,
   // What a test expected, or a comparison with that.
-  /^(?:E\s)?\s*[-+] |\b(?:expect(?:ed)?|received|actual|raises)\b|\bassert/i,
+  /^(?:E\s)?\s*[-+] |(?<![\w/-])(?:expect(?:ed)?|received|actual|raises)(?![\w/-]|\.\w)|(?<![\w/-])assert/i,
   // Source code, as a traceback shows it.
   /^[\s>]*(?:\d+\s*\||(?:if|raise|throw|except|catch|def|it|test)\b[ (])/,
   /\b(?:warn(?:ing)?|notice|skip(?:ped|ping)?|ignor(?:ed|ing)|continuing|optional|falling back|using (?:the )?defaults?)\b(?![./-]\w)/i,

@@ -1,5 +1,6 @@
 // The paths that a check's output says it could not open. Most are guesses, which the machine's files then sift.
 import { dirname, join, resolve, sep } from "node:path";
+import { smallText } from "../../system/small-text.ts";
 import { editableInstalls } from "../../workspace/editable-installs.ts";
 import { captured, type Failure } from "./failure.ts";
 
@@ -34,7 +35,14 @@ export function namedPaths(failure: Failure): NamedPath[] {
     const isWritten = near.some((each) => WRITING.test(each));
     return paths.map((path) => ({ path, isWritten, isRefused: REFUSED.test(line) }));
   });
-  return [...named, ...pythonPaths(failure).map((path) => ({ path, isWritten: false, isRefused: false }))];
+  return [
+    ...named,
+    ...[...pythonPaths(failure), ...cmakePaths(failure)].map((path) => ({
+      path,
+      isWritten: false,
+      isRefused: false,
+    })),
+  ];
 }
 
 /** A path may hold spaces, and so is tried in quotes, between colons and as a word. */
@@ -67,4 +75,13 @@ function pythonPaths({ lines, env, command, workspaces: { root, top } }: Failure
   return [root, join(root, "src"), ...installed].flatMap((folder) =>
     modules.flatMap((name) => [join(folder, `${name}.py`), join(folder, name)]),
   );
+}
+
+/** Where the user's own build found each package that CMake now misses. */
+function cmakePaths({ output, workspaces }: Failure): string[] {
+  if (!/^CMake Error .*\(find_package\)/m.test(output)) return [];
+  return workspaces.project.support
+    .flatMap(({ path }) => [...smallText(join(path, "CMakeCache.txt")).matchAll(/^(.+)_DIR:PATH=(\/.*)/gm)])
+    .filter(([, name]) => output.includes(`"${name}"`))
+    .map(([, , folder = ""]) => folder.replace(/(?<=.)\/(?:lib(?:64)?|share)\/.*/, ""));
 }

@@ -39,7 +39,8 @@ async function inRepository(failure: Failure, { path }: NamedPath, lacks: Lacks)
   const { root, top, project } = workspaces;
   const isHidden = project.hidden.some((each) => isInside(each.path, path)) || hasSecretName(path);
   if (!existsSync(path) || (isInside(root, path) && !isHidden) || !(await lacks(path))) return undefined;
-  if (isHidden) return hiddenCause(workspaces, path);
+  const isStillSaid = (again: Failure): boolean => namedPaths(again).some((each) => each.path === path);
+  if (isHidden) return { ...hiddenCause(workspaces, path), trial: { standIn: { path }, isStillSaid } };
   return {
     need: "it needs files of the repository that are outside the project",
     step: `Use --project ${JSON.stringify(folderWithBoth(root, path, top))}, which has ${relative(root, path)} too.`,

@@ -4,7 +4,7 @@ import { bestEffort } from "../../system/best-effort.ts";
 import { isInside } from "../../system/inside.ts";
 import { hasSecretName } from "../../system/secret-names.ts";
 import { smallText } from "../../system/small-text.ts";
-import { type Cause, captured, type Failure } from "./failure.ts";
+import { type Cause, captured, type Failure, type Trial } from "./failure.ts";
 import { hiddenCause } from "./hidden.ts";
 
 const MISSING =
@@ -14,19 +14,29 @@ const IN_CODE = /ReferenceError|NameError|undefined(?::| reference| symbol)|erro
 const NAME = /(?<![\w/-])([A-Z][A-Z\d_]{2,})\b/g;
 
 export function variableCauses(failure: Failure): Cause[] {
-  const { lines, output, env, given, workspaces } = failure;
-  const isLookUp = (line: string): boolean => line.includes("KeyError") && /\benviron\b/.test(output);
-  const said = lines.filter((line) => (MISSING.test(line) && !IN_CODE.test(line)) || isLookUp(line));
-  const names = captured(said, NAME).filter((name) => given[name] === undefined);
+  const { env, given, workspaces } = failure;
+  const names = saidMissing(failure).filter((name) => given[name] === undefined);
   const files =
     names.length > 0 ? variableFiles(failure).map((path) => ({ path, text: smallText(path) })) : [];
   return names.flatMap((name): Cause[] => {
+    const trial: Trial = {
+      standIn: { variable: name },
+      isStillSaid: (again) => saidMissing(again).includes(name),
+    };
     if (env[name])
-      return [{ need: `it needs the variable ${name}, which is withheld`, grant: { env: [name] } }];
+      return [{ need: `it needs the variable ${name}, which is withheld`, grant: { env: [name] }, trial }];
     const definition = new RegExp(`^[ \\t]*(?:export +)?${name}[ \\t]*=[ \\t]*(?!""|'')[^\\s#]`, "m");
     const file = files.find(({ text }) => definition.test(text));
-    return file ? [hiddenCause(workspaces, file.path, `${name} from `)] : [];
+    return file ? [{ ...hiddenCause(workspaces, file.path, `${name} from `), trial }] : [];
   });
+}
+
+function saidMissing({ lines, output }: Failure): string[] {
+  const isLookUp = (line: string): boolean => line.includes("KeyError") && /\benviron\b/.test(output);
+  return captured(
+    lines.filter((line) => (MISSING.test(line) && !IN_CODE.test(line)) || isLookUp(line)),
+    NAME,
+  );
 }
 
 /** Those that the copy lacks, in the project and above it. The plainest name comes first. */
