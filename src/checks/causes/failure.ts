@@ -15,9 +15,9 @@ export interface Failure {
   /** The command line, with the project's files that say what it runs. */
   readonly scripts: string;
   /** Whether a command succeeds where the check ran. */
-  succeeds(command: readonly string[]): Promise<boolean>;
+  readonly succeeds: (command: readonly string[]) => Promise<boolean>;
   /** Whether the project's sources hold these words, as those of a test that feigns the fault do. */
-  isInSources(words: string): Promise<boolean>;
+  readonly isInSources: (words: string) => Promise<boolean>;
 }
 
 /** Why no patch could pass. It quotes only names that this machine has confirmed, so it holds no secret's value. */

@@ -52,7 +52,7 @@ export async function expectCopyRuns(layout: Layout, sandbox?: Config["sandbox"]
   expect(result.warnings.join()).not.toContain("passes before any change");
   const [, broken, , inShell] = toolResults(result);
   expect(broken).toContain("The check failed");
-  expect(broken).toMatch(/syntax ?error|expected expression|illegal start/i);
+  expect(broken).toMatch(/syntax ?error|expected expression|illegal start|closing delimiter/i);
   expect(inShell).toMatch(/exit 0\s*$/);
   expect([result.status, result.rounds[0].check?.passed]).toEqual(["done", true]);
   expect(changedBy(result.patch)).toEqual([expect.stringContaining(file)]);

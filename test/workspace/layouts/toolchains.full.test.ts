@@ -5,10 +5,10 @@ import { join } from "node:path";
 import { afterAll, beforeEach, describe, expect, test, vi } from "vitest";
 import type { Backend } from "../../../src/sandbox/find-sandbox.ts";
 import { removeTree } from "../../../src/system/remove-tree.ts";
-import { CONDUCTOR_HOME, LINUX_BACKENDS } from "../../sandbox/harness.ts";
+import { CONDUCTOR_HOME, LINUX_BACKENDS, service } from "../../sandbox/harness.ts";
 import { scratch } from "../../support/scratch.ts";
 import { git, repository } from "../../support/workspaces.ts";
-import { expectCopyRuns, type Layout, WRONG, refusalOf, run } from "./layout.ts";
+import { expectCopyRuns, type Layout, WRONG, refusalOf, run, solve } from "./layout.ts";
 import { monorepo, npmLayouts } from "./node-layouts.ts";
 
 const chosen = vi.hoisted(() => ({ backend: "bubblewrap" as Backend }));
@@ -207,6 +207,60 @@ describe("the run stops before any call", () => {
     const layout = cmake("Ninja", scratch());
     await expectRefusal(["bubblewrap", "Landlock", "none"], layout, "cmake -B build");
   });
+
+  test("for paths outside the copy, in every sandbox", async () => {
+    const [data, reports] = [scratch({ "a.csv": "1" }), scratch()];
+    const project = repository({ "t.sh": `cat "${data}/a.csv"; echo > "${reports}/r.txt"` });
+    const grants = `{"read": ["${data}/a.csv"], "write": ["${reports}"]}`;
+    await expectRefusal(LINUX_BACKENDS, { project, check: "sh t.sh" }, grants);
+  });
+
+  test.each([
+    [
+      "pytest",
+      "test_a.py",
+      `import os, socket
+def test_file(): open("local.json")
+def test_variable(): os.environ["SHOP_URL"]
+def test_service(): socket.create_connection(("127.0.0.1", PORT))`,
+      `import os, pytest
+def test_sum(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("SHOP_URL", raising=False)
+    with pytest.raises(KeyError): os.environ["SHOP_URL"]
+    print("SHOP_URL is not set")
+    open("local.json")`,
+    ],
+    [
+      "node --test",
+      "a.test.js",
+      `const test = require("node:test");
+      test("file", () => require("fs").readFileSync("local.json"));
+      test("variable", () => { if (!process.env.SHOP_URL) throw new Error("SHOP_URL is not set"); });
+      test("service", () => fetch("http://127.0.0.1:PORT").catch((error) => Promise.reject(error.cause)));`,
+      `const test = require("node:test");
+      test("SHOP_URL is required", () => console.error("Missing SHOP_URL"));
+      test("local.json is not found", () => require("assert").equal(1, 2));`,
+    ],
+  ])(
+    "for what %s says is missing, but not for its ordinary failures",
+    async (runner, file, needy, faulty) => {
+      if (runner === "pytest") {
+        const venv = join(home, "pytest");
+        run(
+          home,
+          `python3 -m venv --without-pip ${venv} && python3 -m pip --python ${venv}/bin/python install pytest`,
+        );
+        vi.stubEnv("PATH", `${venv}/bin:${process.env.PATH}`);
+      }
+      const port = await service("hello");
+      const hidden = { ".gitignore": ".env\nlocal.json\n", ".env": "SHOP_URL=shop\n", "local.json": "{}" };
+      const holding = (text: string) => ({ project: repository({ ...hidden, [file]: text }), check: runner });
+      const grants = `{"ports": [${port}], "read": ["local.json", ".env"]}`;
+      await expectRefusal(["bubblewrap"], holding(needy.replace("PORT", String(port))), grants);
+      expect(await solve(holding(faulty), [])).toMatchObject({ status: "partial", calls: 1 });
+    },
+  );
 
   test.each([
     ["go test ./...", GO, "go mod tidy", "go mod download"],
