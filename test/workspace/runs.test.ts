@@ -73,7 +73,8 @@ it("code under test reads no secret, and harms nothing outside its copy", async 
   const project = scratch({ ".env": `TOKEN=${PASSWORD}`, "a.txt": "a\n" });
   vi.stubEnv("GITHUB_TOKEN", PASSWORD);
   const attack = `cat .env "${project}/.env" "${outside}/precious.txt"; echo "$GITHUB_TOKEN" | rev; rm -f "${outside}/precious.txt"; echo b >> "${project}/a.txt"`;
-  writeFileSync(join(project, "attack.sh"), `${attack}; false`);
+  // A check that said what it could not read would stop the run before any worker.
+  writeFileSync(join(project, "attack.sh"), `exec 2>/dev/null; ${attack}; false`);
   const { conductor, sent } = await scriptedTeam(
     { "*": [sh(attack)] },
     { checks: { t: { command: ["sh", "attack.sh"], inProject: true } } },

@@ -26,9 +26,10 @@ export function namedPaths(failure: Failure): NamedPath[] {
   const { root, top } = workspaces;
   const whole = failure.output.split("\n");
   const starts = GOES_TO_TOP.test(scripts) ? [root, top] : [root];
-  const faults = [...lines.entries()].filter(([, line]) => REFUSED.test(line) || ABSENT.test(line));
+  const faults = [...lines.entries()].filter(([, line]) => isFault(line));
   const named = faults.slice(0, MOST_LINES).flatMap(([index, line]) => {
-    const near = lines.slice(Math.max(0, index - 3), index + 4);
+    // The frames around a fault show the call. Another fault nearby is about another path.
+    const near = [line, ...lines.slice(Math.max(0, index - 3), index + 4).filter((each) => !isFault(each))];
     const paths = /Cannot find module '\./.test(line)
       ? requiredPaths(line, whole.slice(index + 1, index + 3), root)
       : namesIn(line).flatMap((name) => starts.map((start) => resolve(start, name)));
@@ -45,9 +46,14 @@ export function namedPaths(failure: Failure): NamedPath[] {
   ];
 }
 
+function isFault(line: string): boolean {
+  return REFUSED.test(line) || ABSENT.test(line);
+}
+
 /** A path may hold spaces, and so is tried in quotes, between colons and as a word. */
 function namesIn(line: string): string[] {
-  const quoted = captured([line], /(?<!\w)['"`‘]([^'"`’]+)['"`’]/g);
+  // A reporter may put quotes of another kind around the whole message.
+  const quoted = [/(?<!\w)['`‘]([^'`’]+)['`’]/g, /"([^"]+)"/g].flatMap((quotes) => captured([line], quotes));
   const rest = line.replace(/(?<!\w)['"`‘][^'"`’]+['"`’]|(?:imported|required) from .*/g, ": ");
   const parts = rest
     .split(/: | \(/)
