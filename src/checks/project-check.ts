@@ -5,8 +5,10 @@ import { type FileEdit, type FileState, readState } from "../edits/edits.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
 import type { CheckOutcome, CheckRunner } from "./check.ts";
 import { type CheckContext, type CommandCheck, prepareCommand } from "./command-check.ts";
+import { diagnose } from "./diagnose.ts";
 import { addedExits, protectedEdits, testEdits } from "./protect.ts";
 import { runCommand } from "./run-command.ts";
+import { requireCopyRuns } from "./runs-original.ts";
 
 const NO_CHANGE = "The step changed no file, so nothing was run. Make the change, or give it as a diff.";
 
@@ -27,10 +29,15 @@ export function projectCheck(
     return work(workspace).finally(() => workspace.close());
   }
 
-  async function runIn(workspace: Workspace, answer: string, signal: AbortSignal): Promise<CheckOutcome> {
+  async function runIn(
+    workspace: Workspace,
+    answer: string,
+    signal: AbortSignal,
+    prefix: readonly string[] = [],
+  ): Promise<CheckOutcome> {
     const prepared = await prepareCommand(check, context);
     const outcome = await runCommand(
-      { ...prepared, execute: (...args) => workspace.exec(...args) },
+      { ...prepared, execute: (command, options) => workspace.exec([...prefix, ...command], options) },
       answer,
       signal,
     );
@@ -44,8 +51,15 @@ export function projectCheck(
   return {
     baseline: ({ signal }) =>
       inCopy(undefined, async (workspace) => {
+        const { command } = check;
+        requireCopyRuns(command, workspaces);
         const outcome = await runIn(workspace, "", signal);
         await workspaces.noteOutputOf(workspace);
+        const runAfter = async (prefix: readonly string[]): Promise<string> =>
+          (await runIn(workspace, "", signal, prefix)).output;
+        const { passed, output } = outcome;
+        if (!passed)
+          await diagnose({ workspaces, workspace, command, output, runAfter, env: context.env, signal });
         return { ...outcome, snapshot: await workspaces.base() };
       }),
 
