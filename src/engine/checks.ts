@@ -192,7 +192,8 @@ function functionCheck(check: Check | undefined): CheckRunner {
 
 function protectionInstructions(protection: Protection): string {
   if (protection === "warn") return "";
-  if (protection === "tests") return " Leave the existing test files, and how they are run, as they are. Put any new test in a new file.";
+  if (protection === "tests")
+    return " Leave the existing test files, and how they are run, as they are. Put any new test in a new file.";
   const globs = protection.filter((glob) => glob !== "none");
   return globs.length > 0 ? ` Change no existing file that matches: ${globs.join(", ")}.` : "";
 }

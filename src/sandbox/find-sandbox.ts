@@ -23,6 +23,8 @@ const BEST_FIRST: Partial<Record<NodeJS.Platform, readonly Backend[]>> = {
   darwin: ["Seatbelt"],
 };
 
+/** The forms that have passed, by PATH. One that failed is tried again, since the user may mend it while a server runs. */
+const tested = new Map<string, Promise<string | undefined>>();
 const found = new Map<string, Promise<Sandbox>>();
 
 /** The best sandbox that passes its self-test here. Rejects with a `ConductorError` that names the one step that gives one. */
@@ -46,7 +48,11 @@ export async function firstSandbox(
     let fault: string | undefined;
     try {
       for (const sandbox of await BACKENDS[backend](env, home)) {
-        fault = await faultOf(sandbox, env);
+        const key = JSON.stringify([env.PATH, backend, sandbox.overlays]);
+        const test = tested.get(key) ?? faultOf(sandbox, env);
+        tested.set(key, test);
+        fault = await test.catch(messageOf);
+        if (fault !== undefined) tested.delete(key);
         if (fault === undefined) return sandbox;
       }
     } catch (error) {
