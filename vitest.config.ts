@@ -6,7 +6,7 @@ import { defineConfig } from "vitest/config";
 const setupFiles = ["test/support/isolate.ts"];
 // The default of one second is too short on a busy machine.
 const expect = { poll: { timeout: 20_000 } };
-// Tests that need a browser, a queue server, Python or a downloaded model.
+// Tests that need a browser, a queue server, a toolchain or a downloaded model, or that train or run hundreds of tasks.
 const full = ["test/**/*.full.test.ts"];
 // These use every core, or build dist/ again, so each runs with nothing beside it.
 const alone = [
