@@ -26,8 +26,11 @@ export function report(name: string, value: number, atMost: number, detail: stri
   );
 }
 
+const folders: string[] = [];
+process.on("exit", () => folders.forEach((folder) => rmSync(folder, { recursive: true, force: true })));
+
 export function temporaryFolder() {
   const folder = mkdtempSync(join(tmpdir(), "conductor-bench-"));
-  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+  folders.push(folder);
   return folder;
 }

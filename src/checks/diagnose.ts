@@ -119,7 +119,7 @@ function adviceFor(causes: readonly Cause[], { root, sandbox, settings }: Worksp
   const place =
     sandbox?.name === "none" && !settings.spec.unconfined
       ? 'pass --sandbox none, and put this in place of the config\'s "none"'
-      : "add this to the config";
+      : "add this to the config, merged with any sandbox key that it has";
   const line = `"sandbox": {"projects": {${JSON.stringify(root)}: {${entriesOf(grants).join(", ")}}}}`;
   return [...advice, `${isChoice ? "Or" : "To allow that,"} ${place}: ${line}`].join(" ");
 }

@@ -28,6 +28,8 @@ export function chosenPatch(record: RunRecord, step: string | undefined): Chosen
   if (!workspace) why = "Only a run with --project, or with a check that has applyTo, makes one.";
   else if (step !== undefined && !record.step(step)) why = "There is no such step.";
   else if (result.status === "running") why = "It is still running.";
+  else if (!candidate && result.status === "interrupted")
+    why = `It was interrupted. To go on: conductor resume ${result.id}`;
   else if (!candidate) why = "It gave no answer.";
   const others = [...stepsOf(result.rounds)]
     .map(({ path }) => path)

@@ -46,13 +46,10 @@ export async function executePlan(
       ),
     };
     const lacksInput = earlier.some(({ outcome }) => outcome?.status === "skipped");
-    const parts = await Promise.all(
-      (step.startFrom ?? inputsOf(step, position)).flatMap((other) => running[other] ?? []),
+    const ended = await Promise.all(
+      steps.map((_, other) => (waits[position]?.has(other) ? running[other] : undefined)),
     );
-    const sources = [
-      ...earlierSources(step, round),
-      ...parts.flatMap(({ seen }) => seen.filter(isCandidate)),
-    ];
+    const sources = sourcesOf(position, steps, ended, round);
     return runStep({ step, request, sources, isLast, lacksInput }, team, substitutes);
   };
   for (const [position, step] of steps.entries())
@@ -60,7 +57,17 @@ export async function executePlan(
 
   // Even when the run is stopping, every step is awaited, so that its cost is counted.
   await Promise.allSettled(running);
-  return Promise.all(running);
+  const ended = await Promise.all(running);
+  for (const [position, { seen, scope }] of ended.slice(0, -1).entries()) {
+    const { reply, step } = seen.find(isCandidate) ?? {};
+    const isRead = step?.candidate || waits.some((others) => others.has(position));
+    if (reply?.patch && reply.snapshot !== round.start?.snapshot && !isRead)
+      scope.warn(
+        "notice",
+        `No step builds on the changes of step ${scope.path}. To have them, use: conductor apply ID --step ${scope.path}`,
+      );
+  }
+  return ended;
 }
 
 /** What a step sees from before its round. Every step sees how the project failed, and how the latest answer did. */
@@ -69,6 +76,25 @@ function shownTo({ access, sees }: PlannedStep, visible: readonly Seen[]): reado
   const latest = visible.findLast((seen) => !isCandidate(seen) && seen.of === "round");
   const isForAll = (seen: Seen): boolean => seen === latest || (!isCandidate(seen) && seen.of === "project");
   return visible.filter((seen) => isForAll(seen) || sees?.includes(seen.path));
+}
+
+/** The replies whose files a step starts from. A step that gave no reply passes on those that it started from. */
+function sourcesOf(
+  position: number,
+  steps: readonly PlannedStep[],
+  ended: readonly (EndedStep | undefined)[],
+  round: Parameters<typeof earlierSources>[1],
+): Candidate[] {
+  const sources: Candidate[] = [];
+  const replyOf = (at: number): Candidate | undefined => ended[at]?.seen.find(isCandidate);
+  const open = new Set([position]);
+  for (const at of open) {
+    const step = steps[at] as PlannedStep;
+    const parts = step.startFrom ?? inputsOf(step, at);
+    sources.push(...earlierSources(step, round), ...parts.flatMap((part) => replyOf(part) ?? []));
+    for (const part of parts) if (!replyOf(part)) open.add(part);
+  }
+  return sources;
 }
 
 /** The replies from before its round whose files a step starts from. Of all that there are, only the answer's are not rivals. */

@@ -2,9 +2,12 @@ import type { StepReply } from "../domain/reply.ts";
 import type { Workspace } from "../domain/workspace.ts";
 import { DiffError } from "../edits/diff.ts";
 import { holdsDiff } from "../edits/parse-diff.ts";
-import type { StepRequest } from "../pool/worker.ts";
+import { type StepRequest, WorkerFailed } from "../pool/worker.ts";
 import { applyReplyDiff } from "../workspace/reply-diff.ts";
+import { BrokenCopy } from "../workspace/step-workspace.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
+
+const MOST_NAMED = 3;
 
 /** Has one worker take a step in a workspace of its own, so that a substitute inherits nothing. Its reply names the files that it left. */
 export async function inWorkspace(
@@ -18,8 +21,8 @@ export async function inWorkspace(
     const hasEdited = (await workspace.snapshot()) !== start?.snapshot;
     const tried =
       hasEdited || holdsDiff(reply.text) ? undefined : scope.run.resumed?.passedDiffs.get(scope.path);
-    const textWithDiff = tried ?? reply.text;
-    const unfit = await applyReplyDiff(textWithDiff, workspace, start?.snapshot, workspaces).then(
+    const diff = { text: tried ?? reply.text, start: start?.snapshot, corrects: step?.repair === true };
+    const unfit = await applyReplyDiff(diff, workspace, workspaces).then(
       () => undefined,
       (error: unknown) => {
         if (!(error instanceof DiffError)) throw error;
@@ -32,6 +35,16 @@ export async function inWorkspace(
       },
     );
     const snapshot = await workspace.snapshot();
+    const lost = [...workspace.leftOut].flatMap(([path, mayBeMeant]) =>
+      mayBeMeant ? workspaces.shown(path) : [],
+    );
+    if (lost.length > 0) {
+      const more = lost.length > MOST_NAMED ? `, and ${lost.length - MOST_NAMED} more` : "";
+      scope.warn(
+        "notice",
+        `Step ${scope.path} wrote files that are no part of its patch, since they look like output or cannot be patched: ${lost.slice(0, MOST_NAMED).join(", ")}${more}.`,
+      );
+    }
     // The files have failed already, and a reply that only passes them on must not displace their author's.
     if (step?.repair && snapshot && snapshot === start?.snapshot)
       return {
@@ -48,6 +61,8 @@ export async function inWorkspace(
       whyNoPatch: whyNoPatch ?? unfit,
       incomplete: reply.incomplete || whyNoPatch !== undefined,
     };
+  } catch (error) {
+    throw error instanceof BrokenCopy ? new WorkerFailed(error.message) : error;
   } finally {
     await workspace.close();
   }

@@ -41,6 +41,15 @@ export async function conductRoot(parts: RootParts, request: StepRequest): Promi
   const hasFailed = !best.check?.passed && workflow.request.known.evidence.length > 0;
   if (hasFailed)
     scope.warn("check_failed", `No answer passed the check in ${countOf(workflow.rounds.length, "round")}.`);
+  // Times and counts differ from run to run.
+  const [before, after] = [visible[0]?.output, best.check?.output].map((output) =>
+    output?.replace(/[\d.]+/g, ""),
+  );
+  if (hasFailed && before !== undefined && before === after)
+    scope.warn(
+      "notice",
+      'The check fails just as it did before any change. If it passes outside the sandbox, grant what it needs under "sandbox" in the config: the network, a port, a variable or a hidden file.',
+    );
   const reply = workflow.replyFrom(best);
   return { ...best, reply: { ...reply, incomplete: reply.incomplete || hasFailed } };
 }

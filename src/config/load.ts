@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import {
   findNodeAtLocation,
   getNodeValue,
+  type Node,
   type ParseError,
   parseTree,
   printParseErrorCode,
@@ -47,6 +48,13 @@ export async function loadConfig(flag: string | undefined, env: Environment): Pr
     );
   }
 
+  const twice = repeatedKey(tree);
+  if (twice)
+    throw new ConductorError(
+      "invalid_config",
+      `${at(twice.offset)}: the key ${JSON.stringify(twice.value)} is there twice, and only one could count. Merge the two.`,
+    );
+
   const offsetOf = (keys: KeyPath): number =>
     findNodeAtLocation(tree, keys as (string | number)[])?.offset ?? offsetOf(keys.slice(0, -1));
   const config = parseConfig(
@@ -54,4 +62,10 @@ export async function loadConfig(flag: string | undefined, env: Environment): Pr
     (keys) => `${at(offsetOf(keys))}: ${dotted(keys) || "the config"}`,
   );
   return { config, path, folder: dirname(path) };
+}
+
+function repeatedKey({ type, children = [] }: Node): Node | undefined {
+  const keys = type === "object" ? children.flatMap((property) => property.children?.[0] ?? []) : [];
+  const repeated = keys.find((key, index) => keys.findIndex(({ value }) => value === key.value) < index);
+  return repeated ?? children.map(repeatedKey).find(Boolean);
 }

@@ -17,8 +17,8 @@ export interface Workspace {
   readonly project: string;
   /** False where there is no sandbox, and the user has not chosen to do without. */
   readonly canRun: boolean;
-  /** New files that no snapshot holds, such as a build's output. The paths are from the repository's top. */
-  readonly leftOut: ReadonlySet<string>;
+  /** Files that were written but are in no snapshot, by their paths from the repository's top. True for one that may have been meant. */
+  readonly leftOut: ReadonlyMap<string, boolean>;
   /** A folder with the project's files as they are now. Other steps may share it, so nothing may be written there. */
   folderToRead(): Promise<string>;
   /** The project's folder in the copy. */

@@ -41,19 +41,26 @@ export function modeWith(executable: boolean | undefined, mode = 0o644): number 
 /** Throws unless a patch may name this path. It looks at no file. */
 export function requireFitPath(path: string): void {
   const parts = path.split("/");
-  if (parts.some((part) => ["", ".", ".."].includes(part) || part.includes("\\"))) {
+  if (parts.some((part) => ["", ".", ".."].includes(part))) {
     throw new DiffError(`${path} is outside the project. Give paths from the project's root, with no "..".`);
   }
   if (parts.some((part) => GIT_FOLDER.test(part.replace(/\p{Cf}/gu, "")))) {
     throw new DiffError(`${path} is in Git's own folder, which no patch may change.`);
   }
   const reserved = process.platform === "win32" && /[<>:"|?*]/.test(path);
-  if (reserved || /\p{Cc}/u.test(path) || parts.some((part) => Buffer.byteLength(part) > 255))
+  if (
+    reserved ||
+    path.includes("\\") ||
+    /\p{Cc}/u.test(path) ||
+    parts.some((part) => Buffer.byteLength(part) > 255)
+  )
     throw unfit(path);
 }
 
 function unfit(path: string): DiffError {
-  return new DiffError(`${path} is not a path that a file can have in this project.`);
+  return new DiffError(
+    `${path} is not a path that a patch can change: it has a backslash or a control character, is too long, or is not a plain file.`,
+  );
 }
 
 /** Reads a file that a patch may touch. Throws unless the path stays in `root`, and passes through no link. */

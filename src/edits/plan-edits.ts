@@ -17,20 +17,16 @@ const MAX_FAULTS = 10;
 /** A file as the changes so far have left it. Its bytes are out of date once it has an editor. */
 type Draft = FileState & { editor?: TextEditor; origin?: string; restore?: (edited: string) => string };
 
-/** Works out what a diff does to a project, and writes nothing. One `DiffError` covers the files that failed. */
-export function planEdits(changes: readonly FileChange[], project: string): FileEdit[] {
-  const edits = planChanges(changes, { folder: project, project });
-  if (edits.length === 0) throw new DiffError("The diff leaves every file as it was.");
-  return edits;
-}
-
 export function refuseTooMany(changes: readonly FileChange[]): void {
   if (changes.length > MAX_CHANGES) {
     throw new DiffError(`The diff is over the limit of ${countOf(MAX_CHANGES, "file")} or blocks.`);
   }
 }
 
-/** With `secrets`, hunks are placed in the text as models see it, and what was hidden is put back. */
+/**
+ * Works out what a diff does to a project, and writes nothing. One `DiffError` covers the files that failed. With `secrets`,
+ * hunks are placed in the text as models see it, and what was hidden is put back.
+ */
 export function planChanges(changes: readonly FileChange[], place: Place, secrets?: Secrets): FileEdit[] {
   refuseTooMany(changes);
   const plan = new EditPlan(place, secrets);

@@ -5,6 +5,7 @@ import { stepsOf } from "../events/result.ts";
 import { type AnsweringWorker, isAnswering } from "../pool/worker.ts";
 import { Pool } from "../pool/pool.ts";
 import { findSandbox } from "../sandbox/find-sandbox.ts";
+import { requireGit } from "../workspace/git.ts";
 import { formatSeconds, formatUsd } from "../text/format.ts";
 import type { Engine } from "./engine.ts";
 import { mergeLimits } from "../config/limits.ts";
@@ -54,14 +55,18 @@ async function describeSandbox({
   config,
   context,
 }: Engine): Promise<{ detail: string; warnings?: string[] }> {
+  const warnings = await requireGit().then(
+    () => [],
+    (error: unknown) => [messageOf(error)],
+  );
   if (config.sandbox === "none")
-    return { detail: "none, as the config says: commands run with your own rights" };
-  const { name, confines, warnings = [] } = await findSandbox(context.env, context.home);
+    return { detail: "none, as the config says: commands run with your own rights", warnings };
+  const { name, confines, warnings: own = [] } = await findSandbox(context.env, context.home);
   const isOpened = confines.network && config.sandbox?.network;
   const network = confines.network ? "and the network" : "but not the network";
   return {
-    detail: `${name} confines files${isOpened ? "; the config grants the network" : ` ${network}`}`,
-    warnings: [...warnings],
+    detail: `${name} ${name.includes(" and ") ? "confine" : "confines"} files${isOpened ? "; the config grants the network" : ` ${network}`}`,
+    warnings: [...own, ...warnings],
   };
 }
 

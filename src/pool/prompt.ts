@@ -153,7 +153,7 @@ export function workerPrompt(
     );
   if (start?.conflicts.length)
     pieces.push(
-      `\n\nThose changes clash in ${start.conflicts.join(", ")}. Resolve that first: keep what is right of each side, and remove the conflict marks.`,
+      `\n\nThose changes clash in ${start.conflicts.join(", ")}. Read there what clashes, and resolve that first: keep what is right of each side, and remove the conflict marks.`,
     );
   if (subtask) pieces.push(`\n\nYour subtask: ${subtask}`);
   const json = scope.role === "working" ? undefined : task.output?.json;

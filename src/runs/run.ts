@@ -155,7 +155,10 @@ export class Run {
     }
     cancelDeadline();
     clock.stop();
-    await parts.workspaces?.close(this.#isStored && ending.status !== "done");
+    // A run that has called no model has no work to come back to.
+    await parts.workspaces?.close(
+      this.#isStored && ending.status !== "done" && this.record.result.usage.calls > 0,
+    );
     this.#emit({ type: "run_ended", ...ending });
     return this.record.result;
   }

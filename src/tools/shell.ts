@@ -31,7 +31,7 @@ export function shellTool(workspace: Workspace, hasNetwork: boolean): WorkerTool
     }),
     async ({ command: line, timeoutSeconds = DEFAULT_SECONDS }, signal) => {
       const command = existsSync(BASH) ? [BASH, "-c", line] : shellCommand(line, process.env);
-      const known = workspace.leftOut.size;
+      const known = new Set(workspace.leftOut.keys());
       const result = await workspace.exec(command, {
         signal,
         timeoutSeconds,
@@ -48,7 +48,7 @@ export function shellTool(workspace: Workspace, hasNetwork: boolean): WorkerTool
       const lines = [
         asOnTerminal(result.transcript),
         endings[result.ended],
-        leftOutNote([...workspace.leftOut].slice(known)),
+        leftOutNote([...workspace.leftOut.keys()].filter((path) => !known.has(path))),
       ];
       return { text: lines.filter(Boolean).join("\n") || "[No output.]" };
     },
@@ -58,5 +58,5 @@ export function shellTool(workspace: Workspace, hasNetwork: boolean): WorkerTool
 function leftOutNote(paths: readonly string[]): string {
   if (paths.length === 0) return "";
   const more = paths.length > MOST_NAMED ? `, and ${paths.length - MOST_NAMED} more` : "";
-  return `[These new files look like output or are hidden, so they are no part of your patch: ${paths.slice(0, MOST_NAMED).join(", ")}${more}.]`;
+  return `[These files look like output, or are ignored, hidden, too large or outside the project, so what was written to them is no part of your patch: ${paths.slice(0, MOST_NAMED).join(", ")}${more}. To keep one that only looks like output, write it with an edit tool.]`;
 }

@@ -1,5 +1,5 @@
 import { lstatSync, mkdirSync, readFileSync, readlinkSync, rmSync } from "node:fs";
-import { join, relative, sep } from "node:path";
+import { basename, join, relative, sep } from "node:path";
 import ignore from "ignore";
 import type { WorkspaceSpec } from "../domain/spec.ts";
 import { DEPENDENCY_FOLDERS } from "../files/generated.ts";
@@ -48,11 +48,13 @@ export interface FrozenProject {
   /** The top of the main checkout, if the project is in a linked worktree. */
   readonly main: string | undefined;
   readonly tag: string | undefined;
-  /** As in .gitignore: what git need never look at in a copy. */
+  /** As in .gitignore: what git shows as ignored in a copy. */
   readonly excludes: string;
   /** Takes a path from the top. */
   whyNotKept(path: string): Promise<string | undefined>;
   isLikeOutput(path: string): boolean;
+  /** Tells what inside a folder of support is in no copy. Undefined if nothing is. */
+  filterFor(support: Support): ((path: string, isFolder: boolean) => boolean) | undefined;
 }
 
 /** If the store already has a base, as after a resume, the sources are those. */
@@ -126,7 +128,19 @@ export async function freeze(options: FreezeOptions): Promise<FrozenProject> {
     main,
     tag,
     excludes: [...names, ...anchored].join("\n"),
-    isLikeOutput: outputMatcher(sources),
+    isLikeOutput: outputMatcher(sources, fromTop(root)),
+    filterFor({ path: folder, isWhole }) {
+      // A glob such as *.json is not meant for a library's files, unless it names the library's folder.
+      const globs = (spec.exclude ?? []).filter(
+        ({ glob }) => !isWhole || glob.includes(`${basename(folder)}/`),
+      );
+      if (isWhole && globs.length === 0) return undefined;
+      const isLeftOut = exclusionsOf(globs, root);
+      const isTest = support.some((each) => each.path === folder && each.isForChecksOnly);
+      return (path, isFolder) =>
+        ((!isWhole && !isFolder && hasSecretName(path)) || (!isTest && isLeftOut(path))) &&
+        !granted.some((grant) => isInside(grant, path));
+    },
     async whyNotKept(name) {
       if (sources.has(name)) return undefined;
       const path = join(top, name);
@@ -173,12 +187,14 @@ function holdsKey(path: string): boolean {
   return holdsPrivateKey(bestEffort(() => readFileSync(path, "utf8")) ?? "");
 }
 
-function outputMatcher(sources: ReadonlySet<string>): (path: string) => boolean {
+/** Takes paths from the top, of which the project's folder is `prefix`. */
+function outputMatcher(sources: ReadonlySet<string>, prefix: string): (path: string) => boolean {
+  const inProject = (path: string): string => (prefix ? path.slice(prefix.length + 1) : path);
   let matcher: ReturnType<typeof ignore> | undefined;
   const unused = (): string[] => {
     const all = ignore().add(OUTPUT_PATTERNS);
-    const alike = [...sources].filter((path) => all.ignores(path));
+    const alike = [...sources].map(inProject).filter((path) => all.ignores(path));
     return OUTPUT_PATTERNS.filter((pattern) => ignore().add(pattern).filter(alike).length === alike.length);
   };
-  return (path) => (matcher ??= ignore().add(unused())).ignores(path);
+  return (path) => (matcher ??= ignore().add(unused())).ignores(inProject(path));
 }

@@ -40,6 +40,7 @@ export function tryGit(
     command: ["git", "-c", "core.fsmonitor=", ...args],
     env: { PATH, SystemRoot, PATHEXT, ...ENVIRONMENT, ...env },
     maxOutputBytes: 2 ** 27,
+    timeoutSeconds: 600,
     ...options,
   });
 }

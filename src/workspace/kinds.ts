@@ -16,10 +16,10 @@ export const CACHE_FOLDERS = [
 /** As in .gitignore. What a command leaves under such a name is no part of a patch, unless the project keeps sources so. */
 export const OUTPUT_PATTERNS = [
   [
-    "build/",
-    "dist/",
-    "target/",
-    "coverage/",
+    "/build/",
+    "/dist/",
+    "/target/",
+    "/coverage/",
     "htmlcov/",
     "test-results/",
     ".cache/",

@@ -1,4 +1,4 @@
-import { lstatSync, readlinkSync } from "node:fs";
+import { lstatSync, readlinkSync, type Stats } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join, parse, sep } from "node:path";
 import { systemCodeOf } from "../errors.ts";
@@ -45,8 +45,8 @@ export function addEntry(mirror: Listing, path: string, entry: Entry): void {
 }
 
 export interface ListingRules {
-  /** Called for each thing found, with its size. False leaves it out. */
-  admits(path: string, bytes: number): boolean;
+  /** Called for each thing found. False leaves it out. */
+  admits: (path: string, stats: Stats) => boolean;
   /** Ends the listing early. */
   isDone(): boolean;
 }
@@ -54,7 +54,7 @@ export interface ListingRules {
 /** All that is at `source`. No link is followed. */
 export async function entryAt(source: string, rules: ListingRules): Promise<Entry | undefined> {
   const stats = lstatSync(source, { throwIfNoEntry: false });
-  if (!stats || !rules.admits(source, stats.size)) return undefined;
+  if (!stats || !rules.admits(source, stats)) return undefined;
   if (stats.isFile()) return { kind: "file", source };
   if (stats.isSymbolicLink()) return { kind: "link", target: readlinkSync(source) };
   if (!stats.isDirectory()) return undefined;

@@ -3,19 +3,27 @@ import type { Snapshot, Workspace } from "../domain/workspace.ts";
 import { planDiff } from "../edits/apply-diff.ts";
 import { DiffError, type FileChange } from "../edits/diff.ts";
 import { type FileEdit, isSameState, readState, writeEdits } from "../edits/edits.ts";
+import { mergeLines } from "../edits/merge-lines.ts";
 import { parseDiff } from "../edits/parse-diff.ts";
 import type { Workspaces } from "./workspaces.ts";
 
-/** Makes the changes that a reply holds, but for those to files that its step has changed since `start`. Throws a `DiffError`. */
+export interface ReplyDiff {
+  text: string;
+  /** The files that its step began with. */
+  start: Snapshot;
+  /** Its step was asked to correct those, so where it clashes with them it stands. */
+  corrects: boolean;
+}
+
+/** Makes the changes that a reply holds, but for those to files that its step has changed itself. Throws a `DiffError`. */
 export async function applyReplyDiff(
-  text: string,
+  { text, start, corrects }: ReplyDiff,
   workspace: Workspace,
-  start: Snapshot,
   workspaces: Workspaces,
 ): Promise<void> {
   const written = parseDiff(text);
   if (written.length === 0) return;
-  const { store, project, settings } = workspaces;
+  const { store, project, secrets } = workspaces;
   const now = await workspace.snapshot();
   const changedSince = async (from: Snapshot): Promise<string[]> =>
     now && now !== from ? store.changedPaths(from ?? (await workspaces.base()), now) : [];
@@ -23,25 +31,27 @@ export async function applyReplyDiff(
   const changes = written.filter((change) => !touches(change, ownWork, workspaces));
   const guard = {
     project: workspace.project,
-    secrets: settings.secrets,
+    secrets,
     whyNotKept: (path: string) => workspace.whyNotKept(path),
   };
-  const folder = await workspace.folderToRead();
+  const [original, folder] = [project.copy.at(workspace.project), await workspace.folderToRead()];
+  const ifItFits = (some: readonly FileChange[], at: string): Promise<FileEdit[] | undefined> =>
+    planDiff(some, at, guard).catch((error: unknown) =>
+      error instanceof DiffError ? undefined : Promise.reject(error),
+    );
 
   // Models restate an earlier step's change, against the original. Applied to that step's files it would be made twice.
   const earlierWork = (await changedSince(undefined)).filter((path) => project.sources.has(path));
   const doubtful = changes.filter((change) => touches(change, earlierWork, workspaces));
-  const restated = await planDiff(doubtful, project.copy.at(workspace.project), guard).catch(
-    (error: unknown) => {
-      if (!(error instanceof DiffError)) throw error;
-    },
-  );
+  const onOriginal = await ifItFits(doubtful, original);
+  const restates = onOriginal?.some((edit) => repeatsEarlierWork(edit, folder));
+  const restated = restates || !(await ifItFits(doubtful, folder)) ? onOriginal : undefined;
   const edits = await planDiff(
     restated ? changes.filter((change) => !doubtful.includes(change)) : changes,
     folder,
     guard,
   );
-  for (const edit of restated ?? []) edits.push(await ontoEarlierWork(edit, folder, workspaces));
+  edits.push(...(restated ?? []).map((edit) => ontoEarlierWork(edit, folder, corrects)));
   const needed = edits.filter(({ before, after }) => !isSameState(before, after));
   if (needed.length > 0) writeEdits(await workspace.folderToWrite(), needed);
 }
@@ -56,16 +66,30 @@ function touches({ from, to }: FileChange, paths: readonly string[], workspaces:
   );
 }
 
-async function ontoEarlierWork(
-  { path, before, after }: FileEdit,
-  folder: string,
-  { store }: Workspaces,
-): Promise<FileEdit> {
+/** Whether an edit of the original adds a line that earlier steps have added too. */
+function repeatsEarlierWork({ path, before, after }: FileEdit, folder: string): boolean {
+  const [original, earlier, later] = [before, readState(folder, path), after].map((state) => {
+    const counts = new Map<string, number>();
+    for (const line of state?.bytes.toString().split("\n") ?? [])
+      counts.set(line, (counts.get(line) ?? 0) + 1);
+    return counts;
+  }) as [Map<string, number>, Map<string, number>, Map<string, number>];
+  const grows = (counts: Map<string, number>, line: string): boolean =>
+    (counts.get(line) ?? 0) > (original.get(line) ?? 0);
+  return [...later.keys()].some((line) => /\w/.test(line) && grows(later, line) && grows(earlier, line));
+}
+
+function ontoEarlierWork({ path, before, after }: FileEdit, folder: string, corrects: boolean): FileEdit {
   const current = readState(folder, path);
   if (!before || !after || !current) return { path, before: current, after };
-  return {
-    path,
-    before: current,
-    after: { ...after, bytes: await store.mergeText(before.bytes, current.bytes, after.bytes) },
-  };
+  const text = mergeLines(
+    before.bytes.toString(),
+    current.bytes.toString(),
+    after.bytes.toString(),
+    corrects,
+  );
+  if (text !== undefined) return { path, before: current, after: { ...after, bytes: Buffer.from(text) } };
+  throw new DiffError(
+    `The diff for ${path} is against the original, and clashes with what earlier steps changed there. Write it against the file as it is now.`,
+  );
 }

@@ -1,16 +1,6 @@
-import {
-  copyFileSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  realpathSync,
-  statSync,
-  utimesSync,
-  writeFileSync,
-} from "node:fs";
-import { delimiter, dirname, join, sep } from "node:path";
+import { copyFileSync, lstatSync, mkdirSync, statSync, utimesSync } from "node:fs";
+import { delimiter, join, relative, sep } from "node:path";
 import type { Access, Mount, Sandbox } from "../sandbox/sandbox.ts";
-import { bestEffort } from "../system/best-effort.ts";
 import type { Environment } from "../system/environment.ts";
 import { isInside } from "../system/inside.ts";
 import { removeTree } from "../system/remove-tree.ts";
@@ -20,8 +10,7 @@ import { siteCustomization } from "./python-imports.ts";
 import type { Move } from "./relocate.ts";
 import { GIT_ATTRIBUTES, GIT_CONFIG, type WorkTree, writeFiles } from "./store.ts";
 import type { Placed } from "./support.ts";
-
-const MOST_LOOKED_AT = 1500;
+import { Watch } from "./watch.ts";
 
 /** What git shows in a copy: one commit, which holds the sources and nothing else. */
 export interface History {
@@ -74,6 +63,7 @@ export class StepCopy {
       mkdirSync(join(this.#private, name), 0o700);
       return join(this.#private, name);
     };
+    folder("nothing");
     const mounts: Mount[] = [
       { mode: "read", source: history.objects, path: history.objects },
       ...(hook ? [{ mode: "read", source: hook, path: hook } as const] : []),
@@ -82,8 +72,12 @@ export class StepCopy {
       ),
       ...support.flatMap(({ path, overlay }, index): Mount[] => {
         if (!overlay) return [];
-        const covers = overlay.secrets.map(
-          (secret): Mount => ({ mode: "read", source: join(this.#private, "empty"), path: secret }),
+        const covers = overlay.covered.map(
+          ({ path: covered, isFolder }): Mount => ({
+            mode: "read",
+            source: join(this.#private, isFolder ? "nothing" : "empty"),
+            path: covered,
+          }),
         );
         return [{ mode: "overlay", source: overlay.source, path, changes: folder(String(index)) }, ...covers];
       }),
@@ -96,35 +90,10 @@ export class StepCopy {
     };
   }
 
-  /** By the file system's own clock, which may be coarser than ours. */
-  markTime(): void {
-    writeFileSync(`${this.tree.index}.time`, "now");
-  }
-
-  /** False only if nothing was written since `markTime`. Most commands write nothing, and in a small project to look is quicker than to start git. */
-  mayHaveChanged(): boolean {
-    const { sources, support } = this.#project;
-    if (sources.size > MOST_LOOKED_AT) return true;
-    const since = statSync(`${this.tree.index}.time`).ctimeMs;
-    const passedOver = new Set([
-      join(this.tree.folder, ".git"),
-      ...support.map(({ path }) => this.copy.at(path)),
-    ]);
-    let room = 2 * MOST_LOOKED_AT;
-    const isNewer = (path: string): boolean => {
-      const stats = lstatSync(path);
-      if (stats.ctimeMs >= since || --room < 0) return true;
-      const names = stats.isDirectory() ? readdirSync(path) : [];
-      return names.some((name) => !passedOver.has(path + sep + name) && isNewer(path + sep + name));
-    };
-    return bestEffort(() => isNewer(this.tree.folder)) ?? true;
-  }
-
-  /** Whether a path from the top is a file or a link of at most `largest` bytes, with no link on the way to it. */
-  holds(path: string, largest: number): boolean {
-    const file = join(this.tree.folder, path);
-    const stats = bestEffort(() => realpathSync(dirname(file)) === dirname(file) && lstatSync(file));
-    return Boolean(stats && (stats.isFile() || stats.isSymbolicLink()) && stats.size <= largest);
+  /** Of the files under the repository's top, from now on. */
+  watch(): Watch {
+    const support = this.#project.support.map(({ path }) => relative(this.#top, path).replaceAll(sep, "/"));
+    return new Watch(this.tree.folder, new Set(support), `${this.tree.index}.time`);
   }
 
   /** So that a relative way out of the copy, such as `../data`, still leads to what is granted. */

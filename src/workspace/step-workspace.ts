@@ -1,15 +1,25 @@
-import { realpathSync } from "node:fs";
+import { isUtf8 } from "node:buffer";
+import { lstatSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join, posix, relative, sep } from "node:path";
 import type { ExecOptions, Snapshot, Workspace } from "../domain/workspace.ts";
+import { ProjectFiles } from "../files/project-files.ts";
 import type { Access, Confined, Sandbox } from "../sandbox/sandbox.ts";
 import { bestEffort } from "../system/best-effort.ts";
 import { type Executed, runInterleaved } from "../system/run-process.ts";
+import { HIDDEN } from "../text/restore-secrets.ts";
+import type { Secrets } from "../text/secrets.ts";
 import type { FrozenProject } from "./frozen-project.ts";
-import { isProgram } from "./kinds.ts";
+import { isGeneratedFile, isProgram } from "./kinds.ts";
 import { type Move, relocate, relocateEnvironment } from "./relocate.ts";
 import type { StepCopy } from "./step-copy.ts";
 import type { SnapshotStore } from "./store.ts";
 import { LARGEST_SOURCE } from "./survey.ts";
+import type { Watch } from "./watch.ts";
+
+const OUTPUT_FOLDER = /^(build|dist|target|coverage)[/\\]/;
+
+/** A command has left its copy unusable. That costs its step, and no other. */
+export class BrokenCopy extends Error {}
 
 /** What the workspaces of one run share. */
 export interface Shared {
@@ -19,7 +29,7 @@ export interface Shared {
   readonly project: FrozenProject;
   readonly store: SnapshotStore;
   readonly sandbox: Sandbox | undefined;
-  readonly excludesFile: string;
+  readonly secrets: Secrets;
   base(): Promise<string>;
   /** Whether a command that made this new file, which is from the top, most likely left it by the way. */
   isOutput(path: string): boolean;
@@ -35,6 +45,9 @@ export interface Lender {
 /** A copy that is in use. */
 interface Loan {
   copy: StepCopy;
+  watch: Watch;
+  /** The files that its snapshot holds. */
+  kept: Set<string>;
   access?: Awaited<ReturnType<Lender["equip"]>>;
   /** Who may have changed it since its last snapshot. */
   touchedBy?: "edit" | "command";
@@ -43,7 +56,7 @@ interface Loan {
 export class StepWorkspace implements Workspace {
   readonly project: string;
   readonly canRun: boolean;
-  readonly leftOut = new Set<string>();
+  readonly leftOut = new Map<string, boolean>();
   readonly #shared: Shared;
   readonly #lender: Lender;
   /** The project's folder, from the top. */
@@ -102,26 +115,17 @@ export class StepWorkspace implements Workspace {
     return this.#inTurn(async () => {
       const loan = this.#loan;
       if (!loan?.touchedBy) return this.#snapshot;
-      const { store, excludesFile } = this.#shared;
-      const { copy } = loan;
-      const { changed, added } = copy.mayHaveChanged()
-        ? await store.changesIn(copy.tree, this.#prefix, excludesFile)
-        : { changed: [], added: [] };
-      const isHeld = (path: string): boolean => copy.holds(path, LARGEST_SOURCE);
-      const present = changed.filter(isHeld);
-      for (const path of added) {
-        if (!this.leftOut.has(path) && isHeld(path) && (await this.#isKept(path, loan))) present.push(path);
-        else this.leftOut.add(path);
-      }
-      // A file that has outgrown the limit keeps its last state, and must not look deleted.
-      const gone = changed.filter((path) => !copy.holds(path, Infinity));
-      if (present.length + gone.length > 0)
-        this.#snapshot = await store.commit(
-          copy.tree,
-          this.#snapshot ?? (await this.#shared.base()),
+      const { present, gone } = await this.#sorted(loan);
+      if (present.length + gone.length > 0) {
+        const base = await this.#shared.base();
+        const snapshot = await this.#shared.store.commit(
+          loan.copy.tree,
+          this.#snapshot ?? base,
           present,
           gone,
         );
+        if (snapshot !== base) this.#snapshot = snapshot;
+      }
       loan.touchedBy = undefined;
       return this.#snapshot;
     });
@@ -150,8 +154,12 @@ export class StepWorkspace implements Workspace {
   async #borrow(): Promise<Loan> {
     if (this.#loan) return this.#loan;
     const copy = await this.#lender.take();
-    if (this.#snapshot) await this.#shared.store.checkOut(this.#snapshot, copy.tree);
-    return (this.#loan = { copy });
+    const { store, project } = this.#shared;
+    if (this.#snapshot) await store.checkOut(this.#snapshot, copy.tree);
+    // Git removes a folder with its last file.
+    mkdirSync(copy.copy.at(this.project), { recursive: true });
+    const kept = new Set(this.#snapshot ? await store.pathsIn(this.#snapshot) : project.sources);
+    return (this.#loan = { copy, kept, watch: copy.watch() });
   }
 
   #giveBack(): void {
@@ -164,7 +172,7 @@ export class StepWorkspace implements Workspace {
   #folderOf({ copy }: Loan): string {
     const folder = copy.copy.at(this.project);
     if (bestEffort(() => realpathSync(folder)) === folder) return folder;
-    throw new Error("The project's folder has been removed from this copy, or replaced.");
+    throw new BrokenCopy("The project's folder has been removed from this copy, or replaced.");
   }
 
   async #confine(command: readonly string[]): Promise<Confined> {
@@ -172,21 +180,67 @@ export class StepWorkspace implements Workspace {
     if (!sandbox) throw new Error("There is no sandbox in which to run a command.");
     const loan = await this.#borrow();
     const folder = this.#folderOf(loan);
-    const { move, ...access } = (loan.access ??= await this.#lender.equip(loan.copy));
+    if (!loan.access) {
+      loan.access = await this.#lender.equip(loan.copy);
+      loan.watch.noteSupport();
+    }
+    const { move, ...access } = loan.access;
     touch(loan, "command");
     if (!move) return sandbox.confine(command, { ...access, cwd: this.project });
     const moved = command.map((part) => relocate(part, move));
     return sandbox.confine(moved, { ...access, cwd: folder, env: relocateEnvironment(access.env, move) });
   }
 
-  async #isKept(path: string, { copy, touchedBy }: Loan): Promise<boolean> {
-    const isOutput =
-      touchedBy === "command" && (this.#shared.isOutput(path) || isProgram(join(copy.tree.folder, path)));
-    return !isOutput && (await this.#shared.project.whyNotKept(path)) === undefined;
+  /** Which of the files that were written belong in the next snapshot. The others are added to `leftOut`. */
+  async #sorted(loan: Loan): Promise<{ present: string[]; gone: string[] }> {
+    const { copy, watch, kept, touchedBy } = loan;
+    const { project, secrets } = this.#shared;
+    const { written, gone } = watch.changes();
+    const inCopy = new ProjectFiles(this.#folderOf(loan));
+    const moved = new Set([...gone].filter(([path]) => kept.has(path)).map(([, { ino }]) => ino));
+    const present: string[] = [];
+    for (const [path, { ino, size }] of written) {
+      const file = join(copy.tree.folder, path);
+      // What a worker edits or moves is meant. What else a command makes may be only its output.
+      const isMeant = async (): Promise<boolean> =>
+        touchedBy === "edit" ||
+        moved.has(ino) ||
+        !(this.#shared.isOutput(path) || isProgram(file) || (await inCopy.whyHidden(file)));
+      const isKept =
+        size <= LARGEST_SOURCE &&
+        (kept.has(path) || (!(await project.whyNotKept(path)) && (await isMeant())));
+      if (!isKept) {
+        const isSupport = project.support.some((each) => each.path === join(this.#shared.top, path));
+        const isNamedLikeOutput =
+          OUTPUT_FOLDER.test(relative(this.#prefix, path)) && !(await inCopy.whyHidden(file));
+        this.leftOut.set(
+          path,
+          size > LARGEST_SOURCE || (isSupport && !isGeneratedFile(file)) || isNamedLikeOutput,
+        );
+        continue;
+      }
+      this.leftOut.delete(path);
+      if (touchedBy === "command" && project.sources.has(path))
+        await restoreKeys(file, join(project.tree.folder, path), secrets);
+      kept.add(path);
+      present.push(path);
+    }
+    for (const path of gone.keys()) this.leftOut.delete(path);
+    return { present, gone: [...gone.keys()].filter((path) => kept.delete(path)) };
   }
 }
 
 function touch(loan: Loan, by: Loan["touchedBy"]): void {
-  if (!loan.touchedBy) loan.copy.markTime();
+  if (!loan.touchedBy) loan.watch.begin();
   loan.touchedBy = by;
+}
+
+/** A model that rewrites a file through the shell writes it as it saw it. What cannot be put back keeps the step from having a patch. */
+async function restoreKeys(file: string, original: string, secrets: Secrets): Promise<void> {
+  if (![file, original].every((path) => lstatSync(path).isFile())) return;
+  const bytes = readFileSync(file);
+  if (!bytes.includes(HIDDEN) || !isUtf8(bytes)) return;
+  const before = readFileSync(original, "utf8");
+  await secrets.learn(before);
+  bestEffort(() => writeFileSync(file, secrets.restore(secrets.hide(bytes.toString()), before)));
 }

@@ -1,5 +1,6 @@
+import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { entriesIn, type GitOptions, git, tryGit } from "./git.ts";
 
@@ -93,81 +94,72 @@ export class SnapshotStore {
     await git(["read-tree", "--reset", "-u", snapshot], this.#in(tree));
   }
 
-  /** The files under `folder` that differ from the index. It starts git in no repository that a command has made there. */
-  async changesIn(
-    tree: WorkTree,
-    folder: string,
-    excludes: string,
-  ): Promise<{ changed: string[]; added: string[] }> {
-    const flags = [
-      "-z",
-      "-t",
-      "--modified",
-      "--others",
-      "--exclude-per-directory=.gitignore",
-      `--exclude-from=${excludes}`,
-    ];
-    const entries = entriesIn(await git(["ls-files", ...flags, "--", folder || "."], this.#in(tree)));
-    const paths = (isNew: boolean): string[] =>
-      entries
-        .filter((entry) => entry.startsWith("?") === isNew && !entry.endsWith("/"))
-        .map((entry) => entry.slice(2));
-    return { changed: paths(false), added: paths(true) };
-  }
-
-  /** `gone` are dropped unread, since a link may now be on the way to them. */
+  /** `parent` with these files as they are now, which may be just `parent`. `gone` are dropped unread. */
   async commit(
     tree: WorkTree,
     parent: string,
-    present: readonly string[],
+    written: readonly string[],
     gone: readonly string[],
   ): Promise<string> {
     const options = this.#in(tree);
-    const update = (paths: readonly string[], ...flags: string[]): Promise<string> | undefined =>
-      paths.length > 0
-        ? git(["update-index", ...flags, "-z", "--stdin"], { ...options, stdin: paths.join("\0") })
-        : undefined;
-    await update(gone, "--force-remove");
-    await update(present, "--add", "--replace");
-    return git(
-      ["commit-tree", await git(["write-tree"], options), "-p", parent, "-m", "A step's changes"],
-      options,
-    );
+    const update = (paths: readonly string[], ...flags: string[]): Promise<string> =>
+      git(["update-index", ...flags, "-z", "--stdin"], { ...options, stdin: paths.join("\0") });
+    // Out of the index first, or git would pass over a file whose size and time are as before.
+    await update([...gone, ...written], "--force-remove");
+    await update(written, "--add", "--replace");
+    const [now, before] = await Promise.all([
+      git(["write-tree"], options),
+      git(["rev-parse", `${parent}^{tree}`], this.#bare),
+    ]);
+    return now === before
+      ? parent
+      : git(["commit-tree", now, "-p", parent, "-m", "A step's changes"], options);
+  }
+
+  /** `parent` with one more file. */
+  async withFile(parent: string, path: string, text: string): Promise<string> {
+    const index = join(this.folder, `index-${randomUUID()}`);
+    const options = { ...this.#bare, env: { GIT_DIR: this.folder, GIT_INDEX_FILE: index } };
+    try {
+      const blob = await git(["hash-object", "-w", "--stdin"], { ...options, stdin: text });
+      await git(["read-tree", parent], options);
+      await git(["update-index", "--add", "--cacheinfo", `100644,${blob},${path}`], options);
+      return await git(
+        ["commit-tree", await git(["write-tree"], options), "-p", parent, "-m", "A note"],
+        options,
+      );
+    } finally {
+      await rm(index, { force: true });
+    }
   }
 
   /** `parts` maps each snapshot to the label that marks its side of a conflict. */
-  async merge(parts: ReadonlyMap<string, string>): Promise<{ snapshot: string; conflicts: string[] }> {
+  async merge(
+    parts: ReadonlyMap<string, string>,
+  ): Promise<{ snapshot: string; conflicts: string[]; messages: string[] }> {
     const tips = (await git(["merge-base", "--independent", ...parts.keys()], this.#bare)).split("\n");
     const [first, ...others] = [...parts].filter(([snapshot]) => tips.includes(snapshot));
     let [snapshot = "", label = ""] = first ?? [];
     const conflicts = new Set<string>();
+    const messages: string[] = [];
     for (const [other, otherLabel] of others) {
       // Git labels each side with the name that it is given, and a description's own hash outweighs its words.
       const sides = [`${label}-g${snapshot}`, `${otherLabel}-g${other}`];
       const { exitCode, stdout, stderr } = await tryGit(
-        ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ...sides],
+        ["merge-tree", "--write-tree", "-z", "--name-only", ...sides],
         this.#bare,
       );
-      const [tree, ...clashing] = entriesIn(stdout);
+      const [files = "", said = ""] = stdout.split("\0\0");
+      const [tree, ...clashing] = entriesIn(files);
+      messages.push(
+        ...entriesIn(said).filter((entry) => /^(CONFLICT \(.*\): |warning: Cannot merge)/.test(entry)),
+      );
       if (!tree || (exitCode ?? 2) > 1) throw new Error(`The steps' files could not be merged: ${stderr}`);
       for (const path of clashing) conflicts.add(path);
       snapshot = await git(["commit-tree", tree, "-p", snapshot, "-p", other, "-m", "A merge"], this.#bare);
       label = `${label}+${otherLabel}`;
     }
-    return { snapshot, conflicts: [...conflicts] };
-  }
-
-  /** Both sets of changes to `base`. Where they clash, `later` stands. */
-  async mergeText(base: Buffer, earlier: Buffer, later: Buffer): Promise<Buffer> {
-    const cwd = await mkdtemp(join(this.folder, "merge-"));
-    try {
-      for (const [name, bytes] of Object.entries({ base, earlier, later }))
-        await writeFile(join(cwd, name), bytes);
-      await git(["merge-file", "--theirs", "earlier", "base", "later"], { ...this.#bare, cwd });
-      return readFileSync(join(cwd, "earlier"));
-    } finally {
-      await rm(cwd, { recursive: true });
-    }
+    return { snapshot, conflicts: [...conflicts], messages };
   }
 
   async changedPaths(from: string, to: string): Promise<string[]> {

@@ -2,6 +2,8 @@
 import { existsSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { hasGeneratedName } from "../files/generated.ts";
+import { ProjectFiles } from "../files/project-files.ts";
 import { bestEffort } from "../system/best-effort.ts";
 import { isInside } from "../system/inside.ts";
 import { isManifest } from "./kinds.ts";
@@ -27,11 +29,15 @@ export async function surroundingsOf(
   rules: SurveyRules,
 ): Promise<Surroundings> {
   const { root, top, main } = checkout;
-  const found: Surroundings = {
-    support: foldersAbove(root).flatMap((folder) => neededIn(folder, top)),
-    hidden: [],
-    regions: [],
-  };
+  const found: Surroundings = { support: [], hidden: [], regions: [] };
+  const files = new ProjectFiles(top);
+  for (const each of foldersAbove(root).flatMap((folder) => neededIn(folder, top))) {
+    const { path, isWhole } = each;
+    const isIgnored = !isWhole && !hasGeneratedName(path) && (await files.whyHidden(path)) !== undefined;
+    if (isIgnored || rules.isExcluded(path))
+      found.hidden.push({ path, why: isIgnored ? "ignored" : "excluded" });
+    else found.support.push(each);
+  }
   const present = [root, ...found.support.map(({ path }) => path)];
   const unread = [...own, ...found.support];
   for (const { path, source = path } of unread) {
@@ -42,7 +48,8 @@ export async function surroundingsOf(
       const twin =
         main && isInside(main, linked) && !isInside(top, linked) && join(top, relative(main, linked));
       const wanted = twin && existsSync(twin) ? twin : linked;
-      if (!existsSync(join(wanted, "package.json"))) continue;
+      if (!existsSync(isInside(top, wanted) && wanted !== linked ? wanted : join(wanted, "package.json")))
+        continue;
       if (wanted !== linked) found.support.push({ path: linked, target: wanted });
       if (wanted !== linked) present.push(linked);
       if (present.some((folder) => isInside(folder, wanted))) continue;

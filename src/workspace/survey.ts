@@ -77,9 +77,9 @@ export async function survey(
       const isIgnored = !rules || whyPassedOver(rules, path, isFolder) !== undefined;
       const linked = entry.isSymbolicLink() ? linkedDependencies(path) : undefined;
       if (hasSecretName(isFolder ? join(path, "any") : path)) found.hidden.push({ path, why: "secret" });
+      else if (isExcluded(path)) exclude(path, isFolder);
       else if (linked) found.support.push({ path, source: linked, isWhole: true });
       else if (isFolder && isDependencyFolder(path, isIgnored)) found.support.push({ path, isWhole: true });
-      else if (isExcluded(path)) exclude(path, isFolder);
       else if (!isFolder) addFile(entry, path, isIgnored);
       else if ((isIgnored || !isTracked(path)) && isBuildFolder(path, isIgnored))
         found.support.push({ path });

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { appendFileSync, existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, dirname, join, posix } from "node:path";
+import { basename, dirname, join, posix, relative, sep } from "node:path";
 import type { WorkspaceSpec } from "../domain/spec.ts";
 import type { Snapshot, StartingFiles, Workspace } from "../domain/workspace.ts";
 import { ConductorError, messageOf } from "../errors.ts";
@@ -9,6 +9,7 @@ import type { Grants, Sandbox } from "../sandbox/sandbox.ts";
 import type { Environment } from "../system/environment.ts";
 import { type TemporaryFolder, temporaryFolder } from "../system/leftovers.ts";
 import { removeTree } from "../system/remove-tree.ts";
+import { HIDDEN } from "../text/restore-secrets.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { type FrozenProject, freeze } from "./frozen-project.ts";
 import { type History, StepCopy } from "./step-copy.ts";
@@ -18,6 +19,8 @@ import { type Placed, place } from "./support.ts";
 
 /** The start of a conflict's mark, as a line that a patch adds. */
 const CONFLICT_MARK = /^\+(?:<{7,}|>{7,}) step-[\d.]+[-+]/m;
+
+const CONFLICT_NOTE = "MERGE_CONFLICTS.txt";
 
 export interface WorkspaceSettings {
   spec: WorkspaceSpec;
@@ -53,7 +56,7 @@ export class Workspaces implements Shared {
   readonly sandbox: Sandbox | undefined;
   readonly project: FrozenProject;
   readonly store: SnapshotStore;
-  readonly excludesFile: string;
+  readonly secrets: Secrets;
   readonly #scratch: TemporaryFolder;
   readonly #open = new Set<Workspace>();
   readonly #lenders = { step: this.#lender(false), check: this.#lender(true) };
@@ -69,12 +72,10 @@ export class Workspaces implements Shared {
   ) {
     this.settings = settings;
     ({ root: this.root, top: this.top } = settings.spec);
-    ({ home: this.home, sandbox: this.sandbox } = settings);
+    ({ home: this.home, sandbox: this.sandbox, secrets: this.secrets } = settings);
     this.project = project;
     this.store = store;
     this.#scratch = scratch;
-    this.excludesFile = join(scratch.path, "excludes");
-    writeFileSync(this.excludesFile, project.excludes);
     this.#outputs = new Set(
       existsSync(this.#outputsFile) ? readFileSync(this.#outputsFile, "utf8").split("\0") : [],
     );
@@ -121,11 +122,20 @@ export class Workspaces implements Shared {
         .toReversed(),
     );
     const [only] = parts.keys();
-    const merged = parts.size > 1 ? await this.store.merge(parts) : { snapshot: only, conflicts: [] };
+    const merged =
+      parts.size > 1 ? await this.store.merge(parts) : { snapshot: only, conflicts: [], messages: [] };
     const marked = (await this.changesIn(merged.snapshot)).conflicts;
+    const shown = (paths: readonly string[]): string[] => paths.map((path) => this.shown(path));
+    if (!merged.snapshot || merged.conflicts.every((path) => marked.includes(path)))
+      return { snapshot: merged.snapshot, conflicts: shown(marked) };
+
+    // Some conflicts, such as a deletion against a change, have no place for marks. A note holds them, until a step removes it.
+    const note = relative(this.top, join(this.root, CONFLICT_NOTE)).replaceAll(sep, "/");
+    const labels = [...parts.values()].join("+");
+    const text = `<<<<<<< ${labels}+\n${merged.messages.map((message) => message.trim()).join("\n")}\nPut each of these files right, and then delete this one.\n`;
     return {
-      snapshot: merged.snapshot,
-      conflicts: [...new Set([...merged.conflicts, ...marked])].map((path) => this.shown(path)),
+      snapshot: await this.store.withFile(merged.snapshot, note, text),
+      conflicts: shown([...marked, note]),
     };
   }
 
@@ -151,8 +161,17 @@ export class Workspaces implements Shared {
 
     const { secrets } = settings;
     const encoded = await store.encodedIn(patch, base, snapshot);
-    // What a patch adds is a model's own. Only the lines that were there can hold a token of the user's.
-    await secrets.learn((patch + encoded).replace(/^\+.*\n/gm, ""));
+    await secrets.learn(patch + encoded);
+    const losesKey = (section: string): boolean => {
+      const [removed = "", added = ""] = [/^-.*/gm, /^\+.*/gm].map((lines) =>
+        section.match(lines)?.join("\n"),
+      );
+      return added.split(HIDDEN).length > removed.split(HIDDEN).length && secrets.hide(removed) !== removed;
+    };
+    if (sectionsOf(patch).some(losesKey))
+      return without(
+        `It writes "${HIDDEN}" over a real key. Restore that file with git checkout, and change it with an edit tool.`,
+      );
     if (secrets.hide(encoded) !== encoded)
       return without(
         "It changes a file that holds a key and is not UTF-8 text, where the key cannot be hidden. Leave that file as it was.",
@@ -220,7 +239,7 @@ export class Workspaces implements Shared {
     const sandbox = this.sandbox as Sandbox;
     try {
       const [placed, history] = await (this.#equipment ??= Promise.all([
-        place(this.project.support, sandbox.overlays, signal),
+        place(this.project, sandbox.overlays, signal),
         this.#history(),
       ]));
       const support = placed.filter(({ isForChecksOnly }) => isForChecks || !isForChecksOnly);
@@ -228,6 +247,8 @@ export class Workspaces implements Shared {
         this.home,
         "build-caches",
         createHash("sha256").update(this.root).digest("hex").slice(0, 16),
+        // What a worker leaves in its cache must not make a check pass.
+        isForChecks ? "checks" : "steps",
       );
       mkdirSync(cache, { recursive: true, mode: 0o700 });
       const originals = this.project.regions;

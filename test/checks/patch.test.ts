@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { writeEdits } from "../../src/edits/edits.ts";
 import { parseDiff } from "../../src/edits/parse-diff.ts";
-import { planEdits } from "../../src/edits/plan-edits.ts";
+import { planEdits } from "../support/plan-edits.ts";
 import { scratch } from "../support/scratch.ts";
 
 const onPosix = test.skipIf(process.platform === "win32");

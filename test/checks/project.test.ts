@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { parseDiff } from "../../src/edits/parse-diff.ts";
-import { planEdits } from "../../src/edits/plan-edits.ts";
+import { planEdits } from "../support/plan-edits.ts";
 import { protectedEdits, testEdits } from "../../src/checks/protect.ts";
 import { scratch } from "../support/scratch.ts";
 import { alive } from "../system/alive.ts";

@@ -146,6 +146,14 @@ test("runs that share a signal all stop with it, cause no warning of a leak, and
   expect(getEventListeners(controller.signal, "abort")).toEqual([]);
 });
 
+test("a key that is in a config twice is refused, with its place", async () => {
+  const path = join(
+    scratch({ "config.json": '{\n"sandbox": {},\n"sandbox": { "network": true }\n}' }),
+    "config.json",
+  );
+  await expect(conductorOf(path)).rejects.toThrow(/config.json:3:1: the key "sandbox" is there twice/);
+});
+
 test("a short name that has nothing in common with the one given is not suggested", async () => {
   const conductor = await conductorOf({ workers: [scripted("a"), scripted("b")] });
   await expect(conductor.solve("t", { workers: ["zz"] })).rejects.toThrow(/Use one of: a, b/);

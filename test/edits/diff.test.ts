@@ -6,7 +6,7 @@ import { DiffError } from "../../src/edits/diff.ts";
 import { writeEdits } from "../../src/edits/edits.ts";
 import { WorkLimit } from "../../src/edits/line-index.ts";
 import { parseDiff } from "../../src/edits/parse-diff.ts";
-import { planEdits } from "../../src/edits/plan-edits.ts";
+import { planEdits } from "../support/plan-edits.ts";
 import { TextEditor } from "../../src/edits/text-editor.ts";
 import { scratch } from "../support/scratch.ts";
 
@@ -106,7 +106,6 @@ test.each([
   [`src/f.txt\n${BLOCK.slice(0, -10)}`, /cut off/],
   [`src/f.txt\n${block("uno\n\ntwo\n", "uno\n\n2\n")}`, /expects "uno"/],
   [`${HEAD}@@\n-two\n+2\n@@\n-two\n+3\n`, /earlier hunk has already changed/],
-  [`${HEAD}@@\n-two\n+two\n`, /leaves every file as it was/],
   ["--- /dev/null\n+++ b/.GIT/hooks/pre-commit\n@@\n+x", /Git's own folder/],
   ["--- a/.env\n+++ b/.env\n@@\n-x\n+y", /^.env may hold secrets[^=]*$/],
   ["--- /dev/null\n+++ b/n\n@@\n+x\n--- /dev/null\n+++ b/n/m\n@@\n+x", /both a file and a folder/],
@@ -258,4 +257,8 @@ describe("hostile sizes", () => {
   ])("%s past its limit is refused", async (_, answer, message) => {
     await expect(applied({}, answer)).rejects.toThrow(message);
   });
+});
+
+test("a diff that leaves every file as it was makes no edit", () => {
+  expect(planEdits(parseDiff("--- a/f\n+++ b/f\n@@\n-two\n+two\n"), scratch({ f: "two\n" }))).toEqual([]);
 });

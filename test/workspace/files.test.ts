@@ -150,6 +150,17 @@ describe("a diff in a reply", () => {
     expect((await solve(first, diff(" line 8", "-line 9", "+right"))).text).toBe(wanted);
   });
 
+  it("keeps an earlier step's change right beside its own, or is refused", async () => {
+    const first = diff(" line 0", "+import sys", " line 1");
+    expect((await solve(first, diff(" line 0", "+import re"))).text).toMatch(
+      /^line 0\nimport re\nimport sys\nline 1/,
+    );
+    const changed = diff("-line 4", "+four", " line 5");
+    expect((await solve(changed, diff(" line 4", "-line 5", "+five", " line 6"))).text).toMatch(
+      /\nfour\nfive\n/,
+    );
+  });
+
   it("that does not fit gives a warning, and no patch", async () => {
     const { patch, warnings } = await solve(diff("-nowhere", "+x"));
     expect([patch, warnings]).toEqual([
@@ -164,6 +175,83 @@ describe("a diff in a reply", () => {
     const { patch } = await conductor.solve("t", { project, plan: lists([0, "work"]) });
     expect(applied(project, patch)).toBe(`${TEN}added\n`);
   });
+});
+
+it.each([
+  ["a file and a folder", "echo > x", "mkdir x; echo > x/y"],
+  ["a deletion and a change", "rm a.txt", "echo more >> a.txt"],
+  ["two changes to a binary file", "printf '\\0a' > b.dat", "printf '\\0b' > b.dat"],
+  ["two renames", "mv a.txt left.txt", "mv a.txt right.txt"],
+])("a conflict between %s has no patch, until its note is removed", async (_, left, right) => {
+  const project = scratch({ "a.txt": TEN, "b.dat": "\0" });
+  const { conductor } = await scriptedTeam({
+    left: [sh(left)],
+    right: [sh(right)],
+    resolve: [sh("cat MERGE_CONFLICTS.txt; rm -f MERGE_CONFLICTS.txt x~*; echo > c.txt")],
+  });
+  const solve = (last: string) =>
+    conductor.solve("t", { project, plan: lists([0, "left"], [0, "right"], [0, last, ["all"]]) });
+  const [unresolved, resolved] = await Promise.all([solve("nothing"), solve("resolve")]);
+  expect([unresolved.status, unresolved.patch]).toEqual(["partial", undefined]);
+  expect([resolved.status, toolResults(resolved, 2)]).toEqual([
+    "done",
+    [expect.stringContaining("CONFLICT")],
+  ]);
+});
+
+it.each<[string, Move[], string[]]>([
+  [
+    "a file replaced by one of the same size and time",
+    [sh("touch -r v1.txt v2.txt; mv v2.txt v1.txt")],
+    ["v1.txt", "v2.txt"],
+  ],
+  ["a file moved into a folder named like output", [sh("mkdir build; mv v1.txt build/")], ["v1.txt"]],
+  ["output that is then edited", [sh("echo a > x.log"), write("x.log", "b\n")], ["x.log"]],
+  [
+    "a new source in a deep folder named like output",
+    [sh("mkdir -p d/target; echo > d/target/t.go")],
+    ["d/target/t.go"],
+  ],
+  ["a file in a new repository", [sh("git init -q pkg; echo > pkg/y.js")], ["pkg/y.js"]],
+  [
+    "locked files, and pipes named like git's own",
+    [sh("echo > f; chmod 000 f d; mkdir e; mkfifo e/.gitignore .gitattributes; echo > e/g")],
+    ["e/g", "f"],
+  ],
+])("a patch is right after %s", async (_, moves, paths) => {
+  const project = scratch({ "v1.txt": "1.0.0\n", "v2.txt": "2.0.0\n", "d/kept.txt": "" });
+  const { conductor } = await scriptedTeam({ "*": moves });
+  const { patch } = await conductor.solve("t", { project, plan: lists([0, "work"]) });
+  expect(changedBy(patch)).toEqual(paths);
+  expect(patch).not.toMatch(/^-1.0.0\n(?!\+)/m);
+});
+
+it("the result names work that is in no patch", async () => {
+  const { conductor } = await scriptedTeam({
+    aside: [write("b.txt", "b\n")],
+    last: [sh("mkdir build; echo > build/make.js; echo > x.log")],
+  });
+  const { warnings } = await conductor.solve("t", {
+    project: scratch(),
+    plan: lists([0, "aside"], [0, "last"]),
+  });
+  expect(warnings).toEqual([
+    expect.stringMatching(/no part of its patch.*: build\/make.js.$/),
+    expect.stringContaining("--step 1.1"),
+  ]);
+});
+
+it("a worker that breaks its copy costs only its own step, and the work before it goes on", async () => {
+  const top = repository({ "p/a.txt": TEN });
+  const { conductor } = await scriptedTeam({
+    one: [write("b.txt", "b\n")],
+    two: [sh("cd ..; mv p q")],
+    three: [write("c.txt", "c\n")],
+  });
+  const plan = lists([0, "one"], [0, "two", [0]], [0, "three", [1]]);
+  const result = await conductor.solve("t", { project: join(top, "p"), plan });
+  expect(result.rounds[0].steps.map(({ status }) => status)).toEqual(["done", "failed", "done"]);
+  expect(changedBy(result.patch)).toEqual(["p/b.txt", "p/c.txt"]);
 });
 
 it("every step has the project as the run found it, uncommitted changes included", async () => {
@@ -206,5 +294,7 @@ it("caches, and what the check writes, are no part of a patch", async () => {
   );
   const result = await conductor.solve("t", { project, check: "t" });
   expect([result.status, changedBy(result.patch)]).toEqual(["done", ["coverage/new.py"]]);
-  expect(toolResults(result)[0]).toMatch(/no part of your patch: .env, build\/a.js, debug.log, result.txt/);
+  expect(toolResults(result)[0]).toMatch(
+    /no part of your patch: (?=.*\.env)(?=.*build\/a.js)(?=.*debug.log)(?=.*result.txt)/,
+  );
 });

@@ -27,6 +27,8 @@ describe.each([undefined, "none"] as const)("with the sandbox %s", (sandbox) => 
     "customers/list.csv": PASSWORD,
     "dist/out.js": "built",
     "dist/.env": PASSWORD,
+    "dist/id_rsa": PASSWORD,
+    "dist/customers/list.csv": PASSWORD,
     "_version.py": "generated",
     "node_modules/m/index.js": "dependency",
     "a.txt": "a\n",
@@ -120,6 +122,33 @@ it("a token in a file is sent and stored hidden, and an edit keeps it", async ()
   expect(toolResults(result)[2]).toBe("1");
   expect(result.patch).toContain(' token = "[hidden key]";\n-port = 1;\n+port = 2;');
   expect(sent() + JSON.stringify(result)).not.toContain(token);
+});
+
+it("a token stays hidden when a command copies it, and real when a command rewrites its file", async () => {
+  const token = `ghp_${"y1B2c3D4e5F6g7H8i9J0".repeat(2).slice(0, 36)}`;
+  const project = scratch({ "config.js": `token = "${token}";\nport = 1;\n` });
+  const rewrite = sh(`printf 'token = "[hidden key]";\\nport = 2;\\n' > config.js`);
+  const { conductor } = await scriptedTeam({ copy: [sh("cp config.js c2.js")], rewrite: [rewrite] });
+  const solve = async (subtask: string) =>
+    (await conductor.solve("t", { project, plan: lists([0, subtask]) })).patch;
+  expect(await solve("copy")).toContain('+token = "[hidden key]";');
+  expect(await solve("rewrite")).toContain('\n token = "[hidden key]";\n-port = 1;');
+});
+
+it("an ignored file above a project is absent, and a worker's cache is not the check's", async () => {
+  const top = repository({
+    ".gitignore": "local.*",
+    "local.config.js": PASSWORD,
+    "package.json": "{}",
+    "p/a.txt": "",
+  });
+  const checks = { t: { command: ["sh", "-c", 'test -e "$XDG_CACHE_HOME/ok"'], inProject: true } };
+  const { conductor } = await scriptedTeam(
+    { "*": [sh('ls ..; mkdir -p "$XDG_CACHE_HOME"; touch "$XDG_CACHE_HOME/ok" new.txt')] },
+    { checks },
+  );
+  const result = await conductor.solve("t", { project: join(top, "p"), plan, check: "t", rounds: 1 });
+  expect([result.status, toolResults(result)]).toEqual(["partial", ["p\npackage.json"]]);
 });
 
 it("a key in a file that is not UTF-8 is never stored in a patch", async () => {

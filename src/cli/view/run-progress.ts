@@ -2,7 +2,7 @@ import type { RunEvent } from "../../events/events.ts";
 import { progressLine, usageLine } from "../../events/outline.ts";
 import { RunRecord } from "../../events/run-record.ts";
 import type { Listener } from "../../runs/run.ts";
-import { oneLine } from "../../text/shorten.ts";
+import { cutMiddle, oneLine } from "../../text/shorten.ts";
 import { say } from "../terminal.ts";
 import { aboveLive, canRedraw, clearLive, showLive } from "./live-area.ts";
 import { treeLines } from "./tree.ts";
@@ -21,7 +21,11 @@ export function showRunProgress(resumed?: RunRecord): Listener {
     if (event.type === "warning") aboveLive(() => say(`warning: ${event.message}`));
     // A check that is itself broken would fail every attempt, so its first failure is shown while there is time to stop.
     if (event.type === "checked" && event.path === "" && !event.passed)
-      aboveLive(() => say(`Before any change, the check says: ${oneLine(event.output, 300)}`));
+      aboveLive(() =>
+        say(
+          `Before any change, the check says: ${oneLine(cutMiddle(event.output.replace(/\s+/g, " "), 400), 500)}`,
+        ),
+      );
     if (canRedraw) {
       tree ??= new LiveTree(record, event.at);
       tree.hear(event);
