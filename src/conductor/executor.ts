@@ -47,7 +47,7 @@ export async function executePlan(
     };
     const lacksInput = earlier.some(({ outcome }) => outcome?.status === "skipped");
     const ended = await Promise.all(
-      steps.map((_, other) => (waits[position]?.has(other) ? running[other] : undefined)),
+      steps.map(async (_, other) => (waits[position]?.has(other) ? running[other] : undefined)),
     );
     const sources = sourcesOf(position, steps, ended, round);
     return runStep({ step, request, sources, isLast, lacksInput }, team, substitutes);

@@ -110,8 +110,8 @@ test.each([
   ["--- a/.env\n+++ b/.env\n@@\n-x\n+y", /^.env may hold secrets[^=]*$/],
   ["--- /dev/null\n+++ b/n\n@@\n+x\n--- /dev/null\n+++ b/n/m\n@@\n+x", /both a file and a folder/],
   ["diff --git a/l b/l\nnew file mode 120000\n--- /dev/null\n+++ b/l\n@@\n+/", /no links/],
-  ["--- /dev/null\n+++ b/src\n@@\n+x", /not a path that a file can have/],
-  ["--- /dev/null\n+++ b/twice/x\n@@\n+x", /not a path that a file can have/],
+  ["--- /dev/null\n+++ b/src\n@@\n+x", /not a path that a patch can change/],
+  ["--- /dev/null\n+++ b/twice/x\n@@\n+x", /not a path that a patch can change/],
 ])("says what to fix in %j", async (answer, message) => {
   const failure = await applied({ "src/f.txt": BEFORE, twice: "x\nx\n", ".env": "KEY=1\n" }, answer).catch(
     (error) => error,
