@@ -8,9 +8,10 @@ const setupFiles = ["test/support/isolate.ts"];
 const expect = { poll: { timeout: 20_000 } };
 // Tests that need a browser, a queue server, a toolchain or a downloaded model, or that train or run hundreds of tasks.
 const full = ["test/**/*.full.test.ts"];
-// These use every core, or build dist/ again, so each runs with nothing beside it.
+// These use every core, build dist/ again or list the temporary folder, so each runs with nothing beside it.
 const alone = [
   "test/package.full.test.ts",
+  "test/sandbox/linux.full.test.ts",
   "test/providers/local.full.test.ts",
   "test/http/openai/local-model.full.test.ts",
 ];

@@ -13,7 +13,12 @@ const planOutput = z.object({
   subtasks: z.array(z.string()),
   access_list: z.array(z.array(access)),
   files: z.array(z.array(z.string())),
-  start_from: z.array(z.unknown()),
+  start_from: z.array(
+    z
+      .unknown()
+      .meta({ items: { type: "integer" } })
+      .describe("Positions of earlier steps, or null."),
+  ),
   options: z.array(z.looseObject({ candidate: z.boolean().optional(), after: z.array(z.int()).optional() })),
   workers: z.array(z.string()).describe("Names by id."),
   reasoning: z.string(),

@@ -161,10 +161,14 @@ async function inEach(names: readonly (Backend | "none")[], work: (sandbox?: "no
   }
 }
 
-test.each(Object.entries(LAYOUTS))("the copy is what runs in every sandbox: %s", async (_, make) => {
+test.each(Object.entries(LAYOUTS))("the copy is what runs in: %s", async (name, make) => {
   const layout = make();
   // One home, so that the runs share the project's build cache.
-  await inEach([...LINUX_BACKENDS, "none"], (sandbox) => expectCopyRuns(layout, sandbox, CONDUCTOR_HOME));
+  // These build slowly, so they try one sandbox with mounts and one without. test/sandbox runs their toolchains in all.
+  const isSlow = name === "Go" || name === "Maven";
+  await inEach(isSlow ? ["bubblewrap", "Landlock"] : [...LINUX_BACKENDS, "none"], (sandbox) =>
+    expectCopyRuns(layout, sandbox, CONDUCTOR_HOME),
+  );
 });
 
 describe("the run stops before any call", () => {
