@@ -1,4 +1,3 @@
-import { generateKeyPairSync } from "node:crypto";
 import { describe, expect, test, vi } from "vitest";
 import { Secrets } from "../../src/text/secrets.ts";
 import { databaseUrl, githubToken, noise } from "../support/tokens.ts";
@@ -67,8 +66,9 @@ describe("learn", () => {
   ])("leaves the example %s alone", async (text) => expect(await learned(text)).toBe(text));
 
   test("hides a private key line by line, also cut short, numbered or in JSON", async () => {
-    const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
-    const pem = privateKey.export({ type: "pkcs8", format: "pem" }).toString();
+    const body = [noise(64, 1), `${noise(30, 2)}+/${noise(32, 3)}`, noise(56, 4)];
+    const mark = (word: string) => `-----${word} PRIVATE KEY-----`;
+    const pem = [mark("BEGIN"), ...body, mark("END"), ""].join("\n");
     const lines = pem.split("\n");
     expect(await learned(pem)).toBe([lines[0], HIDDEN, HIDDEN, HIDDEN, lines[4], ""].join("\n"));
     const numbered = lines.slice(0, 3).map((line, at) => `${at}\t${line}`);

@@ -226,6 +226,17 @@ it.each<[string, Move[], string[]]>([
   expect(patch).not.toMatch(/^-1.0.0\n(?!\+)/m);
 });
 
+it("a substitute inherits none of the edits of the worker that failed", async () => {
+  const standIn = scripted("stand-in", () => diff("-line 0", "+mine", " line 1"));
+  const { conductor } = await scriptedTeam(
+    { "*": [write("half.txt", "half\n"), sh('mv "$PWD" ../gone')] },
+    { workers: [standIn] },
+  );
+  const project = join(repository({ "p/a.txt": TEN }), "p");
+  const result = await conductor.solve("t", { project, plan: lists([0, "work"]) });
+  expect([result.rounds[0].steps[0].worker, changedBy(result.patch)]).toEqual(["stand-in", ["p/a.txt"]]);
+});
+
 it("the result names work that is in no patch", async () => {
   const { conductor } = await scriptedTeam({
     aside: [write("b.txt", "b\n")],
