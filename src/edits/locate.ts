@@ -2,7 +2,7 @@
 import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { bestEffort } from "../system/best-effort.ts";
-import { isInside } from "../system/inside.ts";
+import { isInside, pathFrom } from "../system/inside.ts";
 import { countOf } from "../text/format.ts";
 import { oneLine } from "../text/shorten.ts";
 import { DiffError, type FileChange } from "./diff.ts";
@@ -72,7 +72,7 @@ function fromRoot(path: string, { folder, project }: Place): string {
 }
 
 function within({ folder }: Place, real: string, written: string): string {
-  if (isInside(folder, real) && real !== folder) return relative(folder, real).replaceAll(sep, "/");
+  if (isInside(folder, real) && real !== folder) return pathFrom(folder, real);
   throw new DiffError(`${written} is outside the project. Give paths from the project's root, with no "..".`);
 }
 

@@ -4,6 +4,7 @@ import type { TextFile } from "../domain/task.ts";
 import { type Attachment, type Collection, readAttachment } from "./collection.ts";
 import { PRIVATE_KEY } from "./content.ts";
 import { DEPENDENCY_FOLDERS, GENERATED, hasGeneratedName, hasGeneratedText } from "./generated.ts";
+import { patchSections } from "./git-patch.ts";
 import { cannotDiff, gitChanges } from "./git.ts";
 import { unquotePath } from "./git-path.ts";
 import { FILE_LIMITS, formatMib } from "./limits.ts";
@@ -82,10 +83,8 @@ export async function readDifference(
   return { diff: { path: `git diff ${ref}`, text, source: { folder, commit, paths: covered } }, touched };
 }
 
-/** Every line of a file's content has a prefix, so none can pass for a header. */
 function changesIn(patch: string): Change[] {
-  return patch
-    .split(/(?<=\n)(?=diff --git )/)
+  return patchSections(patch)
     .filter((section) => section.startsWith("diff --git "))
     .map((section) => {
       const [header = "", ...lines] = section.split("\n", 7);

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { realpath } from "node:fs/promises";
-import { basename, dirname, join, relative, sep } from "node:path";
+import { basename, dirname, join } from "node:path";
 import ignore, { type Ignore } from "ignore";
+import { pathFrom } from "../system/inside.ts";
 import { globalExcludes, repositoryExcludes } from "./git-excludes.ts";
 import { readContent } from "./read-file.ts";
 import { isInsideAny } from "./roots.ts";
@@ -77,8 +78,4 @@ export function whyPassedOver(rules: IgnoreRules, path: string, isFolder: boolea
     if (ignored || unignored) return ignored ? `it is ignored by ${source}` : undefined;
   }
   return undefined;
-}
-
-function pathFrom(folder: string, path: string): string {
-  return relative(folder, path).replaceAll(sep, "/");
 }

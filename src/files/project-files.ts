@@ -1,6 +1,6 @@
 import { realpath, stat } from "node:fs/promises";
-import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
-import { isInside } from "../system/inside.ts";
+import { dirname, isAbsolute, relative, resolve } from "node:path";
+import { isInside, pathFrom } from "../system/inside.ts";
 import { SECRET_NAME } from "./content.ts";
 import { enter, type IgnoreRules, rulesFor, whyPassedOver } from "./ignore-rules.ts";
 import { SPECIAL_FILE } from "./read-file.ts";
@@ -50,7 +50,7 @@ export class ProjectFiles {
 
   /** Relative to the root, with forward slashes. */
   shown(path: string): string {
-    return relative(this.root, this.#resolve(path)).replaceAll(sep, "/");
+    return pathFrom(this.root, this.#resolve(path));
   }
 
   #resolve(named: string): string {

@@ -1,5 +1,5 @@
 import { lstatSync, mkdirSync, readFileSync, readlinkSync, rmSync } from "node:fs";
-import { basename, join, relative, sep } from "node:path";
+import { basename, join } from "node:path";
 import ignore from "ignore";
 import type { WorkspaceSpec } from "../domain/spec.ts";
 import { DEPENDENCY_FOLDERS } from "../files/generated.ts";
@@ -7,7 +7,7 @@ import { exclusionsOf } from "../files/patterns.ts";
 import { ProjectFiles } from "../files/project-files.ts";
 import type { Grants } from "../sandbox/sandbox.ts";
 import { bestEffort } from "../system/best-effort.ts";
-import { isInside } from "../system/inside.ts";
+import { isInside, pathFrom } from "../system/inside.ts";
 import { runProcess } from "../system/run-process.ts";
 import { hasSecretName } from "../system/secret-names.ts";
 import { smallText } from "../system/small-text.ts";
@@ -71,7 +71,7 @@ export async function freeze(options: FreezeOptions): Promise<FrozenProject> {
 
   const copy = new Copy(join(scratch, "base"));
   const tree = { folder: copy.at(top), index: join(scratch, "index") };
-  const fromTop = (path: string): string => relative(top, path).replaceAll(sep, "/");
+  const fromTop = (path: string): string => pathFrom(top, path);
   const { base } = store;
   const sources = new Set(base ? await store.pathsIn(base) : own.sources.map(fromTop));
   if (base) {

@@ -1,8 +1,8 @@
 import { copyFileSync, lstatSync, mkdirSync, statSync, utimesSync } from "node:fs";
-import { delimiter, join, relative, sep } from "node:path";
+import { delimiter, join } from "node:path";
 import type { Access, Mount, Sandbox } from "../sandbox/sandbox.ts";
 import type { Environment } from "../system/environment.ts";
-import { isInside } from "../system/inside.ts";
+import { isInside, pathFrom } from "../system/inside.ts";
 import { removeTree } from "../system/remove-tree.ts";
 import { Copy } from "./copy.ts";
 import type { FrozenProject } from "./frozen-project.ts";
@@ -92,7 +92,7 @@ export class StepCopy {
 
   /** Of the files under the repository's top, from now on. */
   watch(): Watch {
-    const support = this.#project.support.map(({ path }) => relative(this.#top, path).replaceAll(sep, "/"));
+    const support = this.#project.support.map(({ path }) => pathFrom(this.#top, path));
     return new Watch(this.tree.folder, new Set(support), `${this.tree.index}.time`);
   }
 

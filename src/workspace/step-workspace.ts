@@ -1,10 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { lstatSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
-import { join, posix, relative, sep } from "node:path";
+import { join, posix, relative } from "node:path";
 import type { ExecOptions, Snapshot, Workspace } from "../domain/workspace.ts";
 import { ProjectFiles } from "../files/project-files.ts";
 import type { Access, Confined, Sandbox } from "../sandbox/sandbox.ts";
 import { bestEffort } from "../system/best-effort.ts";
+import { pathFrom } from "../system/inside.ts";
 import { type Executed, runInterleaved } from "../system/run-process.ts";
 import { HIDDEN } from "../text/restore-secrets.ts";
 import type { Secrets } from "../text/secrets.ts";
@@ -71,7 +72,7 @@ export class StepWorkspace implements Workspace {
     this.canRun = shared.sandbox !== undefined;
     this.#shared = shared;
     this.#lender = lender;
-    this.#prefix = relative(shared.top, shared.root).replaceAll(sep, "/");
+    this.#prefix = pathFrom(shared.top, shared.root);
     this.#snapshot = snapshot;
   }
 

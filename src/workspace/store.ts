@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { patchSections } from "../files/git-patch.ts";
 import { entriesIn, type GitOptions, git, tryGit } from "./git.ts";
 
 const LONGEST_PATCH = 16 * 2 ** 20;
@@ -171,7 +172,7 @@ export class SnapshotStore {
     const sections = async (...settings: string[]): Promise<string[] | undefined> => {
       const args = [...settings, "diff-tree", "-p", "-M", "--binary", "--full-index", from, to];
       const { ended, stdout } = await tryGit(args, { ...this.#bare, maxOutputBytes: LONGEST_PATCH });
-      return ended === "exit" ? sectionsOf(stdout) : undefined;
+      return ended === "exit" ? patchSections(stdout) : undefined;
     };
     const asText = await sections();
     if (!asText?.some((section) => section.includes("\ufffd"))) return asText?.join("");
@@ -184,10 +185,10 @@ export class SnapshotStore {
 
   /** All the text, old and new, of the files that a patch holds as binary. */
   async encodedIn(patch: string, from: string, to: string): Promise<string> {
-    const isEncoded = sectionsOf(patch).map((section) => /^GIT binary patch$/m.test(section));
+    const isEncoded = patchSections(patch).map((section) => /^GIT binary patch$/m.test(section));
     if (!isEncoded.includes(true)) return "";
     const whole = await git(["diff-tree", "-p", "-M", "--text", "--unified=100000000", from, to], this.#bare);
-    return sectionsOf(whole)
+    return patchSections(whole)
       .filter((_, index) => isEncoded[index])
       .join("");
   }
@@ -202,11 +203,6 @@ export class SnapshotStore {
       env: { GIT_DIR: this.folder, GIT_WORK_TREE: folder, GIT_INDEX_FILE: index, ...env },
     };
   }
-}
-
-/** One for each file of a patch. */
-export function sectionsOf(patch: string): string[] {
-  return patch.split(/(?<=\n)(?=diff --git )/);
 }
 
 export function writeFiles(folder: string, files: Record<string, string | Buffer>): void {

@@ -1,6 +1,6 @@
 import { type Dirent, existsSync, lstatSync, realpathSync, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { basename, join, relative, sep } from "node:path";
+import { basename, join } from "node:path";
 import { ConductorError } from "../errors.ts";
 import {
   enter,
@@ -11,7 +11,7 @@ import {
 } from "../files/ignore-rules.ts";
 import { isTestFile } from "../files/test-files.ts";
 import { bestEffort } from "../system/best-effort.ts";
-import { isInside } from "../system/inside.ts";
+import { isInside, pathFrom } from "../system/inside.ts";
 import { hasSecretName } from "../system/secret-names.ts";
 import { countOf } from "../text/format.ts";
 import { CACHE_FOLDERS, isBuildFolder, isDependencyFolder, isGeneratedFile } from "./kinds.ts";
@@ -90,7 +90,7 @@ export async function survey(
   }
 
   function exclude(path: string, isFolder: boolean): void {
-    const name = relative(root, path).replaceAll(sep, "/");
+    const name = pathFrom(root, path);
     if (isTestFile(isFolder ? `${name}/any` : name)) found.support.push({ path, isForChecksOnly: true });
     else found.hidden.push({ path, why: "excluded" });
   }

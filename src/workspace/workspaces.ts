@@ -1,12 +1,14 @@
 import { createHash } from "node:crypto";
 import { appendFileSync, existsSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, dirname, join, posix, relative, sep } from "node:path";
+import { basename, dirname, join, posix } from "node:path";
 import type { WorkspaceSpec } from "../domain/spec.ts";
 import type { Snapshot, StartingFiles, Workspace } from "../domain/workspace.ts";
 import { ConductorError, messageOf } from "../errors.ts";
+import { patchSections } from "../files/git-patch.ts";
 import type { Grants, Sandbox } from "../sandbox/sandbox.ts";
 import type { Environment } from "../system/environment.ts";
+import { pathFrom } from "../system/inside.ts";
 import { type TemporaryFolder, temporaryFolder } from "../system/leftovers.ts";
 import { removeTree } from "../system/remove-tree.ts";
 import { HIDDEN } from "../text/restore-secrets.ts";
@@ -14,7 +16,7 @@ import type { Secrets } from "../text/secrets.ts";
 import { type FrozenProject, freeze } from "./frozen-project.ts";
 import { type History, StepCopy } from "./step-copy.ts";
 import { type Lender, type Shared, StepWorkspace } from "./step-workspace.ts";
-import { SnapshotStore, sectionsOf } from "./store.ts";
+import { SnapshotStore } from "./store.ts";
 import { type Placed, place } from "./support.ts";
 
 /** The start of a conflict's mark, as a line that a patch adds. */
@@ -130,7 +132,7 @@ export class Workspaces implements Shared {
       return { snapshot: merged.snapshot, conflicts: shown(marked) };
 
     // Some conflicts, such as a deletion against a change, have no place for marks. A note holds them, until a step removes it.
-    const note = relative(this.top, join(this.root, CONFLICT_NOTE)).replaceAll(sep, "/");
+    const note = pathFrom(this.top, join(this.root, CONFLICT_NOTE));
     const labels = [...parts.values()].join("+");
     const text = `<<<<<<< ${labels}+\n${merged.messages.map((message) => message.trim()).join("\n")}\nPut each of these files right, and then delete this one.\n`;
     return {
@@ -153,7 +155,7 @@ export class Workspaces implements Shared {
       whyNoPatch,
     });
     if (patch === undefined) return without("The change is over 16 MiB. Remove what was generated.");
-    const marked = sectionsOf(patch).filter((section) => CONFLICT_MARK.test(section));
+    const marked = patchSections(patch).filter((section) => CONFLICT_MARK.test(section));
     const conflicts = paths.filter((path) => marked.some((section) => section.includes(`+++ b/${path}`)));
     const where = conflicts.map((path) => this.shown(path)).join(", ") || "the files";
     if (marked.length > 0)
@@ -168,7 +170,7 @@ export class Workspaces implements Shared {
       );
       return added.split(HIDDEN).length > removed.split(HIDDEN).length && secrets.hide(removed) !== removed;
     };
-    if (sectionsOf(patch).some(losesKey))
+    if (patchSections(patch).some(losesKey))
       return without(
         `It writes "${HIDDEN}" over a real key. Restore that file with git checkout, and change it with an edit tool.`,
       );

@@ -1,10 +1,10 @@
-import { join, relative, sep } from "node:path";
+import { join } from "node:path";
 import type { WorkspaceSpec } from "../../domain/spec.ts";
 import { DiffError } from "../../edits/diff.ts";
 import { requireFitPath } from "../../edits/edits.ts";
 import { holdsPrivateKey } from "../../files/private-key.ts";
 import { ProjectFiles } from "../../files/project-files.ts";
-import { isInside } from "../../system/inside.ts";
+import { isInside, pathFrom } from "../../system/inside.ts";
 import { HIDDEN } from "../../text/restore-secrets.ts";
 import { LARGEST_SOURCE } from "../survey.ts";
 import { type Entry, entryAt, statsOf, wayTo } from "./entries.ts";
@@ -18,7 +18,7 @@ export function inProject(parts: readonly PatchPart[], { root, top }: WorkspaceS
     if (path.includes(HIDDEN)) throw refusal(path, "its name holds a key");
     const file = join(top, path);
     if (file === root || !isInside(root, file)) throw new DiffError(`${path} is outside the project.`);
-    return relative(root, file).replaceAll(sep, "/");
+    return pathFrom(root, file);
   };
   return parts.map((part) => ({ ...part, from: fromRoot(part.from), to: fromRoot(part.to) }));
 }

@@ -1,6 +1,7 @@
 // A patch is a change in Git's own format. Unlike a model's diff it is exact, and names each file's content by hash.
 import { parsePatch } from "diff";
 import { DiffError } from "../../edits/diff.ts";
+import { patchSections } from "../../files/git-patch.ts";
 
 export type GitMode = "100644" | "100755" | "120000";
 
@@ -20,7 +21,7 @@ export interface PatchPart {
 const INDEX_LINE = /^index ([\da-f]{40})\.\.([\da-f]{40})(?: (\d+))?$/m;
 
 export function partsOf(patch: string): PatchPart[] {
-  return patch.split(/(?<=\n)(?=diff --git )/).map((section) => {
+  return patchSections(patch).map((section) => {
     const start = section.search(/(?<=\n)(?:@@ |GIT binary patch\n)|$/);
     const [header, body] = [section.slice(0, start), section.slice(start)];
     // The parser wants hunks after the lines that name the two sides.
