@@ -9,14 +9,30 @@ import type { Workspaces } from "../workspace/workspaces.ts";
 
 const MOST_NAMED = 3;
 
-/** Has one worker take a step in a workspace of its own, so that a substitute inherits nothing. Its reply names the files that it left. */
-export async function inWorkspace(
+/** Like `inWorkspace`, for a step of which only the reply is wanted. */
+export async function inScratchWorkspace(
   workspaces: Workspaces,
-  { step, start, scope }: StepRequest,
+  { start }: StepRequest,
   work: (workspace: Workspace) => Promise<StepReply>,
 ): Promise<StepReply> {
   const workspace = workspaces.open(start?.snapshot);
   try {
+    return await work(workspace);
+  } catch (error) {
+    throw error instanceof BrokenCopy ? new WorkerFailed(error.message) : error;
+  } finally {
+    await workspace.close();
+  }
+}
+
+/** Has one worker take a step in a workspace of its own, so that a substitute inherits nothing. Its reply names the files that it left. */
+export async function inWorkspace(
+  workspaces: Workspaces,
+  request: StepRequest,
+  work: (workspace: Workspace) => Promise<StepReply>,
+): Promise<StepReply> {
+  const { step, start, scope } = request;
+  return inScratchWorkspace(workspaces, request, async (workspace) => {
     const reply = await work(workspace);
     const hasEdited = (await workspace.snapshot()) !== start?.snapshot;
     const tried =
@@ -61,9 +77,5 @@ export async function inWorkspace(
       whyNoPatch: whyNoPatch ?? unfit,
       incomplete: reply.incomplete || whyNoPatch !== undefined,
     };
-  } catch (error) {
-    throw error instanceof BrokenCopy ? new WorkerFailed(error.message) : error;
-  } finally {
-    await workspace.close();
-  }
+  });
 }

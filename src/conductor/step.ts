@@ -15,6 +15,7 @@ import { OutOfBudget } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
 import { checkCandidate } from "./check.ts";
+import { type Ask, DUTIES } from "./duty.ts";
 import type { StopRule } from "./planner.ts";
 import type { Substitutes } from "./substitutes.ts";
 
@@ -81,41 +82,41 @@ function recordedWork({ run: { resumed }, path }: Scope): Work | undefined {
   return resumed && ended && { ...ended, inner: standingsUnder(resumed.standings, path) };
 }
 
-async function work(
-  ready: ReadyStep,
-  { choices, pool, workspaces }: Team,
-  substitutes: Substitutes,
-): Promise<Work> {
+async function work(ready: ReadyStep, team: Team, substitutes: Substitutes): Promise<Work> {
+  const { choices, pool, workspaces } = team;
   const { step, sources, lacksInput } = ready;
   const { scope } = ready.request;
   const { run, path } = scope;
   run.signal.throwIfAborted();
   // A resumed step goes on with the worker that it was last with.
   let worker = run.samples.workerAt(path) ?? step.worker;
-  const first = [...choices, pool.vote].find(({ name }) => name === worker);
-  if (!first) throw new Error(`Step ${path} names ${worker}, which is not in the pool.`);
   const files = sources.map((source) => ({ path: source.path, snapshot: source.reply.snapshot }));
   const start = files.length > 0 ? await workspaces?.merge(files) : ready.request.start;
-  const ask = async (next: PoolWorker): Promise<StepReturn> => {
-    worker = next.name;
+  const begin = (name: string): StepRequest => {
+    worker = name;
     substitutes.assign(step, worker);
-    const request = { ...ready.request, start, sample: run.samples.draw(path, worker, step.repair) };
+    const sample = run.samples.draw(path, worker, step);
     run.emit({ type: "step_started", path, worker });
-    // A vote or a nested conductor returns the files of another step.
-    if (!workspaces || !isAnswering(next)) return next.run(request);
-    const { inWorkspace } = await import("./in-workspace.ts");
-    return inWorkspace(workspaces, request, (workspace) => next.run({ ...request, workspace }));
+    return { ...ready.request, start, sample };
   };
-  const describe = (to: string, cause: string): string => `Step ${path} moved to ${to}, because ${cause}`;
+  const ask: Ask = (changes) => {
+    const first = [...choices, pool.vote].find(({ name }) => name === worker);
+    if (!first) throw new Error(`Step ${path} names ${worker}, which is not in the pool.`);
+    const attempt = async (next: PoolWorker): Promise<StepReturn> => {
+      const request = { ...begin(next.name), ...changes };
+      // A vote or a nested conductor returns the files of another step.
+      if (!workspaces || !isAnswering(next)) return next.run(request);
+      const { inWorkspace, inScratchWorkspace } = await import("./in-workspace.ts");
+      const within = step.duty ? inScratchWorkspace : inWorkspace;
+      return within(workspaces, request, (workspace) => next.run({ ...request, workspace }));
+    };
+    const describe = (to: string, cause: string): string => `Step ${path} moved to ${to}, because ${cause}`;
+    return withSubstitutes(scope, first, () => substitutes.for(step), attempt, describe);
+  };
 
-  const { outcome, inner } = await withSubstitutes(
-    scope,
-    first,
-    () => substitutes.for(step),
-    ask,
-    describe,
-  ).then(
-    ({ text, inner, incomplete, ...rest }): Omit<Work, "worker"> => ({
+  const replied = step.duty ? DUTIES[step.duty]().then((duty) => duty(begin(worker), team, ask)) : ask({});
+  const { outcome, inner } = await replied.then(
+    ({ text, inner, incomplete, ...rest }: StepReturn): Omit<Work, "worker"> => ({
       outcome: {
         status: "done",
         reply: text,

@@ -11,6 +11,9 @@ export interface PlannedStep extends StepOptions {
   alsoFrom?: string[];
 }
 
+export const DUTY_NAMES = ["judge"] as const;
+export type DutyName = (typeof DUTY_NAMES)[number];
+
 /** What a plan may say of a step beside its lists. No model is shown these. */
 export interface StepOptions {
   /** It answers the whole task. The run's check judges it as soon as it ends. */
@@ -25,6 +28,12 @@ export interface StepOptions {
   opinion?: boolean;
   /** It mends an earlier reply, so it does not count as a new sample of its worker. */
   repair?: boolean;
+  /** It is one of several attempts that a judge compares, so its pass ends the run only if the user's own tests decide. */
+  rival?: boolean;
+  /** Of each reply that it sees, it is shown only a summary. */
+  summaries?: boolean;
+  /** Code directs the step, and asks its worker only what is needed. A `judge` passes on the better of two replies. */
+  duty?: DutyName;
   /** For a vote: each worker's weight, by name. */
   weights?: Record<string, number>;
   /** The planner's own label, by which it knows the step again. */

@@ -1,3 +1,4 @@
+import type { Finding } from "./finding.ts";
 import type { BudgetLimit } from "./spec.ts";
 
 /** The step whose model call wrote a text, however often it was passed along since. */
@@ -18,6 +19,8 @@ export interface StepReply {
   readonly whyNoPatch?: string;
   /** It was cut off, or is what a nested conductor had when it could not finish. */
   readonly incomplete?: boolean;
+  /** What a review found. `text` lists the same. */
+  readonly findings?: readonly Finding[];
 }
 
 export type StepOutcome =

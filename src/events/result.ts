@@ -1,3 +1,4 @@
+import type { Finding } from "../domain/finding.ts";
 import type { BudgetLimit } from "../domain/spec.ts";
 import type { Confinement, RunStatus } from "./events.ts";
 import type { ToolCall } from "../domain/task.ts";
@@ -83,6 +84,8 @@ export interface Result {
   answerFrom?: string;
   /** How the answer changes the project's files, as a diff that `git apply` takes at the top of its repository. */
   patch?: string;
+  /** What a review found, confirmed findings first. */
+  findings?: Finding[];
   /** What confined the commands that ran in the project. */
   sandbox?: Confinement;
   /** Each depth at which a model was called, when there is more than one. */

@@ -202,6 +202,8 @@ export class RunRecord {
     this.result.answerFrom = answer?.reply.origin.path;
     if (answer?.reply.patch) this.result.patch = answer.reply.patch;
     else delete this.result.patch;
+    if (answer?.reply.findings) this.result.findings = [...answer.reply.findings];
+    else delete this.result.findings;
   }
 
   /** A call counts when it starts, and its tokens and dollars when it ends. */

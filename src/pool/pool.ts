@@ -1,7 +1,7 @@
 import type { Scope } from "../recursion/scope.ts";
 import { PRIOR_ACCURACY } from "./profiles/ranking.ts";
 import { MAJORITY, VoteWorker } from "./vote.ts";
-import { type AnsweringWorker, isAnswering, type PoolWorker, WorkerFailed } from "./worker.ts";
+import { type AnsweringWorker, isAnswering, type PoolWorker, vendorOf, WorkerFailed } from "./worker.ts";
 
 /** What measurement says of workers. */
 export interface Ranking {
@@ -55,6 +55,15 @@ export class Pool {
   get inOrderOfAsking(): readonly AnsweringWorker[] {
     if (!this.ranked.some(isResting)) return this.ranked;
     return [...this.ranked.filter((worker) => !isResting(worker)), ...this.ranked.filter(isResting)];
+  }
+
+  /** Those of `ranked` that are available: each vendor's best before any vendor's second. */
+  get acrossVendors(): readonly AnsweringWorker[] {
+    const { available } = this;
+    const ready = this.ranked.filter((worker) => available.includes(worker));
+    const placeAtVendor = (worker: AnsweringWorker): number =>
+      ready.filter((other) => vendorOf(other) === vendorOf(worker)).indexOf(worker);
+    return ready.toSorted((a, b) => placeAtVendor(a) - placeAtVendor(b));
   }
 
   /** Leaves out resting workers, unless all are resting. */

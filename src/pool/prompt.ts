@@ -1,4 +1,5 @@
 import { type Candidate, isFailedCheck, type Seen } from "../domain/candidate.ts";
+import type { PlannedStep } from "../domain/plan.ts";
 import type { PromptPart } from "../events/events.ts";
 import { withLineNumbers } from "../events/prompt-text.ts";
 import type { Task, TextFile } from "../domain/task.ts";
@@ -100,7 +101,9 @@ export function fairShare(lengths: readonly number[], room: number): number {
 interface PromptSource {
   task: Task;
   subtask: string;
+  step?: PlannedStep;
   visible: readonly Seen[];
+  brief?: readonly Piece[];
   missing?: readonly string[];
   start?: StartingFiles;
   scope: Scope;
@@ -117,7 +120,7 @@ export interface PromptOptions {
 
 /** A request as a model reads it. What all steps of a run share comes first, so that provider caches hit. */
 export function workerPrompt(
-  { task, subtask, visible, missing = [], start, scope }: PromptSource,
+  { task, subtask, step, visible, brief = [], missing = [], start, scope }: PromptSource,
   { seesImages, hasTools, editsFiles, projectFiles = [] }: PromptOptions,
 ): Prompt {
   const pieces: Piece[] = [];
@@ -155,13 +158,19 @@ export function workerPrompt(
     pieces.push(
       `\n\nThose changes clash in ${start.conflicts.join(", ")}. Read there what clashes, and resolve that first: keep what is right of each side, and remove the conflict marks.`,
     );
+  pieces.push(...brief);
   if (subtask) pieces.push(`\n\nYour subtask: ${subtask}`);
   const json = scope.role === "working" ? undefined : task.output?.json;
   if (json) {
     const shape = json.schema ? ` It must match this JSON Schema: ${JSON.stringify(json.schema)}` : "";
     pieces.push(`\n\nReply with one JSON value and nothing else.${shape}`);
   }
-  const system = ["worker", hasTools && "tools", start && (editsFiles ? "project/edit" : "project/diff")];
+  const howToChange = editsFiles ? "project/edit" : "project/diff";
+  const system = [
+    "worker",
+    hasTools && "tools",
+    start && (step?.duty ? hasTools && "project/look" : howToChange),
+  ];
   return new Prompt(system.flatMap((name) => (name ? promptFile(name) : [])).join("\n\n"), pieces, shared);
 }
 

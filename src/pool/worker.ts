@@ -10,7 +10,7 @@ import type { Quote } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";
 import type { ToolSource } from "../tools/tool.ts";
 import type { Health } from "./health.ts";
-import type { Prompt } from "./prompt.ts";
+import type { Piece, Prompt } from "./prompt.ts";
 
 /** Anything that takes a step: a model, a command, a vote, or the conductor itself. */
 export interface PoolWorker {
@@ -60,6 +60,8 @@ export interface StepRequest {
   readonly step?: PlannedStep;
   /** What its worker is shown. */
   readonly visible: readonly Seen[];
+  /** What a duty shows its worker, just before the subtask. */
+  readonly brief?: readonly Piece[];
   /** What had been found when its turn came, whether or not it is shown that. It holds nothing of steps that run beside it. */
   readonly known: Standings;
   /** How often the run has asked its worker afresh before. */

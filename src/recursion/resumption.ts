@@ -47,7 +47,7 @@ export class Resumption {
   #started({ path, worker }: EventOf<"step_started">): void {
     if (this.samples.workerAt(path) !== worker)
       for (const type of ["call_ended", "tool_ended"]) this.#queue(type, path).length = 0;
-    this.samples.draw(path, worker, this.standings.plannedStep(path)?.repair);
+    this.samples.draw(path, worker, this.standings.plannedStep(path));
   }
 
   #queue(type: string, path: string): RunEvent[] {

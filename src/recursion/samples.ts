@@ -1,3 +1,5 @@
+import type { StepOptions } from "../domain/plan.ts";
+
 /** Counts how often a run has asked each worker afresh. */
 export class Samples {
   readonly #counts = new Map<string, number>();
@@ -12,13 +14,13 @@ export class Samples {
     return this.#byStep.get(path)?.worker;
   }
 
-  /** The number of this step's sample, from 0. A step that is resumed keeps its own, and a repair is no new one. */
-  draw(path: string, worker: string, isRepair = false): number {
+  /** The number of this step's sample, from 0. A step that is resumed keeps its own, and a repair or a duty is no new one. */
+  draw(path: string, worker: string, { repair, duty }: StepOptions = {}): number {
     const drawn = this.#byStep.get(path);
     if (drawn?.worker === worker) return drawn.sample;
     const sample = this.count(worker);
     this.#byStep.set(path, { worker, sample });
-    if (!isRepair) this.#counts.set(worker, sample + 1);
+    if (!repair && !duty) this.#counts.set(worker, sample + 1);
     return sample;
   }
 }

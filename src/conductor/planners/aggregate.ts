@@ -1,6 +1,6 @@
 import type { PlannedStep, RoundPlan } from "../../domain/plan.ts";
 import { Random } from "../../math/random.ts";
-import { type AnsweringWorker, vendorOf } from "../../pool/worker.ts";
+import type { AnsweringWorker } from "../../pool/worker.ts";
 import { promptFile } from "../../system/prompt-file.ts";
 import { type RoundPlanner, type RoundRequest, singleStepPlan } from "../planner.ts";
 import { CONDUCTOR_NAME } from "../../recursion/nesting.ts";
@@ -37,13 +37,9 @@ export const aggregate: RoundPlanner = {
   },
 };
 
-/** Each vendor's best before any vendor's second, in an order that tells the writer nothing. */
+/** In an order that tells the writer nothing. */
 function panel(request: RoundRequest, size: number): string[] {
-  const { available, ranked } = request.pool;
-  const ready = ranked.filter((worker) => available.includes(worker));
-  const placeAtVendor = (worker: AnsweringWorker): number =>
-    ready.filter((other) => vendorOf(other) === vendorOf(worker)).indexOf(worker);
-  const inTurn = ready.toSorted((a, b) => placeAtVendor(a) - placeAtVendor(b));
+  const inTurn = request.pool.acrossVendors;
   const random = new Random(request.scope.path, request.task.text);
   return Array.from({ length: Math.min(size, Math.max(2, inTurn.length)) }, (_, place) => ({
     name: (inTurn[place % inTurn.length] as AnsweringWorker).name,

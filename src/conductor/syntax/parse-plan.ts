@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DUTY_NAMES } from "../../domain/plan.ts";
 import { ConductorError } from "../../errors.ts";
 import type { RoundPlan, PlannedStep, StepOptions } from "../../domain/plan.ts";
 import { CONDUCTOR_NAME } from "../../recursion/nesting.ts";
@@ -55,6 +56,9 @@ const stepOptions = z.strictObject({
   share: z.number().positive().optional(),
   opinion: z.boolean().optional(),
   repair: z.boolean().optional(),
+  rival: z.boolean().optional(),
+  summaries: z.boolean().optional(),
+  duty: z.enum(DUTY_NAMES).optional(),
   weights: z.record(z.string(), z.number()).optional(),
   note: z.string().optional(),
 }) satisfies z.ZodType<StepOptions>;
