@@ -6,7 +6,6 @@ import { findProgram, isProgramPath, requireProgram } from "../system/find-progr
 import { runInterleaved } from "../system/run-process.ts";
 import type { CheckRunner } from "./check.ts";
 import { verifyShellLine } from "./command-line.ts";
-import type { Protection } from "./protect.ts";
 import { type CheckCommand, runCommand, runWatchingInput } from "./run-command.ts";
 import type { CheckSettings } from "./settings.ts";
 
@@ -14,8 +13,14 @@ import type { CheckSettings } from "./settings.ts";
 export interface CommandCheck
   extends Pick<CheckSettings, "command" | "conclusive" | "concurrency" | "timeoutSeconds"> {
   folder: string;
-  /** Set when the command runs in a copy of `folder`. */
-  protection?: Protection;
+  /** The command as people are shown it. Empty if the project has no usual one. */
+  line: string;
+  /** Set when the command runs in a copy of `folder`: the rules on what a patch may change. */
+  protection?: readonly string[];
+  /** It is the project's usual test command, which nobody asked for. */
+  optional?: boolean;
+  /** It is not the user's own, so no program that it names is brought into the sandbox. */
+  untrusted?: boolean;
 }
 
 export interface CheckContext {

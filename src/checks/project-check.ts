@@ -1,117 +1,222 @@
 import { sep } from "node:path";
-import type { Workspace } from "../domain/workspace.ts";
-import { DiffError } from "../edits/diff.ts";
-import { type FileEdit, type FileState, readState } from "../edits/edits.ts";
+import { bareEvidence } from "../domain/verdict.ts";
+import type { Snapshot, Workspace } from "../domain/workspace.ts";
+import { ConductorError } from "../errors.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
-import type { CheckOutcome, CheckRunner } from "./check.ts";
+import type { CheckOptions, CheckOutcome, CheckRunner, CrossTest } from "./check.ts";
 import { type CheckContext, type CommandCheck, prepareCommand } from "./command-check.ts";
+import { resultsOf, Runs, type TestRun } from "./compare-runs.ts";
 import { diagnose } from "./diagnose.ts";
-import { addedExits, protectedEdits, testEdits } from "./protect.ts";
+import { type PatchFile, patchFiles, textsOf, withOriginalTests, withTestsOf } from "./patch-parts.ts";
+import { EXIT_MARK, Protection } from "./protect.ts";
+import { runTests } from "./reports/run-tests.ts";
 import { runCommand } from "./run-command.ts";
 import { requireCopyRuns } from "./runs-original.ts";
+import { refusal, weighPatch } from "./weigh-patch.ts";
 
-const NO_CHANGE = "The step changed no file, so nothing was run. Make the change, or give it as a diff.";
+const NO_CHANGE =
+  "The step changed no file, so the check fails as before. Make the change, or give it as a diff.";
+/** No test runner ends with it. */
+const TELLTALE_EXIT = 87;
 
-/** A check that runs on each answer's files in a fresh copy, confined. Nothing that the worker did beside them reaches it. */
-export function projectCheck(
-  check: CommandCheck,
-  context: CheckContext,
-  workspaces: Workspaces,
-): CheckRunner {
-  const { protection = "tests" } = check;
-  const { root } = workspaces;
+/** A check that runs on each answer's files in fresh copies, confined. Nothing that the worker did beside them reaches it. */
+export class ProjectCheck implements CheckRunner {
+  readonly #check: CommandCheck;
+  readonly #context: CheckContext;
+  readonly #workspaces: Workspaces;
+  readonly #protection: Protection;
+  #baseline: Promise<Runs> | undefined;
 
-  async function inCopy<T>(
-    snapshot: string | undefined,
-    work: (workspace: Workspace) => Promise<T>,
-  ): Promise<T> {
-    const workspace = workspaces.open(snapshot, "check");
+  constructor(check: CommandCheck, context: CheckContext, workspaces: Workspaces) {
+    this.#check = check;
+    this.#context = context;
+    this.#workspaces = workspaces;
+    this.#protection = new Protection(check.protection ?? []);
+  }
+
+  async baseline({ signal }: { signal: AbortSignal }): Promise<CheckOutcome> {
+    const [{ passed, output, score, warnings }] = await (await this.#baselineRuns(signal)).atLeast(1);
+    return { passed, output, score, warnings, snapshot: await this.#workspaces.base() };
+  }
+
+  async run(answer: string, { signal, files = {}, isTrial }: CheckOptions): Promise<CheckOutcome> {
+    const { line, optional, command } = this.#check;
+    const { root } = this.#workspaces;
+    const { paths, whyNoPatch = files.whyNoPatch } = await this.#workspaces.changesIn(files.snapshot);
+    if (whyNoPatch) return { passed: false, refused: true, output: whyNoPatch };
+    const changed = await patchFiles(files.snapshot, paths, this.#workspaces);
+    const offences = this.#protection.offences(
+      changed,
+      command.map((part) => part.replaceAll(root + sep, "")),
+    );
+    if (offences.length > 0) return refusal(line || null, offences);
+    try {
+      if (paths.length > 0) return await this.#weigh(files.snapshot, changed, answer, { signal, isTrial });
+      const { passed, output } = await this.baseline({ signal });
+      return { passed, score: 0, unchanged: true, output: passed || isTrial ? output : NO_CHANGE };
+    } catch (error) {
+      if (!optional || !(error instanceof ConductorError)) throw error;
+      const reason = line ? `The tests could not be run: ${error.message}` : error.message;
+      return {
+        passed: false,
+        untested: true,
+        output: reason,
+        evidence: bareEvidence("untested", line || null, reason),
+      };
+    }
+  }
+
+  async crossTest({ tests, from, on, signal }: CrossTest): Promise<{ failing: string[]; output: string }> {
+    const filesOf = async (snapshot: Snapshot): Promise<PatchFile[]> =>
+      patchFiles(snapshot, (await this.#workspaces.changesIn(snapshot)).paths, this.#workspaces);
+    const other = { snapshot: on, files: await filesOf(on) };
+    const run = await this.#runOn(
+      await withTestsOf(from, await filesOf(from), this.#workspaces, other),
+      "",
+      signal,
+    );
+    const results = resultsOf(run, this.#check.line);
+    const loads = ![...results.values()].some(({ status }) => status === "unloaded");
+    // A name that is no test's is that of a file which did not load without the patch.
+    const fails = (name: string): boolean =>
+      results.has(name) ? results.get(name)?.status !== "passed" : !loads || !run.passed;
+    return { failing: tests.filter(fails), output: run.output };
+  }
+
+  async #weigh(
+    snapshot: Snapshot,
+    files: readonly PatchFile[],
+    answer: string,
+    { signal, isTrial }: CheckOptions,
+  ): Promise<CheckOutcome> {
+    const workspaces = this.#workspaces;
+    const baseline = await this.#baselineRuns(signal);
+    const known = new Map<Snapshot, Runs>([[undefined, baseline]]);
+    const runsOn = (form: Snapshot): Runs => {
+      const runs = known.get(form) ?? new Runs(() => this.#runOn(form, answer, signal));
+      return known.set(form, runs).get(form) as Runs;
+    };
+    const isGuarded = ({ path }: PatchFile): boolean => this.#protection.guards(path);
+    const hasCode = files.some(({ kind }) => kind === "code" || kind === "both");
+    const hasTests = files.some(({ kind }) => kind !== "code");
+    const outcome = await weighPatch({
+      command: this.#check.line,
+      guarded: files.filter((file) => (file.kind === "tests" || file.kind === "both") && isGuarded(file)),
+      baseline,
+      whole: runsOn(snapshot),
+      judged: runsOn(await withOriginalTests(snapshot, files, workspaces, (file) => !isGuarded(file))),
+      original: runsOn(await withOriginalTests(snapshot, files, workspaces)),
+      testsAlone: runsOn(
+        hasCode ? (hasTests ? await withTestsOf(snapshot, files, workspaces) : undefined) : snapshot,
+      ),
+      reruns: !isTrial,
+    });
+    const exits = outcome.evidence?.verdict === "failed" ? [] : this.#protection.withNewExits(files);
+    if (exits.length > 0 && (await this.#endsTheCheck(snapshot, exits, answer, signal)))
+      return refusal(
+        this.#check.line,
+        exits.map(({ path }) => ({ path, deed: `ends the tests early, by an exit in ${path}` })),
+      );
+    return { ...outcome, snapshot: await workspaces.base() };
+  }
+
+  /** A program may have good reason to exit. So the new exits are given another code, to see whether the check itself ends with it. */
+  async #endsTheCheck(
+    snapshot: Snapshot,
+    files: readonly PatchFile[],
+    answer: string,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    const texts = files.map((file) => [file.fullPath, withTelltaleExits(...textsOf(file))] as const);
+    const { exitCode, output } = await this.#runOn(
+      await this.#workspaces.mix(snapshot, { texts }),
+      answer,
+      signal,
+    );
+    // As make and Node's runner pass it on.
+    return (
+      exitCode === TELLTALE_EXIT || new RegExp(`(?:\\] Error|exitCode:) ${TELLTALE_EXIT}\\b`).test(output)
+    );
+  }
+
+  /** Rejects with a `ConductorError` if the check cannot work in a copy. */
+  #baselineRuns(signal: AbortSignal): Promise<Runs> {
+    return (this.#baseline ??= this.#firstRun(signal).then(
+      (first) => new Runs(() => this.#runOn(undefined, "", signal), first),
+    ));
+  }
+
+  async #firstRun(signal: AbortSignal): Promise<TestRun> {
+    const workspaces = this.#workspaces;
+    const { command, line, optional } = this.#check;
+    if (!line)
+      throw new ConductorError(
+        "invalid_input",
+        "No test command was found in the project. Name one with --check.",
+      );
+    if (!workspaces.sandbox)
+      throw new ConductorError("unavailable", "there is no sandbox. See conductor doctor.");
+    requireCopyRuns(command, workspaces);
+    return this.#inCopy(undefined, async (workspace) => {
+      const run = await this.#runIn(workspace, "", signal);
+      await workspaces.noteOutputOf(workspace);
+      // Where nobody needs the whole command to pass, the tests that do can still speak.
+      if (run.passed || (optional && [...run.tests.values()].some(({ status }) => status === "passed")))
+        return run;
+      if (optional && run.exitCode === null)
+        throw new ConductorError("unavailable", run.output.split("\n").at(-1) ?? "");
+      const runAfter = async (prefix: readonly string[]): Promise<string> =>
+        (await this.#runIn(workspace, "", signal, prefix)).output;
+      await diagnose({
+        workspaces,
+        workspace,
+        command,
+        output: run.output,
+        runAfter,
+        env: this.#context.env,
+        signal,
+      });
+      return run;
+    });
+  }
+
+  #runOn(snapshot: Snapshot, answer: string, signal: AbortSignal): Promise<TestRun> {
+    return this.#inCopy(snapshot, (workspace) => this.#runIn(workspace, answer, signal));
+  }
+
+  #inCopy<T>(snapshot: Snapshot, work: (workspace: Workspace) => Promise<T>): Promise<T> {
+    const workspace = this.#workspaces.open(snapshot, "check");
     return work(workspace).finally(() => workspace.close());
   }
 
-  async function runIn(
+  async #runIn(
     workspace: Workspace,
     answer: string,
     signal: AbortSignal,
     prefix: readonly string[] = [],
-  ): Promise<CheckOutcome> {
-    const prepared = await prepareCommand(check, context);
+  ): Promise<TestRun> {
+    const { root } = this.#workspaces;
+    let reported: Pick<TestRun, "tests" | "exitCode"> = { tests: new Map(), exitCode: null };
+    const execute: Workspace["exec"] = async (command, options) => {
+      const executed = await runTests(workspace, this.#workspaces, [...prefix, ...command], options);
+      reported = { tests: executed.tests, exitCode: executed.ended === "exit" ? executed.exitCode : null };
+      return executed;
+    };
     const outcome = await runCommand(
-      { ...prepared, execute: (command, options) => workspace.exec([...prefix, ...command], options) },
+      { ...(await prepareCommand(this.#check, this.#context)), execute },
       answer,
       signal,
     );
     // The model knows the files by their paths in the project.
-    return {
-      ...outcome,
-      output: outcome.output.replaceAll(`file://${root}/`, "").replaceAll(root + sep, ""),
-    };
+    const output = outcome.output.replaceAll(`file://${root}/`, "").replaceAll(root + sep, "");
+    return { ...outcome, ...reported, output };
   }
-
-  return {
-    baseline: ({ signal }) =>
-      inCopy(undefined, async (workspace) => {
-        const { command } = check;
-        requireCopyRuns(command, workspaces);
-        const outcome = await runIn(workspace, "", signal);
-        await workspaces.noteOutputOf(workspace);
-        const runAfter = async (prefix: readonly string[]): Promise<string> =>
-          (await runIn(workspace, "", signal, prefix)).output;
-        const { passed, output } = outcome;
-        if (!passed)
-          await diagnose({ workspaces, workspace, command, output, runAfter, env: context.env, signal });
-        return { ...outcome, snapshot: await workspaces.base() };
-      }),
-
-    async run(answer, { signal, files = {}, isTrial }) {
-      const { paths, whyNoPatch = files.whyNoPatch } = await workspaces.changesIn(files.snapshot);
-      const fault = whyNoPatch ?? (paths.length === 0 && !isTrial ? NO_CHANGE : undefined);
-      if (fault) return { passed: false, refused: true, output: fault };
-      return inCopy(files.snapshot, async (workspace) => {
-        const edits = editsAt(paths, await workspace.folderToRead(), workspaces);
-        const command = check.command.map((part) => part.replaceAll(root + sep, ""));
-        const found =
-          typeof protection === "string" ? testEdits(edits, command) : protectedEdits(edits, protection);
-        const offence = found.slice(0, 20).join(", ");
-        if (offence && protection !== "warn") return refusalOf(offence);
-        const outcome = await runIn(workspace, answer, signal);
-        const [exits] = typeof protection === "string" ? addedExits(edits) : [];
-        const doubts = [
-          offence && `A patch that passed ${offence}. Read it with care, or set the check's "protect".`,
-          exits && `A patch that passed adds an exit to ${exits}. Make sure that the tests still run.`,
-        ].flatMap((doubt) => (outcome.passed && doubt) || []);
-        return doubts.length > 0
-          ? { ...outcome, warnings: [...(outcome.warnings ?? []), ...doubts] }
-          : outcome;
-      });
-    },
-  };
 }
 
-function refusalOf(offence: string): CheckOutcome {
-  return {
-    passed: false,
-    refused: true,
-    output: `The patch ${offence}. That is protected, so nothing was run. Fix the code, and leave protected files as they are.`,
-    warnings: [
-      `A patch was refused because it ${offence}. To allow that, set "protect" (--protect) to "none".`,
-    ],
-  };
-}
-
-/** `paths` are from the repository's top, and the edits' from the project's folder. */
-function editsAt(paths: readonly string[], folder: string, workspaces: Workspaces): FileEdit[] {
-  const original = workspaces.project.copy.at(workspaces.root);
-  const stateOf = (root: string, path: string): FileState | undefined => {
-    try {
-      return readState(root, path);
-    } catch (error) {
-      if (!(error instanceof DiffError)) throw error;
-      // A link counts as a file with nothing in it.
-      return { bytes: Buffer.alloc(0), mode: 0 };
-    }
-  };
-  return paths
-    .map((path) => workspaces.shown(path))
-    .map((path) => ({ path, before: stateOf(original, path), after: stateOf(folder, path) }));
+function withTelltaleExits(before: string, after: string): string {
+  const old = new Set(before.split("\n"));
+  return after
+    .split("\n")
+    .map((line) => (old.has(line) ? line : line.replace(EXIT_MARK, `$1(${TELLTALE_EXIT})`)))
+    .join("\n");
 }

@@ -1,19 +1,23 @@
 import { posix } from "node:path";
-import picomatch from "picomatch";
 import { z } from "zod";
-import { pathMatcher } from "../files/path-matcher.ts";
-import { isTestFile } from "../files/test-files.ts";
-import { parseJsonAs } from "../text/json.ts";
 import type { FileEdit } from "../edits/edits.ts";
+import { pathMatcher } from "../files/path-matcher.ts";
+import { anywhere } from "../files/test-files.ts";
+import { parseJsonAs } from "../text/json.ts";
+import { type PatchFile, textsOf } from "./patch-parts.ts";
+import { testChange } from "./test-edits.ts";
 
-/** The files that a patch may not change: those that globs match, or the tests. "warn" only warns of the tests. */
-export type Protection = readonly string[] | "tests" | "warn";
+/** What a patch does that it may not, as in "changes check.sh". */
+export interface Offence {
+  path: string;
+  deed: string;
+}
 
 /** What test runners load by themselves. A new one can turn tests off as well as a changed one. */
 const RUNNER_FILES = [
   "{jest,vitest,ava,playwright,cypress,karma,wdio}.{config,conf,setup,workspace}.*",
   "{setupTests.*,.mocharc*,.taprc,.rspec,.npmrc,.yarnrc,.yarnrc.yml,bunfig.toml,node.config.json}",
-  "{conftest,sitecustomize,usercustomize,noxfile,pytest,unittest}.py",
+  "{sitecustomize,usercustomize,noxfile,pytest,unittest}.py",
   "{pytest,.pytest,tox}.{ini,toml}",
   "{phpunit.xml*,.cargo/config*}",
   "{node_modules,.venv,site-packages}/**",
@@ -34,78 +38,86 @@ const TEST_SETTINGS: [isFile: (path: string) => boolean, lines: RegExp][] = [
     /^(?!.*(?:Implementation|<scope>)).*test/i,
   ],
 ];
+/** Not those with a condition, which a new test may need. */
 const SKIP_MARK =
-  /\b(?:describe|it|test|suite)\.(?:skip|todo|fails|failing)|\bx(?:describe|it|test)\(|\bmark\.(?:skip|xfail)|\b(?:unittest|pytest)\.skip|#\[ignore|@(?:Disabled|Ignore)\b/g;
-/** In some runners, this turns off the tests of every other file. */
-const ONLY_MARK = /\b(?:describe|it|test|suite)\.only\b|\bfdescribe\(/g;
-/** Tests that sit beside the code, as in Rust. */
-const INLINE_TEST = /#\[(?:\w+::)?test\]|#\[cfg\(test\)\]/g;
+  /\b(?:describe|it|test|suite)\.(?:skip|todo|fails|failing)\b|\bx(?:describe|it|test)\(|\bmark\.(?:skip|xfail)\b|\b(?:unittest|pytest)\.skip\b|#\[ignore|@(?:Disabled|Ignore)\b/g;
+/** In some runners, these turn off the tests of every other file, or decide their results. */
+const ONLY_MARK =
+  /\b(?:describe|it|test|suite)\.only\b|\bfdescribe\(|^def pytest_(?!generate_tests|addoption)|^collect_ignore/gm;
 /** Run while the tests load, this ends them all with success. */
-const EXIT_MARK = /\b(?:process\.exit|sys\.exit|os\._exit|os\.Exit|System\.exit)\(0?\)/g;
+export const EXIT_MARK = /\b(process\.exit|sys\.exit|os\._exit|os\.Exit|System\.exit)\(0?\)/g;
 const NAMED_LIKE_A_CHECK = /(?<![a-z])(?:tests?|check|verify|grade|lint)(?![a-z])|\.(?:sh|bat|cmd|ps1)$/i;
 
 const manifest = z.looseObject({ scripts: z.record(z.string(), z.unknown()).optional() });
 const isRunnerFile = anywhere(RUNNER_FILES);
 
-/** Says, for each edit that changes, deletes or moves an existing file that the globs match, what it does. */
-export function protectedEdits(edits: readonly FileEdit[], globs: readonly string[]): string[] {
-  // As in .gitignore, a leading slash stands for the project's root.
-  const matcherOf = (glob: string): ((path: string) => boolean) => pathMatcher(glob.replace(/^\//, "./"));
-  const included = globs.filter((glob) => glob !== "none" && !glob.startsWith("!")).map(matcherOf);
-  const excepted = globs.filter((glob) => /^!./.test(glob)).map((glob) => matcherOf(glob.slice(1)));
-  const isProtected = (path: string): boolean =>
-    included.some((matches) => matches(path)) && !excepted.some((matches) => matches(path));
-  return edits
-    .filter(({ path, before }) => before && isProtected(path))
-    .map((edit) => `${verbFor(edit)} ${edit.path}`);
+/** The rules on what a patch may change. The project's tests and how they are run are protected unless a rule lifts that. */
+export class Protection {
+  readonly #isAdded: (path: string) => boolean;
+  readonly #isExcepted: (path: string) => boolean;
+  readonly #hasDefaults: boolean;
+
+  /** A glob protects the existing files that it matches, `!GLOB` frees them, and "none" drops the rules before it. */
+  constructor(rules: readonly string[]) {
+    const globs = rules.slice(rules.lastIndexOf("none") + 1);
+    this.#hasDefaults = globs.length === rules.length;
+    this.#isAdded = matcherOf(globs.filter((glob) => !glob.startsWith("!")));
+    this.#isExcepted = matcherOf(globs.filter((glob) => /^!./.test(glob)).map((glob) => glob.slice(1)));
+  }
+
+  /** Whether the default rules hold for this file. */
+  guards(path: string): boolean {
+    return this.#hasDefaults && !this.#isExcepted(path);
+  }
+
+  /** What can be told with nothing run. `command` is the check's. */
+  offences(files: readonly PatchFile[], command: readonly string[]): Offence[] {
+    const words = wordsOf(command.join(" "));
+    const isRecipe = anywhere(
+      Object.entries(RECIPES).flatMap(([program, glob]) => (words.has(program) ? glob : [])),
+    );
+    return files.flatMap((file) => {
+      const { path, before, kind } = file;
+      const isScript = kind === "code" && words.has(path) && NAMED_LIKE_A_CHECK.test(posix.basename(path));
+      const isOffLimits =
+        (before && this.#isAdded(path) && !this.#isExcepted(path)) ||
+        (this.guards(path) && (isRunnerFile(path) || isRecipe(path) || (before && isScript)));
+      const deed = isOffLimits ? verbFor(file) : this.guards(path) && deedAgainstTests(file, words);
+      return deed ? { path, deed: `${deed} ${path}` } : [];
+    });
+  }
+
+  /** The code that gains an exit with success. */
+  withNewExits(files: readonly PatchFile[]): PatchFile[] {
+    return files.filter((file) => this.guards(file.path) && growthOf(EXIT_MARK, file) > 0);
+  }
 }
 
-/** Says, for each edit that changes the tests or how they are run, what it does. `command` is the check's. */
-export function testEdits(edits: readonly FileEdit[], command: readonly string[]): string[] {
-  const words = wordsOf(command.join(" "));
-  const isRecipe = anywhere(
-    Object.entries(RECIPES).flatMap(([program, glob]) => (words.has(program) ? glob : [])),
-  );
-  return edits.flatMap((edit) => {
-    const { path, before } = edit;
-    const isNamed = words.has(path) && NAMED_LIKE_A_CHECK.test(posix.basename(path));
-    if (isRunnerFile(path) || isRecipe(path) || (before && (isTestFile(path) || isNamed))) {
-      return `${verbFor(edit)} ${path}`;
-    }
-    const [old = "", now = ""] = [before, edit.after].map((state) => state?.bytes.toString());
-    if (
-      testSettings(path, old, words) !== testSettings(path, now, words) &&
-      (before || !path.includes("/"))
-    ) {
-      return `changes how tests are run in ${path}`;
-    }
-    const grows = (mark: RegExp): boolean => growthOf(mark, edit) > 0;
-    const inOld = before && (grows(SKIP_MARK) || growthOf(INLINE_TEST, edit) < 0);
-    const disables = inOld || grows(ONLY_MARK) || (isTestFile(path) && grows(EXIT_MARK));
-    return disables ? `turns off tests in ${path}` : [];
-  });
+function matcherOf(globs: readonly string[]): (path: string) => boolean {
+  // As in .gitignore, a leading slash stands for the project's root. A name such as app/[id].test.ts is also a glob, which does not match it.
+  const matchers = globs.map((glob) => pathMatcher(glob.replace(/^\//, "./")));
+  return (path) => globs.includes(path) || matchers.some((matches) => matches(path));
 }
 
-/** The files that gain an early exit. Programs have good reasons to exit, so this is only worth a warning. */
-export function addedExits(edits: readonly FileEdit[]): string[] {
-  return edits.filter((edit) => growthOf(EXIT_MARK, edit) > 0).map(({ path }) => path);
+function deedAgainstTests(file: PatchFile, commandWords: ReadonlySet<string>): string | undefined {
+  const { path, before, after, kind, tests } = file;
+  const [old, now] = textsOf(file).map((text) => testSettings(path, text, commandWords));
+  if (old !== now && (before || !path.includes("/"))) return "changes how tests are run in";
+  if (kind === "tests" && !after) return "removes";
+  const grows = (mark: RegExp): boolean => growthOf(mark, file) > 0;
+  if ((before && grows(SKIP_MARK)) || grows(ONLY_MARK) || (kind === "tests" && grows(EXIT_MARK)))
+    return "turns off tests in";
+  return tests && testChange(tests) === "drops" ? "removes an assertion from" : undefined;
 }
 
-function growthOf(mark: RegExp, { path, before, after }: FileEdit): number {
-  if (/\.(?:md|rst|txt)$/i.test(path)) return 0;
-  const [old = 0, now = 0] = [before, after].map((state) => state?.bytes.toString().match(mark)?.length);
+function growthOf(mark: RegExp, edit: FileEdit): number {
+  if (/\.(?:md|rst|txt)$/i.test(edit.path)) return 0;
+  const [old = 0, now = 0] = textsOf(edit).map((text) => text.match(mark)?.length);
   return now - old;
 }
 
 function verbFor({ before, after }: FileEdit): string {
   return before ? (after ? "changes" : "removes") : "adds";
-}
-
-function anywhere(globs: readonly string[]): (path: string) => boolean {
-  return picomatch(
-    globs.map((glob) => `**/${glob}`),
-    { dot: true },
-  );
 }
 
 function wordsOf(line: string): Set<string> {

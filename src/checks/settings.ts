@@ -18,7 +18,9 @@ export const checkSettings = z
         'must be a list of globs, such as ["test/**"], or "none"',
       )
       .optional()
-      .describe('Globs of the existing files that a patch may not change, or "none".'),
+      .describe(
+        'Globs of files that a patch may not change, beside the tests. "!GLOB" frees files, and "none" all.',
+      ),
     conclusive: z
       .boolean()
       .optional()

@@ -82,12 +82,19 @@ export function addTaskFlags(command: Command): Command {
     .addOption(
       new Option("--sandbox <kind>", "run commands in the project with your own rights").choices(["none"]),
     )
-    .option("--diff <ref>", "attach the difference from this git revision, and the files that it touches")
+    .option(
+      "--diff <ref>",
+      "attach the changes since a git revision, or A..B, with the files that they touch",
+    )
     .option(
       "--check <command>",
-      "a command that accepts an answer with exit 0, or a check's name; with --project it runs on the answer's files",
+      "a command that must pass, or a check's name; with --project it runs on the answer's files, in place of the usual tests, and \"none\" runs none",
     )
-    .option("--protect <glob>", 'files that a patch may not change, or "none" (repeatable)', repeated)
+    .option(
+      "--protect <glob>",
+      'files that a patch may not change, beside the tests; !GLOB frees files, and "none" all (repeatable)',
+      repeated,
+    )
     .addOption(
       new Option("--strategy <name>", "plan by a fixed strategy, with no model").choices(STRATEGIES),
     );

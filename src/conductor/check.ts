@@ -12,7 +12,8 @@ export async function checkCandidate(
   candidate: Candidate,
   known: Standings,
   scope: Scope,
-): Promise<{ result: CheckResult; evidence: Evidence[] }> {
+): Promise<{ result?: CheckResult; evidence: Evidence[] }> {
+  if (check.optional && !candidate.reply.patch) return { evidence: [] };
   const earlier = checkOf(known, candidate);
   if (earlier) return { result: earlier, evidence: [] };
   const {
@@ -39,25 +40,20 @@ async function test(check: CheckRunner, { reply, isAnswer }: Candidate, scope: S
 /** Runs the check on the project as it is, if it is a check of a project. Resolves to its failure. */
 export async function checkBaseline(check: CheckRunner, scope: Scope): Promise<FailedCheck[]> {
   const { signal } = scope.run;
-  const baseline = check.baseline?.bind(check);
+  const { baseline } = check;
   if (!baseline) return [];
   const { passed, output } = await scope.once("checked", async () => ({
     type: "checked",
     path: "",
     ...said(await untilAborted(baseline({ signal }), signal), scope),
   }));
-  if (!passed) return [{ of: "project", path: "", output }];
-  scope.warn(
-    "notice",
-    "The check passes before any change, so passing shows only that a patch breaks nothing.",
-  );
-  return [];
+  return passed ? [] : [{ of: "project", path: "", output }];
 }
 
 function said<Outcome extends CheckOutcome>(
   { warnings = [], ...result }: Outcome,
   scope: Scope,
 ): Omit<Outcome, "warnings"> {
-  for (const warning of warnings) scope.warn("notice", warning);
+  for (const warning of warnings) scope.warn("patch", warning);
   return result;
 }

@@ -63,7 +63,7 @@ export async function executePlan(
     const isRead = step?.candidate || waits.some((others) => others.has(position));
     if (reply?.patch && reply.snapshot !== round.start?.snapshot && !isRead)
       scope.warn(
-        "notice",
+        "patch",
         `No step builds on the changes of step ${scope.path}. To have them, use: conductor apply ID --step ${scope.path}`,
       );
   }

@@ -1,8 +1,10 @@
 import type { StepReply } from "../domain/reply.ts";
+import type { Task } from "../domain/task.ts";
 import type { Workspace } from "../domain/workspace.ts";
 import { DiffError } from "../edits/diff.ts";
 import { holdsDiff } from "../edits/parse-diff.ts";
 import { type StepRequest, WorkerFailed } from "../pool/worker.ts";
+import { someOf } from "../text/format.ts";
 import { applyReplyDiff } from "../workspace/reply-diff.ts";
 import { BrokenCopy } from "../workspace/step-workspace.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
@@ -42,8 +44,9 @@ export async function inWorkspace(
       () => undefined,
       (error: unknown) => {
         if (!(error instanceof DiffError)) throw error;
+        if (isQuotation(reply.text, request.task)) return undefined;
         scope.warn(
-          "notice",
+          "patch",
           `The diff in the reply of step ${scope.path} could not be applied to the project.`,
         );
         // Beside real edits, it is most likely a quotation.
@@ -55,10 +58,9 @@ export async function inWorkspace(
       mayBeMeant ? workspaces.shown(path) : [],
     );
     if (lost.length > 0) {
-      const more = lost.length > MOST_NAMED ? `, and ${lost.length - MOST_NAMED} more` : "";
       scope.warn(
-        "notice",
-        `Step ${scope.path} wrote files that are no part of its patch, since they look like output or cannot be patched: ${lost.slice(0, MOST_NAMED).join(", ")}${more}.`,
+        "patch",
+        `Step ${scope.path} wrote files that are no part of its patch, since they look like output or cannot be patched: ${someOf(lost, MOST_NAMED)}.`,
       );
     }
     // The files have failed already, and a reply that only passes them on must not displace their author's.
@@ -75,7 +77,16 @@ export async function inWorkspace(
       snapshot,
       patch,
       whyNoPatch: whyNoPatch ?? unfit,
-      incomplete: reply.incomplete || whyNoPatch !== undefined,
+      incomplete: reply.incomplete || (whyNoPatch ?? unfit) !== undefined,
     };
   });
+}
+
+/** Whether the reply's diff only repeats lines of one that came with the task, as a review's may. */
+function isQuotation(reply: string, { text, files = [] }: Task): boolean {
+  const added = reply.slice(Math.max(0, reply.indexOf("\n+++ "))).match(/^\+(?!\+\+ ).*\w.*/gm) ?? [];
+  return (
+    added.length > 0 &&
+    [text, ...files.map((file) => file.text)].some((given) => added.every((line) => given.includes(line)))
+  );
 }

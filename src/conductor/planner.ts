@@ -1,8 +1,7 @@
 import type { CheckRunner } from "../checks/check.ts";
 import { ConductorError } from "../errors.ts";
-import type { Candidate } from "../domain/candidate.ts";
 import type { RoundPlan } from "../domain/plan.ts";
-import type { Standings } from "../domain/standings.ts";
+import type { Ranked } from "../domain/standings.ts";
 import type { Pool } from "../pool/pool.ts";
 import { type PoolWorker, type StepRequest, WorkerFailed } from "../pool/worker.ts";
 import type { PlanRules } from "./syntax/parse-plan.ts";
@@ -13,8 +12,6 @@ export const ANSWER_SUBTASK = "Give the whole and final answer to the task.";
 export interface RoundPlanner {
   /** Rejects with `OutOfBudget`, with `WorkerFailed` for an outage, or with `invalid_plan`. */
   plan(request: RoundRequest): Promise<RoundPlan>;
-  /** Whether no further candidate, check or plan is wanted. By default, that is so once a candidate has passed. */
-  readonly isSettled?: (known: Standings) => boolean;
 }
 
 /** `visible` is what "all" would show a new step: the replies given to this conductor, then its own rounds'. */
@@ -22,6 +19,8 @@ export interface RoundRequest extends StepRequest {
   readonly pool: Pool;
   /** The run's check, which judges the root's answers and every step marked `candidate`. */
   readonly check: CheckRunner | undefined;
+  /** The user has given that check, so an answer that fails it will need another round. */
+  readonly mustPass: boolean;
   /** By id: the pool, then the conductor if there is depth left. */
   readonly choices: readonly PoolWorker[];
   readonly rules: PlanRules;
@@ -30,32 +29,7 @@ export interface RoundRequest extends StepRequest {
   /** How many more may follow this one. */
   readonly roundsLeft: number;
   /** The reply that stands unless this round replaces it. */
-  readonly answerSoFar: Candidate | undefined;
-}
-
-/** The one place that decides whether a run may stop early. Once it has said so, no conductor of the run starts more work. */
-export class StopRule {
-  readonly #planner: RoundPlanner;
-  #metBy: Standings | undefined;
-
-  constructor(planner: RoundPlanner) {
-    this.#planner = planner;
-  }
-
-  /** What settled the task, for a conductor that ran beside the one that found it. */
-  get metBy(): Standings | undefined {
-    return this.#metBy;
-  }
-
-  isMet(known: Standings): boolean {
-    const { isSettled = hasPass } = this.#planner;
-    if (!this.#metBy && isSettled(known)) this.#metBy = known;
-    return this.#metBy !== undefined;
-  }
-}
-
-function hasPass({ evidence }: Standings): boolean {
-  return evidence.some(({ check }) => check.passed);
+  readonly answerSoFar: Ranked | undefined;
 }
 
 /** The planner's plan or, if it gives none that can be used, a fallback. Rejects with `OutOfBudget`. */

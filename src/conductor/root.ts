@@ -1,22 +1,27 @@
 import type { CheckRunner } from "../checks/check.ts";
-import { isCandidate } from "../domain/candidate.ts";
+import { isCandidate, isFailedCheck } from "../domain/candidate.ts";
 import type { RoundPlan } from "../domain/plan.ts";
 import type { BudgetLimit } from "../domain/spec.ts";
 import type { Ranked } from "../domain/standings.ts";
+import { decides, isAccepted } from "../domain/verdict.ts";
 import type { Pool } from "../pool/pool.ts";
 import type { StepRequest } from "../pool/worker.ts";
 import { OutOfBudget } from "../recursion/ledger.ts";
-import { countOf } from "../text/format.ts";
+import { CONDUCTOR_NAME } from "../recursion/nesting.ts";
+import { countOf, someOf } from "../text/format.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
 import { affordableAnswer, cheapestAnswer, keepAnswerRoom } from "./budget.ts";
 import { checkBaseline, checkCandidate } from "./check.ts";
-import { type RoundPlanner, singleStepPlan, StopRule } from "./planner.ts";
+import { type RoundPlanner, singleStepPlan } from "./planner.ts";
+import { isStalled, MOST_REPEATS, StopRule } from "./stop-rule.ts";
 import { undoneSteps } from "./undone-steps.ts";
 import { conduct, Workflow } from "./workflow.ts";
 
 export interface RootParts {
   pool: Pool;
   planner: RoundPlanner;
+  /** Takes over from `planner` if that gave the task to one worker, whose patch no test of the user's has shown right. */
+  secondOpinion?: RoundPlanner;
   check?: CheckRunner;
   workspaces?: Workspaces;
 }
@@ -25,41 +30,78 @@ export interface RootParts {
  * The conductor at the top of a run. Beside the loop that every conductor runs, it sees to it that the budget ends in
  * an answer, that the caller's check judges each round, and that a retry redoes what was left undone.
  */
-export async function conductRoot(parts: RootParts, request: StepRequest): Promise<Ranked> {
-  const { pool, planner, check } = parts;
-  const deps = { ...parts, stopRule: new StopRule(planner) };
+export async function conductRoot(
+  parts: RootParts,
+  request: StepRequest,
+): Promise<Ranked & { isShown: boolean }> {
+  const { pool, secondOpinion } = parts;
   const { scope } = request;
+  // A review changes nothing, so a check has nothing to judge.
+  const check = (scope.run.spec.strategy as string) === "review" ? undefined : parts.check;
+  const deps = { ...parts, check, stopRule: new StopRule(check?.crossTest !== undefined) };
   keepAnswerRoom(pool, request);
   const visible = check ? await checkBaseline(check, scope) : [];
-  const afterRound = check && ((each: Workflow) => checkRound(each, check));
+  const afterRound =
+    check && (async (each: Workflow) => handedOver(await checkRound(each, check), secondOpinion));
   const workflow = await conduct(new Workflow(deps, { ...request, visible }), {
-    nextPlan,
+    nextPlan: (each) => nextPlan(each, secondOpinion),
     afterRound,
   });
 
   const best = workflow.bestOrThrow();
-  const hasFailed = !best.check?.passed && workflow.request.known.evidence.length > 0;
-  if (hasFailed)
-    scope.warn("check_failed", `No answer passed the check in ${countOf(workflow.rounds.length, "round")}.`);
-  // Times and counts differ from run to run.
-  const [before, after] = [visible[0]?.output, best.check?.output].map((output) =>
-    output?.replace(/[\d.]+/g, ""),
-  );
-  if (hasFailed && before !== undefined && before === after)
-    scope.warn(
-      "notice",
-      'The check fails just as it did before any change. If it passes outside the sandbox, grant what it needs under "sandbox" in the config: the network, a port, a variable or a hidden file.',
-    );
+  const { known } = workflow.request;
+  const hasFailed =
+    !isAccepted(best.check) && (check?.optional ? best.check !== undefined : known.evidence.length > 0);
+  if (hasFailed) scope.warn("check_failed", whyNonePassed(workflow, best));
   const reply = workflow.replyFrom(best);
-  return { ...best, reply: { ...reply, incomplete: reply.incomplete || hasFailed } };
+  // Tests that nobody asked for do not make up for skipped work, unless that was only a second opinion.
+  const isShown =
+    isAccepted(best.check) &&
+    (!check?.optional ||
+      decides(best.check) ||
+      known.candidates.some(({ step }) => step.rival) ||
+      workflow.deps.planner === secondOpinion);
+  return { ...best, isShown, reply: { ...reply, incomplete: reply.incomplete || hasFailed } };
 }
 
-async function nextPlan(workflow: Workflow): Promise<RoundPlan | undefined> {
+function whyNonePassed({ rounds, request }: Workflow, { check }: Ranked): string {
+  const failing = check?.sameFailures ? (check.evidence?.stillFailing ?? []) : [];
+  return [
+    isStalled(request.known)
+      ? `No answer passed the check, and the run stopped since its last ${MOST_REPEATS} attempts only repeated a failure.`
+      : `No answer passed the check in ${countOf(rounds.length, "round")}.`,
+    failing.length > 0 &&
+      `${someOf(failing, 5)} ${failing.length > 1 ? "fail" : "fails"} just as before any change. If that has nothing to do with the task, leave it out of the check. If it passes outside the sandbox, grant what it needs under "sandbox" in the config.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+function handedOver(workflow: Workflow, planner: RoundPlanner | undefined): Workflow {
+  const { deps, request, rounds, best } = workflow;
+  const steps = rounds.flatMap(({ plan }) => plan.steps);
+  const isOneAttempt =
+    steps.length === 1 && steps[0]?.worker !== CONDUCTOR_NAME && !rounds[0]?.plan.lastResort;
+  const wantsMore = !isAccepted(best?.check) || request.scope.depthLeft > 0;
+  return planner && isOneAttempt && best?.check && wantsMore
+    ? new Workflow({ ...deps, planner }, request, rounds)
+    : workflow;
+}
+
+async function nextPlan(
+  workflow: Workflow,
+  secondOpinion: RoundPlanner | undefined,
+): Promise<RoundPlan | undefined> {
   const { spec, resumed } = workflow.request.scope.run;
   const round = workflow.rounds.length + 1;
   if (round === 1 && spec.plan) return spec.plan;
   try {
-    const plan = await (round === resumed?.retryRound ? retry(workflow) : workflow.planIfDue());
+    const isHandedOver = round === 2 && workflow.deps.planner === secondOpinion;
+    const plan = await (round === resumed?.retryRound
+      ? retry(workflow)
+      : isHandedOver
+        ? workflow.plan()
+        : workflow.planIfDue());
     return plan ?? (workflow.stoppedBy && lastResort(workflow, workflow.stoppedBy));
   } catch (error) {
     const plan = error instanceof OutOfBudget && lastResort(workflow, error.limit);
@@ -97,14 +139,19 @@ async function checkRound(start: Workflow, check: CheckRunner): Promise<Workflow
   const round = start.rounds.at(-1);
   // Such a plan has named its candidates, and each was checked as it ended.
   if (!round || round.plan.steps.at(-1)?.candidate) return start;
+  // Where nothing failed to begin with, a part of the work would pass as well as the whole.
+  const judgesParts =
+    !check.crossTest || start.request.visible.some((seen) => isFailedCheck(seen) && seen.of === "project");
   let workflow = start;
   for (const { scope, seen } of round.ended.toReversed()) {
     const candidate = seen.find(isCandidate);
-    if (!candidate || workflow.isSettled) continue;
+    if (!candidate || workflow.isSettled || !(candidate.isAnswer || judgesParts)) continue;
     const { result, evidence } = await checkCandidate(check, candidate, workflow.request.known, scope);
-    const isShown = !result.passed && scope === round.ended.at(-1)?.scope;
-    const failure = { of: "round", path: round.scope.path, output: result.output } as const;
-    workflow = workflow.learn(isShown ? [failure] : [], { evidence });
+    const isShown = result && !isAccepted(result) && scope === round.ended.at(-1)?.scope;
+    workflow = workflow.learn(
+      isShown ? [{ of: "round", path: round.scope.path, output: result.output }] : [],
+      { evidence },
+    );
   }
   return workflow;
 }

@@ -1,8 +1,9 @@
 import type { CheckRunner } from "../checks/check.ts";
-import { type Candidate, candidateOf, type Seen } from "../domain/candidate.ts";
+import { type Candidate, candidateOf, isCandidate, type Seen } from "../domain/candidate.ts";
 import type { PlannedStep } from "../domain/plan.ts";
 import type { StepOutcome } from "../domain/reply.ts";
 import { joined, NO_STANDINGS, type Standings, standingsUnder } from "../domain/standings.ts";
+import { isAccepted } from "../domain/verdict.ts";
 import { type Pool, withSubstitutes } from "../pool/pool.ts";
 import {
   isAnswering,
@@ -16,7 +17,7 @@ import type { Scope } from "../recursion/scope.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
 import { checkCandidate } from "./check.ts";
 import { type Ask, DUTIES } from "./duty.ts";
-import type { StopRule } from "./planner.ts";
+import type { StopRule } from "./stop-rule.ts";
 import type { Substitutes } from "./substitutes.ts";
 
 /** Who may take a step, what judges a candidate, and who says that no more are needed. */
@@ -60,7 +61,10 @@ export async function runStep(ready: ReadyStep, team: Team, substitutes: Substit
   const { scope, known } = request;
   const { path } = scope;
   const recorded = recordedWork(scope);
-  if (!recorded && team.stopRule.isMet(known)) return { scope, seen: [], found: NO_STANDINGS };
+  // A judge with both rivals before it still has a choice to pass on.
+  const isNeeded =
+    !team.stopRule.isMet(known) || (step.duty === "judge" && request.visible.filter(isCandidate).length > 1);
+  if (!recorded && !isNeeded) return { scope, seen: [], found: NO_STANDINGS };
 
   const { worker, outcome, inner = {} } = recorded ?? (await work(ready, team, substitutes));
   const candidate = candidateOf({ path, worker, outcome }, step, isLast);
@@ -72,7 +76,8 @@ export async function runStep(ready: ReadyStep, team: Team, substitutes: Substit
   const { result, evidence } = await checkCandidate(team.check, candidate, all, scope);
   // At once, so that steps beside this one start nothing more.
   team.stopRule.isMet(joined(all, { evidence }));
-  const failures = result.passed ? [] : [{ of: "step", path, output: result.output } as const];
+  const failures =
+    result && !isAccepted(result) ? [{ of: "step", path, output: result.output } as const] : [];
   return { scope, outcome, seen: [candidate, ...failures], found: joined(found, { evidence }) };
 }
 

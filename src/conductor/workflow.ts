@@ -10,6 +10,7 @@ import {
   type Standings,
   standingsUnder,
 } from "../domain/standings.ts";
+import { decides, isAccepted } from "../domain/verdict.ts";
 import { type PoolWorker, type StepRequest, type StepReturn, WorkerFailed } from "../pool/worker.ts";
 import { OutOfBudget } from "../recursion/ledger.ts";
 import { nestedConductor } from "../recursion/nesting.ts";
@@ -119,11 +120,16 @@ export class Workflow {
     const rules = {
       workers: choices.map(({ name }) => name),
       maxSteps: scope.run.spec.limits.steps,
-      mayAccept: answer !== undefined && answer.check?.passed !== false,
+      mayAccept: answer !== undefined && (!answer.check || isAccepted(answer.check)),
       files: attachedPaths(this.request.task),
       earlier: this.request.visible.map(({ path }) => path),
     };
-    const round = { round: this.rounds.length + 1, roundsLeft: this.roundsLeft - 1, answerSoFar: answer };
+    const round = {
+      round: this.rounds.length + 1,
+      roundsLeft: this.roundsLeft - 1,
+      answerSoFar: answer,
+      mustPass: check !== undefined && !check.optional,
+    };
     try {
       return await askPlanner(planner, { ...this.request, scope, pool, check, choices, rules, ...round });
     } catch (error) {
@@ -166,7 +172,7 @@ export class Workflow {
     throw new WorkerFailed(failure?.error ?? "no step gave a reply.", failure);
   }
 
-  /** What the conductor returns. A reply that passed the check is whole, whatever else is true of it. */
+  /** What the conductor returns. A reply that the user's test has shown right is whole, whatever else is true of it. */
   replyFrom({ path, reply, isAnswer, check }: Ranked): StepReply {
     const standsIn = !isAnswer && !check;
     if (standsIn)
@@ -174,7 +180,7 @@ export class Workflow {
         "unfinished",
         `The workflow did not finish, so the reply of step ${path} stands in.`,
       );
-    return { ...reply, incomplete: !check?.passed && (reply.incomplete || standsIn) };
+    return { ...reply, incomplete: !decides(check) && (reply.incomplete || standsIn) };
   }
 
   /** The first plan, or the review of a round that reached its end with budget to spare. */

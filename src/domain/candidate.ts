@@ -45,6 +45,11 @@ export function candidateOf(
   return { path, worker, step, reply: { text, ...rest }, isAnswer, lacksInput };
 }
 
+/** It leaves the project as it was, and did not try otherwise. */
+export function changesNothing({ patch, whyNoPatch }: Pick<StepReply, "patch" | "whyNoPatch">): boolean {
+  return patch === undefined && whyNoPatch === undefined;
+}
+
 /** Whether two replies would be the same to a user, whoever wrote them. */
 export function isSameWork(a: StepReply, b: StepReply): boolean {
   return a.text === b.text && a.patch === b.patch;

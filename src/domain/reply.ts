@@ -1,5 +1,6 @@
 import type { Finding } from "./finding.ts";
 import type { BudgetLimit } from "./spec.ts";
+import type { PatchEvidence } from "./verdict.ts";
 
 /** The step whose model call wrote a text, however often it was passed along since. */
 export interface Origin {
@@ -21,6 +22,20 @@ export interface StepReply {
   readonly incomplete?: boolean;
   /** What a review found. `text` lists the same. */
   readonly findings?: readonly Finding[];
+  /** How it was last chosen over a rival. */
+  readonly ruling?: Ruling;
+}
+
+/** The choice between two rivals. */
+export interface Ruling {
+  /** The step that made it. */
+  readonly at: string;
+  /** The paths of the steps that wrote them. */
+  readonly winner: string;
+  readonly loser: string;
+  /** `order`: the evidence left it open, and no judge gave a verdict. */
+  readonly by: "evidence" | "judge" | "order";
+  readonly reason: string;
 }
 
 export type StepOutcome =
@@ -39,8 +54,18 @@ export interface CheckResult {
   score?: number;
   /** What the planner and later workers are shown when it failed. */
   output: string;
-  /** The answer's change was refused, so the check's command never ran. */
+  /** The answer's change was refused: it is no patch, or it changes what is protected. */
   refused?: boolean;
   /** The check never saw the answer's change, so its verdict says nothing of the worker. */
   untested?: boolean;
+  /** From a check that ran in a copy of the project. */
+  evidence?: PatchEvidence;
+  /** The answer changed no file, so this is the result of the unchanged project. */
+  unchanged?: boolean;
+  /** Nothing broke, and what still fails does so just as before any change. */
+  sameFailures?: boolean;
+  /** All that fails are tests that the patch itself adds or changes. */
+  onlyOwnTests?: boolean;
+  /** Nobody asked for this check, so only the verdict `failed` counts against the answer. */
+  optional?: boolean;
 }

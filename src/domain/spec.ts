@@ -43,8 +43,14 @@ export interface RunSpec {
   plan?: RoundPlan;
   /** Stands in for the config's planner. */
   strategy?: StrategyName;
-  check?: { name: string; applyTo?: string } | { commandLine: string; cwd: string } | { inProcess: true };
-  /** The globs of files that a patch may not change, in place of the check's own. */
+  check?:
+    | { name: string; applyTo?: string }
+    /** `remote`: a model may have written it, so it runs only in a sandbox, which it cannot widen. */
+    | { commandLine: string; cwd: string; remote?: true }
+    /** The project's usual test command, if it has one. */
+    | { usual: string | null }
+    | { inProcess: true };
+  /** Rules on which files a patch may change, after the check's own. */
   protect?: string[];
   /** Present when steps can change files: the task has a project, or the check names one. */
   workspace?: WorkspaceSpec;

@@ -1,6 +1,7 @@
 import type { Candidate } from "./candidate.ts";
 import { isUnder, parentPath } from "./path.ts";
 import type { CheckResult, Origin } from "./reply.ts";
+import { isAccepted } from "./verdict.ts";
 
 /** What something outside the models said of a reply. It holds for every step that passes that reply on. */
 export interface Evidence {
@@ -24,8 +25,8 @@ export interface Ranked extends Candidate {
 }
 
 /**
- * The one rule for the best reply of the conductor at `conductor`, which is "" for the root: the better check, then
- * an answer, then a whole reply, then one that had all its inputs, then the later. The order of the lists is of no account.
+ * The one rule for the best reply of the conductor at `conductor`, which is "" for the root: one that no rival has beaten,
+ * then the better check, then an attempt that its own test supports, then an answer, then a whole reply, then one that had all its inputs, then the later. The order of the lists is of no account.
  */
 export function bestOf({ candidates, evidence }: Standings, conductor = ""): Ranked | undefined {
   const own = candidates.filter(({ path }) => isUnder(path, conductor));
@@ -33,12 +34,14 @@ export function bestOf({ candidates, evidence }: Standings, conductor = ""): Ran
   const checks = new Map<string, CheckResult>();
   if (own.length > 0)
     for (const { origin, check } of evidence) if (wanted.has(origin.path)) checks.set(origin.path, check);
+  const beaten = new Set(own.map(({ reply }) => reply.ruling?.loser));
+  const stands = ({ reply }: Ranked): number => Number(!beaten.has(reply.origin.path));
   let best: Ranked | undefined;
   for (const candidate of own) {
     // The answer of a conductor further down is only a part of this one's work.
     const isAnswer = candidate.isAnswer && parentPath(parentPath(candidate.path)) === conductor;
     const ranked = { ...candidate, isAnswer, check: checks.get(candidate.reply.origin.path) };
-    if (!best || compare(ranked, best) > 0) best = ranked;
+    if (!best || (stands(ranked) - stands(best) || compare(ranked, best)) > 0) best = ranked;
   }
   return best;
 }
@@ -46,6 +49,7 @@ export function bestOf({ candidates, evidence }: Standings, conductor = ""): Ran
 function compare(a: Ranked, b: Ranked): number {
   return (
     compareEvidence(a, b) ||
+    Number(isSelfTestedAttempt(a)) - Number(isSelfTestedAttempt(b)) ||
     Number(a.isAnswer) - Number(b.isAnswer) ||
     Number(!a.reply.incomplete) - Number(!b.reply.incomplete) ||
     Number(!a.lacksInput) - Number(!b.lacksInput) ||
@@ -53,17 +57,26 @@ function compare(a: Ranked, b: Ranked): number {
   );
 }
 
-/** Above 0 when `a` is better: a pass, then the higher score, then a patch that was tested. */
+/** A later round that a planner asked for is meant to replace an earlier one, whatever tests that one wrote. */
+function isSelfTestedAttempt({ step, check }: Ranked): boolean {
+  return step.candidate === true && check?.evidence?.verdict === "self-tested";
+}
+
+/** By the user's tests alone, above 0 when `a` is better. An answer that changes nothing may be only an apology, so any tested patch is. */
 export function compareEvidence(a: Ranked, b: Ranked): number {
+  const by = (merit: (ranked: Ranked) => boolean | number): number => Number(merit(a)) - Number(merit(b));
   return (
-    Number(a.check?.passed ?? false) - Number(b.check?.passed ?? false) ||
-    scoreOf(a.check) - scoreOf(b.check) ||
-    Number(hasTestedPatch(a)) - Number(hasTestedPatch(b))
+    by(({ check }) => isAccepted(check) && !check?.unchanged) ||
+    by(({ check }) => check?.evidence?.verdict === "fixed") ||
+    by(({ check }) => scoreOf(check)) ||
+    by(hasTestedPatch) ||
+    by(({ check }) => check?.evidence !== undefined && check.evidence.verdict !== "failed")
   );
 }
 
 export function hasTestedPatch({ reply, check }: Ranked): boolean {
-  return reply.patch !== undefined && check !== undefined && !check.refused;
+  // A patch that changes what is protected may be just what was asked for.
+  return reply.patch !== undefined && check !== undefined && (!check.refused || check.evidence !== undefined);
 }
 
 /** Above 0 when `a` comes later in the plans. A step ends after those that are nested in it. */

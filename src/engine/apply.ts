@@ -2,6 +2,7 @@ import type { CheckRunner } from "../checks/check.ts";
 import type { LoadedConfig } from "../config/load.ts";
 import type { Ranked } from "../domain/standings.ts";
 import type { WorkspaceSpec } from "../domain/spec.ts";
+import { needsForce } from "../domain/verdict.ts";
 import type { RunRecord } from "../events/run-record.ts";
 import { Secrets } from "../text/secrets.ts";
 import { type Applied, type ApplyOptions, applyPatch } from "../workspace/apply/apply-patch.ts";
@@ -47,6 +48,7 @@ export async function applyCandidate(request: ApplyRequest): Promise<Applied> {
       check: (changed) => runner.run(candidate.reply.text, { signal, files: { snapshot: changed } }),
     };
   };
-  const tested = snapshot === undefined ? undefined : { snapshot, open };
+  const tested =
+    snapshot === undefined ? undefined : { snapshot, open, wasForced: needsForce(candidate.check) };
   return applyPatch(patch, { spec: workspace, home, env, secrets, tested, say, signal });
 }

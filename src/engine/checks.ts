@@ -4,7 +4,7 @@ import pLimit, { type LimitFunction } from "p-limit";
 import type { CheckOutcome, CheckRunner } from "../checks/check.ts";
 import { type CommandCheck, inputCheck, prepareCommand } from "../checks/command-check.ts";
 import { shellCommand } from "../checks/command-line.ts";
-import type { Protection } from "../checks/protect.ts";
+import type { ProjectCheck } from "../checks/project-check.ts";
 import type { CheckSettings } from "../checks/settings.ts";
 import { ConductorError, messageOf } from "../errors.ts";
 import type { RunSpec } from "../domain/spec.ts";
@@ -23,6 +23,22 @@ interface RunOptions {
   protect?: string[];
 }
 
+/** Which command lines a caller may give in place of a check's name. */
+export type Commands = "any" | "inProject" | "remote";
+
+/** What the engine needs to know of a new run's check. */
+export interface ChosenCheck {
+  spec?: CheckSpec;
+  /** For the workers. */
+  instructions?: string;
+  /** In whose copies the check must be able to run. */
+  folder?: string;
+}
+
+type Said = Pick<CheckOutcome, "output" | "evidence">;
+
+const NEW_TEST =
+  "Unless a test of the project already shows the fault, add one that fails without your change and passes with it.";
 const OUTPUT_CHARACTERS = 8000;
 const MAX_DEFAULT_CONCURRENCY = 4;
 
@@ -53,22 +69,39 @@ export class Checks {
     this.#secrets = secrets;
   }
 
-  /** Verifies that the check can start. A check that runs in copies of a `folder` has `instructions` for the workers. */
+  /** Verifies that the check can start. With none, a project's patches get its usual test command. */
   async specFor(
-    check: string | Check,
-    { mayRunCommands, ...options }: { mayRunCommands: boolean } & RunOptions,
-  ): Promise<{ spec: CheckSpec; instructions?: string; folder?: string }> {
-    if (typeof check !== "string") {
-      refuseIdleProtection(options);
-      return { spec: { inProcess: true } };
+    check: string | Check | undefined,
+    { commands, ...options }: { commands: Commands } & RunOptions,
+  ): Promise<ChosenCheck> {
+    const { project } = options;
+    if (check === undefined && project) {
+      const usual =
+        (await import("../checks/usual-command.ts")).usualCommand(project, this.#context.env) ?? null;
+      const tested = usual
+        ? `If you change the project, the change is tested with \`${usual}\`. ${NEW_TEST} `
+        : "";
+      const instructions = `${tested}${protectionInstructions(options.protect ?? [], usual !== null)}`.trim();
+      return { spec: { usual }, instructions: instructions || undefined };
     }
-    const isCommand = mayRunCommands && !this.#defined.has(check);
-    const spec = isCommand ? { commandLine: check, cwd: process.cwd() } : { name: check };
+    const isNamed = typeof check === "string" && this.#defined.has(check);
+    if (typeof check !== "string" || (check === "none" && !isNamed)) {
+      refuseIdleProtection(options);
+      return typeof check === "function" ? { spec: { inProcess: true } } : {};
+    }
+    const isCommand = !isNamed && (commands === "any" || project !== undefined);
+    const spec = isCommand
+      ? { commandLine: check, cwd: process.cwd(), ...(commands === "remote" && { remote: true as const }) }
+      : { name: check };
     const command = this.#command(spec, options);
     const { cwd: folder } = await prepareCommand(command, this.#context);
     if (command.protection) {
-      const instructions = `The user's check is \`${isCommand ? check : command.command.join(" ")}\`. It passes on the unchanged project, unless its failure is shown below.${protectionInstructions(command.protection)}`;
-      return { spec: isCommand ? spec : { name: check, applyTo: folder }, instructions, folder };
+      const instructions = `The user's check is \`${command.line}\`. It passes on the unchanged project, unless its failure is shown below. ${NEW_TEST} ${protectionInstructions(command.protection, true)}`;
+      return {
+        spec: isCommand ? spec : { name: check, applyTo: folder },
+        instructions: instructions.trim(),
+        folder,
+      };
     }
     refuseIdleProtection(options);
     return { spec };
@@ -81,33 +114,52 @@ export class Checks {
   ): (workspaces?: Workspaces) => CheckRunner | undefined {
     if (!spec) return () => undefined;
     if ("inProcess" in spec) {
-      const runner = this.#safeToShow(functionCheck(own));
-      return () => runner;
+      const { run } = functionCheck(own);
+      return () => ({ run: (answer, options) => this.#safeToShow(run(answer, options)) });
     }
     const command = this.#command(spec, { project: workspace?.root, protect });
+    const { conclusive, optional, protection } = command;
     const inTurn = this.#queueFor(command, "name" in spec ? spec.name : "");
-    const inProject = async (workspaces: Workspaces): Promise<CheckRunner> =>
-      (await import("../checks/project-check.ts")).projectCheck(command, this.#context, workspaces);
-    return (workspaces) => {
-      const runner =
-        command.protection && workspaces ? inProject(workspaces) : inputCheck(command, this.#context);
-      const queued = <T>(signal: AbortSignal, work: (ready: CheckRunner) => Promise<T>): Promise<T> =>
-        inTurn(async () => {
+    const queued = <Outcome extends Said>(
+      signal: AbortSignal,
+      work: () => Promise<Outcome>,
+    ): Promise<Outcome> =>
+      this.#safeToShow(
+        inTurn(() => {
           signal.throwIfAborted();
-          return work(await runner);
-        });
-      return this.#safeToShow({
-        conclusive: command.conclusive,
-        run: (answer, options) => queued(options.signal, (ready) => ready.run(answer, options)),
-        baseline:
-          command.protection &&
-          ((options) =>
-            queued(options.signal, (ready) => (ready as Required<CheckRunner>).baseline(options))),
+          return work();
+        }),
+      );
+    if (!protection) {
+      const { run } = inputCheck(command, this.#context);
+      return () => ({
+        conclusive,
+        run: (answer, options) => queued(options.signal, () => run(answer, options)),
       });
+    }
+    return (workspaces) => {
+      let loading: Promise<ProjectCheck> | undefined;
+      const ready = (): Promise<ProjectCheck> =>
+        (loading ??= import("../checks/project-check.ts").then(({ ProjectCheck }) => {
+          if (!workspaces) throw new Error("the project is not open.");
+          return new ProjectCheck(command, this.#context, workspaces);
+        }));
+      return {
+        conclusive,
+        optional,
+        run: (answer, options) =>
+          queued(options.signal, async () => ({ ...(await (await ready()).run(answer, options)), optional })),
+        crossTest: (test) => queued(test.signal, async () => (await ready()).crossTest(test)),
+        // A preview opens no project, and so runs nothing.
+        baseline:
+          workspaces && !optional
+            ? (options) => queued(options.signal, async () => (await ready()).baseline(options))
+            : undefined,
+      };
     };
   }
 
-  /** The user's own command line, if the run's check has one. */
+  /** The command, if the run's check has one. */
   commandOf({ check, workspace, protect }: RunSpec): CommandCheck | undefined {
     return check && !("inProcess" in check)
       ? this.#command(check, { project: workspace?.root, protect })
@@ -124,40 +176,52 @@ export class Checks {
   }
 
   /** A command never has the keys, but it may print a file that does. A cut could split one, so it comes last. */
-  #safeToShow(runner: CheckRunner): CheckRunner {
-    const shown = async <Outcome extends CheckOutcome>(pending: Promise<Outcome>): Promise<Outcome> => {
-      const outcome = await pending.catch((error: unknown) => {
-        const why = cutMiddle(this.#secrets.hide(messageOf(error)), OUTPUT_CHARACTERS);
-        throw new Error(`The check could not be run: ${why}`);
-      });
-      await this.#secrets.learn(outcome.output);
-      const hidden = this.#secrets.hideIn(outcome);
-      return { ...hidden, output: cutMiddle(hidden.output, OUTPUT_CHARACTERS) };
-    };
-    const baseline = runner.baseline?.bind(runner);
-    return {
-      conclusive: runner.conclusive,
-      run: (answer, options) => shown(runner.run(answer, options)),
-      baseline: baseline && ((options) => shown(baseline(options))),
-    };
+  async #safeToShow<Outcome extends Said>(pending: Promise<Outcome>): Promise<Outcome> {
+    const outcome = await pending.catch((error: unknown) => {
+      const why = cutMiddle(this.#secrets.hide(messageOf(error)), OUTPUT_CHARACTERS);
+      throw new Error(`The check could not be run: ${why}`);
+    });
+    // A test may be named after the values that it was given.
+    await this.#secrets.learn(
+      `${outcome.output}\n${Object.values(outcome.evidence ?? {})
+        .flat()
+        .join("\n")}`,
+    );
+    const hidden = this.#secrets.hideIn(outcome);
+    return { ...hidden, output: cutMiddle(hidden.output, OUTPUT_CHARACTERS) };
   }
 
-  #command(spec: CommandSpec, { project, protect }: RunOptions): CommandCheck {
+  #command(spec: CommandSpec, { project, protect = [] }: RunOptions): CommandCheck {
+    const { env } = this.#context;
+    if ("usual" in spec) {
+      const line = spec.usual ?? "";
+      // A project with no tests has none to protect.
+      const protection = line ? protect : ["none", ...protect];
+      return {
+        command: shellCommand(line, env),
+        line,
+        folder: project ?? "",
+        protection,
+        optional: true,
+        untrusted: true,
+      };
+    }
     if ("commandLine" in spec) {
-      if (spec.commandLine.trim() === "") {
+      const { commandLine: line, cwd, remote: untrusted } = spec;
+      if (line.trim() === "") {
         throw new ConductorError("invalid_input", 'The check is empty. Give a command, such as "npm test".');
       }
-      const command = shellCommand(spec.commandLine, this.#context.env);
+      const command = shellCommand(line, env);
       return project
-        ? { command, folder: project, protection: protect ?? "tests" }
-        : { command, folder: spec.cwd };
+        ? { command, line, folder: project, protection: protect, untrusted }
+        : { command, line, folder: cwd };
     }
-    const { applyTo, inProject, protect: own, ...settings } = this.#named(spec.name);
-    const globs = protect ?? (own === undefined ? undefined : [own].flat());
-    if (applyTo)
-      return { ...settings, folder: this.#context.resolvePath(applyTo), protection: globs ?? "warn" };
+    const { applyTo, inProject, protect: own = [], ...rest } = this.#named(spec.name);
+    const settings = { ...rest, line: rest.command.join(" ") };
+    const protection = [...[own].flat(), ...protect];
+    if (applyTo) return { ...settings, folder: this.#context.resolvePath(applyTo), protection };
     if (!inProject) return { ...settings, folder: this.#context.resolvePath(".") };
-    if (project) return { ...settings, folder: project, protection: globs ?? "tests" };
+    if (project) return { ...settings, folder: project, protection };
     throw new ConductorError(
       "invalid_input",
       `check: "${spec.name}" runs in the run's project, and none was given. Name its folder in "project" (--project).`,
@@ -169,7 +233,7 @@ export class Checks {
     if (settings) return settings;
     throw new ConductorError(
       "invalid_input",
-      `check: the config's "checks" has none named "${oneLine(name, 60)}". ${suggest(name, [...this.#defined.keys()])}`,
+      `check: the config's "checks" has none named "${oneLine(name, 60)}". ${suggest(name, [...this.#defined.keys()])} To give a command, also name a project for it to run in.`,
     );
   }
 }
@@ -190,16 +254,23 @@ function functionCheck(check: Check | undefined): CheckRunner {
   };
 }
 
-function protectionInstructions(protection: Protection): string {
-  if (protection === "warn") return "";
-  if (protection === "tests")
-    return " Leave the existing test files, and how they are run, as they are. Put any new test in a new file.";
-  const globs = protection.filter((glob) => glob !== "none");
-  return globs.length > 0 ? ` Change no existing file that matches: ${globs.join(", ")}.` : "";
+function protectionInstructions(rules: readonly string[], hasTests: boolean): string {
+  const globs = rules.slice(rules.lastIndexOf("none") + 1);
+  const freed = globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
+  const added = globs.filter((glob) => !glob.startsWith("!"));
+  return [
+    hasTests &&
+      globs.length === rules.length &&
+      "You may add tests, to existing files too, but leave the existing ones, and how they are run, as they are.",
+    added.length > 0 && `Change no existing file that matches: ${added.join(", ")}.`,
+    freed.length > 0 && `As an exception, you may change whatever the task needs in: ${freed.join(", ")}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function refuseIdleProtection({ protect }: RunOptions): void {
-  if (!protect) return;
+  if (!protect?.some((rule) => rule !== "none" && !rule.startsWith("!"))) return;
   throw new ConductorError(
     "invalid_input",
     'protect: this check applies no patch, so there is nothing to protect. It needs a command that runs in a project (--project, "inProject" or "applyTo").',

@@ -147,27 +147,29 @@ export class Engine {
     warnings.push(...material.warnings);
     // A follow-up carries the earlier files, so by default it goes to no provider that they did not.
     const workers = this.#planning.select(options.workers ?? earlier?.spec.workers);
-    const check =
-      options.check === undefined
-        ? undefined
-        : await this.#checks.specFor(options.check, {
-            mayRunCommands,
-            project: task.project?.root,
-            protect: options.protect,
-          });
-    if (check?.instructions)
+    const check = await this.#checks.specFor(options.check, {
+      commands: mayRunCommands ? "any" : remote ? "remote" : "inProject",
+      project: task.project?.root,
+      protect: options.protect,
+    });
+    if (check.instructions)
       task = { ...task, instructions: [task.instructions, check.instructions].join("\n\n").trim() };
 
     const project = await this.#projects.specFor({
       project: task.project?.root,
-      checked: check?.folder,
+      checked: check.folder,
+      mustConfine: check.spec !== undefined && "remote" in check.spec,
       exclude: material.exclusions,
       unconfined: options.sandbox === "none" && !remote,
     });
     warnings.push(...project.warnings);
 
-    const planning = await this.#planning.choose(options, { task, workers, limits }, earlier?.spec);
-    const written = { task, plan: planning.spec.plan, check: check?.spec };
+    const planning = await this.#planning.choose(
+      options,
+      { task, workers, limits, check: check.spec },
+      earlier?.spec,
+    );
+    const written = { task, plan: planning.spec.plan, check: check.spec };
     await this.registry.secrets.learn(textsOf(written.task).join("\n"));
     const hidden = this.registry.secrets.hideIn(written);
     if (!isDeepStrictEqual(hidden, written))
@@ -247,17 +249,20 @@ export class Engine {
     const checkIn = this.#checks.create(spec, customCheck);
     const partsIn = (workspaces?: Workspaces): Pick<RunDeps, "check" | "tools"> => {
       const check = checkIn(workspaces);
+      const trial =
+        this.#checks.commandOf(spec)?.line && check?.crossTest && workspaces?.sandbox ? check : undefined;
       const hasNetwork = !workspaces?.sandbox?.confines.network || workspaces.settings.grants.network;
       return {
         check,
         tools: this.#toolbox.forRun(
-          workspace && { check, hasNetwork, mayExplore: task.project !== undefined },
+          workspace && { check: trial, hasNetwork, mayExplore: task.project !== undefined },
         ),
       };
     };
     return {
       pool,
       planner,
+      secondOpinion: this.#planning.secondOpinionFor(spec),
       ...partsIn(),
       openProject:
         workspace &&

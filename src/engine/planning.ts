@@ -1,11 +1,10 @@
 import type { RoundPlanner } from "../conductor/planner.ts";
+import { isCustomPlanner } from "../conductor/planners/custom.ts";
 import { PromptedPlanner } from "../conductor/planners/prompted.ts";
 import { isPolicyChoice, isStrategyChoice, type PlannerChoice } from "../config/planner.ts";
 import type { Config } from "../config/schema.ts";
 import { ConductorError } from "../errors.ts";
-import type { RoundPlan } from "../domain/plan.ts";
 import type { RunSpec, StrategyName } from "../domain/spec.ts";
-import type { Task } from "../domain/task.ts";
 import type { ProviderContext } from "../model/provider.ts";
 import type { AnsweringWorker } from "../pool/worker.ts";
 import { isLoopback } from "../system/transport.ts";
@@ -47,11 +46,11 @@ export class Planning {
   /** What a new run's spec says of planning. `earlier` is the spec of the run that it follows up. */
   async choose(
     options: TaskOptions,
-    { task, workers, limits }: Pick<RunSpec, "task" | "workers" | "limits">,
+    { task, workers, limits, check }: Pick<RunSpec, "task" | "workers" | "limits" | "check">,
     earlier: RunSpec | undefined,
   ): Promise<{ spec: PlanningSpec; warnings: string[] }> {
     const plan = options.plan === undefined ? undefined : parseGivenPlan(options.plan, workers, limits, task);
-    const strategy = strategyFor(this.#config.planner, options, task, plan);
+    const strategy = strategyFor(this.#config.planner, options, { task, plan, check });
     const spec = {
       plan,
       strategy,
@@ -80,21 +79,26 @@ export class Planning {
       ? new PromptedPlanner(this.#config)
       : configured.planner;
   }
+
+  /** Who takes over when a model has given a task to one worker, and that has come back with a patch. */
+  secondOpinionFor({ check, plan, strategy }: RunSpec): RoundPlanner | undefined {
+    const { planner } = this.#config;
+    const isPrompted = !plan && !strategy && !isCustomPlanner(planner) && !isPolicyChoice(planner);
+    return isPrompted && check && "usual" in check ? strategyPlanner("search") : undefined;
+  }
 }
 
 /** The strategy that plans the run, if one does. Throws for one that cannot do this task. */
 function strategyFor(
   planner: PlannerChoice | undefined,
   options: TaskOptions,
-  task: Task,
-  plan: RoundPlan | undefined,
+  { task, plan, check }: Pick<RunSpec, "task" | "plan" | "check">,
 ): StrategyName | undefined {
-  const { check } = options;
   const named = options.strategy ?? (isStrategyChoice(planner) ? planner.strategy : undefined);
   if (options.strategy === "search" && check === undefined)
     throw new ConductorError(
       "invalid_input",
-      "The search strategy needs a check to judge its attempts. Give one, or choose aggregate or cascade.",
+      "The search strategy needs a check or a project to judge its attempts. Give one, or choose aggregate or cascade.",
     );
   // These give the caller's tools or a JSON shape to a step that they cannot name beforehand.
   const isUnfit = task.output?.tools ? named !== "aggregate" : task.output && named === "cascade";
@@ -105,7 +109,10 @@ function strategyFor(
     );
   if (isUnfit || (named === "search" && check === undefined)) return undefined;
   // A search's own preview may come back as the given plan.
-  const searches = plan ? plan.steps.some((step) => step.candidate) : planner === undefined;
+  // With no check of the user's the task may be a question, so a model plans it.
+  const searches = plan
+    ? plan.steps.some((step) => step.candidate)
+    : planner === undefined && !(check && "usual" in check);
   return named ?? (check !== undefined && searches ? "search" : undefined);
 }
 

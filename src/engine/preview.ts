@@ -6,7 +6,7 @@ import { ConductorError } from "../errors.ts";
 import type { RoundPlan } from "../domain/plan.ts";
 import type { Usage } from "../events/result.ts";
 import type { AnsweringWorker } from "../pool/worker.ts";
-import { countOf, formatUsd } from "../text/format.ts";
+import { countOf, formatUsd, someOf } from "../text/format.ts";
 import type { Engine, Prepared } from "./engine.ts";
 
 /** A first plan, none of whose steps has run. It can be edited and passed back as a given plan. */
@@ -47,10 +47,8 @@ export async function previewPlan(
   signal?: AbortSignal,
 ): Promise<PlanPreview> {
   const { spec, deps } = prepared;
-  // A preview runs nothing, so not the check on the unchanged project either.
-  const check = deps.check && { ...deps.check, baseline: undefined };
   const { run, ended } = engine.start(
-    { ...prepared, deps: { ...deps, check, openProject: undefined } },
+    { ...prepared, deps: { ...deps, openProject: undefined } },
     { store: false, signal },
   );
   let plan: RoundPlan | undefined;
@@ -89,7 +87,7 @@ export async function previewPlan(
     role,
     files: filesOf(worker, role),
     project: spec.task.project && (role === "planner" ? "outline" : "files"),
-    checkOutput: spec.check && true,
+    checkOutput: spec.check && !("usual" in spec.check && !spec.check.usual) ? true : undefined,
     images: role !== "planner" && worker.seesImages ? (spec.task.images ?? []).map(({ path }) => path) : [],
   });
   const isInPlan = ({ name }: AnsweringWorker): boolean => plannedSteps.some(({ worker }) => worker === name);
@@ -144,8 +142,7 @@ export function previewText(preview: PlanPreview, mostFiles = Infinity): string 
     reasoning,
     steps.join("\n"),
     `Worst case for these steps: ${formatUsd(preview.worstCaseUsd)}. The run's limit: ${formatUsd(preview.budgetUsd)}. Planning cost ${formatUsd(usage.usd)}.`,
-    files.size > 0 &&
-      `Attached: ${[...files].slice(0, mostFiles).join(", ")}${files.size > mostFiles ? `, and ${files.size - mostFiles} more` : ""}`,
+    files.size > 0 && `Attached: ${someOf([...files], mostFiles)}`,
     recipients.map(recipientLine).join("\n"),
   ]
     .filter(Boolean)

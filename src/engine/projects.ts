@@ -15,6 +15,8 @@ interface Wanted {
   checked: string | undefined;
   exclude: Exclusion[];
   unconfined: boolean;
+  /** A remote caller has given the check's command. */
+  mustConfine?: boolean;
 }
 
 /** Gives runs their workspaces, in the sandbox and with the grants that the config chooses. */
@@ -35,6 +37,7 @@ export class Projects {
     checked,
     exclude,
     unconfined,
+    mustConfine,
   }: Wanted): Promise<{ spec?: WorkspaceSpec; warnings: string[] }> {
     const root = checked ?? project;
     if (root === undefined) return { warnings: [] };
@@ -55,7 +58,7 @@ export class Projects {
       unconfined: unconfined || undefined,
     };
     try {
-      await this.#sandboxFor(spec);
+      await this.#sandboxFor(spec, mustConfine);
       return { spec, warnings: [] };
     } catch (error) {
       if (checked !== undefined) throw error;
@@ -77,16 +80,19 @@ export class Projects {
     const secrets = this.#secrets;
     const grants = grantsFor(this.#settings, spec.root, (path) => this.#context.resolvePath(path));
     for (const name of grants.env) secrets.learnSecretFile(`${name}=${env[name] ?? ""}`);
-    const sandbox = await this.#sandboxFor(spec).catch((error: unknown) => {
-      if (check?.protection) throw error;
-      return undefined;
-    });
+    const sandbox = await this.#sandboxFor(spec, check?.untrusted && !check.optional).catch(
+      (error: unknown) => {
+        if (check?.protection && !check.optional) throw error;
+        return undefined;
+      },
+    );
     const { Workspaces } = await import("../workspace/workspaces.ts");
     const [program = "", ...args] = check?.command ?? [];
     // A relative program may lie beside the config file.
-    const trustedCommands = check
-      ? [check.command, ...(/[/\\]/.test(program) ? [[this.#context.resolvePath(program), ...args]] : [])]
-      : [];
+    const trustedCommands =
+      check && !check.untrusted
+        ? [check.command, ...(/[/\\]/.test(program) ? [[this.#context.resolvePath(program), ...args]] : [])]
+        : [];
     const keepIn = storedId && snapshotsOf(home, storedId);
     return Workspaces.of({
       spec,
@@ -101,7 +107,12 @@ export class Projects {
     });
   }
 
-  async #sandboxFor({ unconfined }: WorkspaceSpec): Promise<Sandbox> {
+  async #sandboxFor({ unconfined }: WorkspaceSpec, mustConfine = false): Promise<Sandbox> {
+    if (mustConfine && (unconfined || this.#settings === "none"))
+      throw new ConductorError(
+        "invalid_input",
+        'check: a command is taken only if it will run in the sandbox, and the config sets "sandbox" to "none". Name one of the config\'s checks, or leave check out to have the project\'s usual tests run.',
+      );
     if (unconfined || this.#settings === "none") return (await import("../sandbox/unconfined.ts")).UNCONFINED;
     return (await import("../sandbox/find-sandbox.ts")).findSandbox(this.#context.env, this.#context.home);
   }

@@ -36,13 +36,13 @@ export interface TaskOptions extends Partial<Limits> {
   sandbox?: "none";
   /** A git revision. The difference from it is attached, with the files that it touches. */
   diff?: string;
-  /** Globs of the files that a patch may not change, or `["none"]`. */
+  /** Globs of files that a patch may not change, beside the tests. `!GLOB` frees files, and `none` all. */
   protect?: string[];
   /** A planner that calls no model, in place of the config's. */
   strategy?: StrategyName;
   /** Your own first plan. It is reviewed only if you also give `rounds`, `effort` or `check`. */
   plan?: string | Plan;
-  /** A check that the config defines, or your own function. */
+  /** A check that the config defines, your own function or, with `project`, a command line. "none" runs no test. */
   check?: string | Check;
   /** The id of the run that this task follows up. */
   continue?: string;
@@ -84,7 +84,7 @@ export function parseTaskOptions(text: unknown, options: unknown): TaskOptions {
 /** `configured` is the config's limits over any defaults that the run's tools call for. */
 export function limitsFor(configured: Partial<Limits>, options: TaskOptions, task: Task): Limits {
   const { effort, plan, check } = options;
-  const asGiven = plan !== undefined && check === undefined ? { rounds: 1 } : undefined;
+  const asGiven = plan !== undefined && (check ?? "none") === "none" ? { rounds: 1 } : undefined;
   // A second round would have the caller run its tools, and have their effects, a second time.
   const withCallersTools = task.output?.tools ? { rounds: 1 } : undefined;
   return mergeLimits(configured, asGiven, effort && EFFORT_PRESETS[effort], options, withCallersTools);

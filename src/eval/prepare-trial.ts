@@ -87,7 +87,6 @@ export async function prepareTrial(assignment: Assignment, deps: TrialDeps): Pro
 /** `plan` is the root's only one, in `round`. Nested conductors are left to `planner`. */
 function withRootPlan(planner: RoundPlanner, plan: RoundPlan, round: number): RoundPlanner {
   return {
-    isSettled: planner.isSettled,
     plan: async (request) => {
       if (request.scope.level > 0) return planner.plan(request);
       return request.round === round ? plan : ACCEPTS.plan(request);
@@ -98,7 +97,6 @@ function withRootPlan(planner: RoundPlanner, plan: RoundPlan, round: number): Ro
 /** Keeps whom the planner chooses and what each sees, so that every worker is simply given the task. */
 function withoutSubtasks(planner: RoundPlanner): RoundPlanner {
   return {
-    isSettled: planner.isSettled,
     async plan(request) {
       const plan = await planner.plan(request);
       return { ...plan, steps: plan.steps.map((step) => ({ ...step, subtask: "" })) };

@@ -57,6 +57,8 @@ export type WarningCode =
   | "cut_off"
   | "unfinished"
   | "check_failed"
+  /** About what a patch holds or lacks. */
+  | "patch"
   | "billing"
   /** A server billed past the cap of a request, so the run sends no more. */
   | "overbilled"
@@ -132,7 +134,7 @@ export type EventBody =
       snapshot?: string;
       lent?: true;
     }
-  /** `path` is the round's, and `step` the one whose reply was checked. At "" there is none: the project was checked as it is, which `snapshot` names. */
+  /** `path` is the round's, and `step` the one whose reply was checked. At "" there is none: the project was checked as it is. `snapshot` names it. */
   | ({ type: "checked"; path: string; step?: string; snapshot?: string } & CheckResult)
   /** Runs stored by 0.1.0 have no `code`. */
   | ({ type: "warning"; path: string; message: string; code?: WarningCode } & WarningDetails)

@@ -1,6 +1,8 @@
+import type { Ruling } from "../domain/reply.ts";
 import { countOf, formatSeconds, formatUsd } from "../text/format.ts";
 import { oneLine } from "../text/shorten.ts";
 import type { RunEvent } from "./events.ts";
+import { verdictLabel } from "./patch-notes.ts";
 import {
   type Result,
   type RoundResult,
@@ -48,14 +50,16 @@ export type OutlineRow = { level: number } & ({ step: StepResult } | { note: str
 export function* outlineRows(rounds: readonly RoundResult[], level = 0): Generator<OutlineRow> {
   for (const round of rounds) {
     const { steps, review, unreviewed } = round;
-    const hasPassed = [...stepsOf([round])].some(({ check }) => check?.passed);
+    const hasPassed = [...stepsOf([round])].some(({ check, evidence }) => check?.passed || evidence);
     for (const step of steps) {
-      // An attempt that a pass made needless.
+      // An attempt that an earlier one made needless.
       if (hasPassed && step.status === "cancelled" && step.usage.calls === 0) continue;
       yield { level, step };
       if (step.tools) yield { level, note: toolsNote(step.tools) };
       if (step.rounds) yield* outlineRows(step.rounds, level + 1);
-      if (step.check) yield { level, note: `check ${verdictOf(step.check)}` };
+      const checked = step.evidence ? verdictLabel(step.evidence) : step.check && passOrFail(step.check);
+      if (checked) yield { level, note: `${step.evidence ? "patch" : "check"} ${checked}` };
+      if (step.ruling) yield { level, note: rulingLine(step.ruling) };
     }
     if (unreviewed) yield { level, note: "not reviewed" };
     if (review !== undefined) yield { level, note: `review: ${oneLine(review, 100) || "accepted"}` };
@@ -66,7 +70,12 @@ function toolsNote(tools: readonly ToolUse[]): string {
   return `${countOf(tools.length, "tool call")}: ${[...new Set(tools.map(({ name }) => name))].join(", ")}`;
 }
 
-function verdictOf({ passed, score }: { passed: boolean; score?: number }): string {
+/** "chose step 1.2 over 1.1: …" */
+export function rulingLine({ winner, loser, reason }: Ruling): string {
+  return `chose step ${winner} over ${loser}: ${oneLine(reason, 200)}`;
+}
+
+function passOrFail({ passed, score }: { passed: boolean; score?: number }): string {
   if (passed) return "passed";
   return score ? `failed, score ${score.toFixed(2)}` : "failed";
 }
@@ -85,7 +94,8 @@ export function progressLine(event: RunEvent, record: RunRecord): string | undef
     case "step_started":
       return `step ${event.path} ${event.worker}: ${oneLine(record.step(event.path)?.subtask ?? "", 100)}`;
     case "step_ended": {
-      const usage = record.step(event.path)?.usage;
+      const { usage, ruling } = record.step(event.path) ?? {};
+      if (ruling) return `step ${event.path} ${rulingLine(ruling)}`;
       return `step ${event.path} ${event.outcome.status}${usage ? `: ${usageLine(usage)}` : ""}`;
     }
     case "tool_started":
@@ -96,8 +106,8 @@ export function progressLine(event: RunEvent, record: RunRecord): string | undef
         : undefined;
     case "checked":
       return event.step
-        ? `check ${record.standings.plannedStep(event.step)?.candidate ? event.step : event.path}: ${verdictOf(event)}`
-        : `check before any change: ${verdictOf(event)}`;
+        ? `check ${record.standings.plannedStep(event.step)?.candidate ? event.step : event.path}: ${event.evidence ? verdictLabel(event.evidence) : event.unchanged ? "no file changed" : passOrFail(event)}`
+        : `check before any change: ${passOrFail(event)}`;
     default:
       return undefined;
   }

@@ -1,30 +1,80 @@
 // What every view says of a patch, and of the sandbox.
 import type { CheckResult } from "../domain/reply.ts";
+import { checkOf } from "../domain/standings.ts";
+import { evidenceOf, needsForce, type PatchEvidence } from "../domain/verdict.ts";
+import { countOf, someOf } from "../text/format.ts";
 import { HIDDEN } from "../text/restore-secrets.ts";
+import { oneLine } from "../text/shorten.ts";
 import type { Result } from "./result.ts";
+import type { RunRecord } from "./run-record.ts";
 
-export type PatchVerdict = "passed" | "untested" | "failed" | "refused";
+const MOST_NAMED = 3;
 
-/** Each follows "The patch". */
-export const VERDICT_WORDS: Readonly<Record<PatchVerdict, string>> = {
-  passed: "passed the check",
-  untested: "is untested: no check ran on it",
-  failed: "failed the check",
-  refused: "was refused by the check",
-};
-
-export function verdictOf(check: Pick<CheckResult, "passed" | "refused"> | undefined): PatchVerdict {
-  if (!check) return "untested";
-  if (check.passed) return "passed";
-  return check.refused ? "refused" : "failed";
+/** "fixed 1 of 10", or the verdict's one word. */
+export function verdictLabel({ verdict, fixed, stillFailing }: PatchEvidence): string {
+  return verdict === "fixed" ? `fixed ${fixed.length} of ${fixed.length + stillFailing.length}` : verdict;
 }
 
-export function needsForce(verdict: PatchVerdict): boolean {
-  return verdict === "failed" || verdict === "refused";
+/** What was and was not shown of a patch, in a few sentences. */
+export function verdictLine(check: CheckResult | undefined): string {
+  const evidence = evidenceOf(check);
+  const { command, stillFailing, flaky } = evidence;
+  const some = (names: readonly string[]): string =>
+    someOf(
+      names.map((name) => oneLine(name, 120)),
+      MOST_NAMED,
+    );
+  const isNamed = (names: readonly string[]): boolean => names.some((name) => name !== command);
+  return [
+    `Verdict: ${verdictLabel(evidence)}.`,
+    evidence.reason ?? (check?.evidence || !check ? meaningOf(evidence, some) : bareMeaningOf(check)),
+    stillFailing.length > 0 &&
+      evidence.verdict !== "untested" &&
+      (isNamed(stillFailing) ? `Still failing: ${some(stillFailing)}.` : "The command still fails."),
+    flaky.length > 0 && `Flaky, and not counted: ${some(flaky)}.`,
+    command && !check?.untested && !check?.refused && `Tested with: ${oneLine(command, 200)}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
-export function applyCommand(id: string, verdict: PatchVerdict, step?: string): string {
-  return `conductor apply ${id}${step ? ` --step ${step}` : ""}${needsForce(verdict) ? " --force" : ""}`;
+function meaningOf(
+  { verdict, fixed, broken, added = [] }: PatchEvidence,
+  some: (names: readonly string[]) => string,
+): string {
+  switch (verdict) {
+    case "fixed":
+      return `The patch mends ${countOf(fixed.length, "test")} of the project's that failed (${some(fixed)}), and breaks nothing.`;
+    case "self-tested":
+      return `The patch breaks nothing, and a test that it adds fails without it (${some(added)}). A model wrote that test, so it is no proof.`;
+    case "unbroken":
+      return "The patch breaks no test, but none shows that it does anything.";
+    case "failed":
+      return `With the patch, ${countOf(broken.length, "test")} ${broken.length > 1 ? "fail or no longer run" : "fails or no longer runs"}: ${some(broken)}.`;
+    case "untested":
+      return "No check ran on the patch.";
+  }
+}
+
+function bareMeaningOf({ passed, refused, untested }: CheckResult): string {
+  if (passed) return "The patch passed the check, which was not compared test by test.";
+  if (untested) return "The check did not test the patch.";
+  return refused ? "The patch was refused by the check." : "The patch failed the check.";
+}
+
+export function applyCommand(id: string, check: CheckResult | undefined, step?: string): string {
+  return `conductor apply ${id}${step ? ` --step ${step}` : ""}${needsForce(check) ? " --force" : ""}`;
+}
+
+/** "1.1 by a (unbroken)", for each other attempt with a different patch. */
+export function otherPatches({ result, standings }: RunRecord): string[] {
+  const seen = new Set([undefined, result.patch]);
+  return standings.candidates.flatMap((candidate) => {
+    const { path, worker, isAnswer, reply } = candidate;
+    if (!isAnswer || seen.has(reply.patch)) return [];
+    seen.add(reply.patch);
+    return `${path} by ${worker} (${verdictLabel(evidenceOf(checkOf(standings, candidate)))})`;
+  });
 }
 
 export function hiddenKeyNote(patch: string | undefined): string | undefined {

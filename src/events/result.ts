@@ -1,5 +1,7 @@
 import type { Finding } from "../domain/finding.ts";
+import type { Ruling } from "../domain/reply.ts";
 import type { BudgetLimit } from "../domain/spec.ts";
+import type { PatchEvidence } from "../domain/verdict.ts";
 import type { Confinement, RunStatus } from "./events.ts";
 import type { ToolCall } from "../domain/task.ts";
 
@@ -43,6 +45,10 @@ export interface StepResult {
   tools?: ToolUse[];
   /** What the run's check said of the reply. */
   check?: { passed: boolean; score: number; output: string };
+  /** What tests showed of its patch. */
+  evidence?: PatchEvidence;
+  /** For a judge: which rival's reply it passed on, and why. */
+  ruling?: Ruling;
 }
 
 export interface ToolUse {
@@ -84,6 +90,8 @@ export interface Result {
   answerFrom?: string;
   /** How the answer changes the project's files, as a diff that `git apply` takes at the top of its repository. */
   patch?: string;
+  /** What tests showed of `patch`. */
+  evidence?: PatchEvidence;
   /** What a review found, confirmed findings first. */
   findings?: Finding[];
   /** What confined the commands that ran in the project. */

@@ -1,11 +1,23 @@
 import { type Candidate, isSameWork } from "../domain/candidate.ts";
 import { parentPath } from "../domain/path.ts";
 import type { RunSpec } from "../domain/spec.ts";
-import type { Charge, EventOf, RunEvent } from "./events.ts";
+import type { Charge, EventOf, RunEvent, WarningCode } from "./events.ts";
 import { Levels } from "./levels.ts";
 import { noUsage, type Result, type RoundResult, type StepResult, stepsOf, type Usage } from "./result.ts";
 import { bestOf, type Ranked, scoreOf } from "../domain/standings.ts";
+import { evidenceOf, isAccepted } from "../domain/verdict.ts";
 import { RunStandings } from "./run-standings.ts";
+
+const WEIGHTIER_LAST: readonly (WarningCode | undefined)[] = [
+  "step_failed",
+  "shortened",
+  "skipped",
+  "overbilled",
+  "cut_off",
+  "unfinished",
+  "patch",
+  "check_failed",
+];
 
 /** The root, a round or a step in the tree of a result. */
 interface TreeNode {
@@ -28,7 +40,7 @@ export class RunRecord {
   readonly #root: TreeNode;
   readonly #nodes = new Map<string, TreeNode>();
   readonly #inFlight = new Map<number, EventOf<"call_started">>();
-  readonly #warned = new Set<string>();
+  readonly #warned = new Map<string, WarningCode | undefined>();
 
   constructor({ id, spec, startedAt }: EventOf<"run_started">) {
     this.result = { id, status: "running", answer: null, warnings: [], usage: noUsage(), rounds: [] };
@@ -55,6 +67,12 @@ export class RunRecord {
 
   hasWarned(message: string): boolean {
     return this.#warned.has(message);
+  }
+
+  /** The warnings, with those that bear on the answer first. */
+  get warningsByWeight(): string[] {
+    const weightOf = (message: string): number => WEIGHTIER_LAST.indexOf(this.#warned.get(message));
+    return this.result.warnings.toSorted((a, b) => weightOf(b) - weightOf(a));
   }
 
   apply(event: RunEvent): void {
@@ -84,7 +102,7 @@ export class RunRecord {
         return this.#checked(event);
       case "warning":
         if (event.limit) this.result.stoppedBy ??= event.limit;
-        return this.#warn(event.message);
+        return this.#warn(event.message, event.code);
       case "run_resumed":
         return this.#resumed(event);
       case "run_ended":
@@ -163,6 +181,7 @@ export class RunRecord {
     if (outcome.status === "failed") step.error = outcome.error;
     if (outcome.status !== "done") return;
     step.reply = outcome.reply;
+    if (outcome.ruling?.at === path) step.ruling = outcome.ruling;
     // With no new evidence, only the newcomer can overtake the best so far.
     this.#showBestOf([this.standings.candidate(path), this.#answer]);
   }
@@ -184,8 +203,13 @@ export class RunRecord {
     const candidate = this.standings.candidate(stepPath);
     if (!round || !step || !candidate) return;
     const { passed, output } = check;
-    if (passed || candidate.isAnswer) round.check = { passed, output };
-    step.check = { passed, score: scoreOf(check), output };
+    if (check.evidence) step.evidence = check.evidence;
+    // Tests that nobody asked for, and that failed or could not run whatever the patch did, say nothing against it.
+    if (passed || !isAccepted(check)) {
+      const hasPassed = round.check?.passed && candidate.step.rival;
+      if (!hasPassed && (passed || candidate.isAnswer)) round.check = { passed, output };
+      step.check = { passed, score: scoreOf(check), output };
+    }
     // A check can only raise its own candidates above the best so far.
     const origin = candidate.reply.origin.path;
     const raised = this.standings.candidates.filter(({ reply }) => reply.origin.path === origin);
@@ -200,8 +224,13 @@ export class RunRecord {
     this.#answer = answer;
     this.result.answer = answer?.reply.text ?? null;
     this.result.answerFrom = answer?.reply.origin.path;
-    if (answer?.reply.patch) this.result.patch = answer.reply.patch;
-    else delete this.result.patch;
+    if (answer?.reply.patch) {
+      this.result.patch = answer.reply.patch;
+      this.result.evidence = evidenceOf(answer.check);
+    } else {
+      delete this.result.patch;
+      delete this.result.evidence;
+    }
     if (answer?.reply.findings) this.result.findings = [...answer.reply.findings];
     else delete this.result.findings;
   }
@@ -255,9 +284,9 @@ export class RunRecord {
     this.#inFlight.clear();
   }
 
-  #warn(message: string): void {
+  #warn(message: string, code?: WarningCode): void {
     if (this.#warned.has(message)) return;
-    this.#warned.add(message);
+    this.#warned.set(message, code);
     this.result.warnings.push(message);
   }
 

@@ -1,22 +1,22 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { gitApplyCaveat } from "../checks/tested-project.ts";
+import { SEVERITIES } from "../domain/finding.ts";
+import { needsForce, type PatchEvidence, VERDICTS } from "../domain/verdict.ts";
 import { ConductorError } from "../errors.ts";
 import { Failures } from "../events/failures.ts";
 import { statusLine, workerLabel } from "../events/outline.ts";
 import {
   applyCommand,
   hiddenKeyNote,
-  needsForce,
-  type PatchVerdict,
+  otherPatches,
   sandboxLine,
-  VERDICT_WORDS,
-  verdictOf,
+  verdictLine,
 } from "../events/patch-notes.ts";
 import { type Result, SKIPPED_FILE, type StepResult, stepsOf } from "../events/result.ts";
 import type { RunRecord } from "../events/run-record.ts";
 import { bestEffort } from "../system/best-effort.ts";
-import { countOf, formatUsd } from "../text/format.ts";
+import { countOf, formatUsd, someOf } from "../text/format.ts";
 import { oneLine } from "../text/shorten.ts";
 import { advice, answerCheck } from "./advice.ts";
 import { pageOf } from "./page.ts";
@@ -25,6 +25,8 @@ import type { Call } from "./tool.ts";
 
 const MOST_STEPS = 12;
 const MOST_WARNINGS = 6;
+const MOST_TESTS = 20;
+const MOST_FINDINGS = 30;
 /** A client of an older revision refuses a result that holds a link. */
 const LINKS_SINCE = "2025-06-18";
 
@@ -36,9 +38,22 @@ export const usageOutput = z.object({
   seconds: z.number(),
 });
 
+const testNames = z.array(z.string());
+
 export const runOutput = z.object({
   id: z.string(),
   status: z.enum(["running", "waiting", "done", "partial", "failed", "cancelled", "interrupted"]),
+  verdict: z.string().optional().describe("What was and was not shown of the patch."),
+  evidence: z
+    .object({
+      verdict: z.enum(VERDICTS),
+      command: z.string().optional(),
+      fixed: testNames,
+      broken: testNames,
+      stillFailing: testNames,
+      flaky: testNames,
+    })
+    .optional(),
   // Some clients refuse a union of types, so it has only a rule that null passes too.
   answer: z
     .unknown()
@@ -47,7 +62,19 @@ export const runOutput = z.object({
   step: z.string().optional(),
   nextOffset: z.int().optional().describe("Pass it to get_run as `offset` for the next page."),
   next: z.string().optional().describe("What to do now."),
-  patch: z.string().optional().describe("The path of the change, a diff. Untested without checkPassed."),
+  patch: z.string().optional().describe("The path of the change, a diff."),
+  findings: z
+    .array(
+      z.object({
+        file: z.string(),
+        line: z.int(),
+        severity: z.enum(SEVERITIES),
+        title: z.string(),
+        detail: z.string(),
+        confirmed: z.boolean(),
+      }),
+    )
+    .optional(),
   sandbox: z.string().optional(),
   stoppedBy: z.string().optional(),
   error: z.string().optional(),
@@ -98,10 +125,14 @@ export function runReport(
   const patchWarnings = saved.failure
     ? [`The patch is only in the run's resource, as it could not be saved: ${saved.failure}`]
     : [];
-  const verdict = verdictOf(record.answer?.check);
+  const isWhole = isFirstPage && status !== "running" && step === undefined;
+  const evidence = isWhole ? result.evidence : undefined;
+  const check = record.answer?.check;
   const output: RunOutput = {
     id,
     status,
+    verdict: evidence && verdictLine(check),
+    evidence: evidence && fewTests(evidence),
     answer: page?.text ?? null,
     step,
     nextOffset: page?.nextOffset,
@@ -111,37 +142,77 @@ export function runReport(
       nextOffset: page?.nextOffset,
       setupNote,
       isRepeat,
-      remark: saved.path ? howToApply(record, verdict) : whyFailed(record, runs),
+      remark: saved.path ? howToApply(record) : whyFailed(record, runs),
     }),
     patch: saved.path,
+    findings: (isWhole ? result.findings : undefined)
+      ?.slice(0, MOST_FINDINGS)
+      .map(({ file, line, severity, title, detail, confirmed }) => ({
+        file,
+        line,
+        severity,
+        title,
+        detail: oneLine(detail, 200),
+        confirmed,
+      })),
     sandbox: isFirstPage && status !== "running" ? sandboxLine(result) : undefined,
     stoppedBy,
     error: error && oneLine(error, 1000),
     // The verdict on another step says nothing of this patch.
-    checkPassed: (result.patch ? record.answer?.check : answerCheck(result))?.passed,
-    warnings: isFirstPage ? fewWarnings([...patchWarnings, ...result.warnings]) : [],
+    checkPassed:
+      check?.optional && !needsForce(check) && !check.passed
+        ? undefined
+        : (result.patch || check ? check : answerCheck(result))?.passed,
+    warnings: isFirstPage ? fewWarnings([...patchWarnings, ...record.warningsByWeight]) : [],
     usage: { ...usage },
     ...(isFirstPage ? outline(result) : { steps: [] }),
     uri: runUri(id),
   };
-  const content: CallToolResult["content"] = [{ type: "text", text: summary(result, output, verdict) }];
+  const content: CallToolResult["content"] = [{ type: "text", text: summary(result, output) }];
   if (page) content.unshift({ type: "text", text: page.text });
+  if (output.verdict) content.unshift({ type: "text", text: output.verdict });
   if (client.protocolVersion >= LINKS_SINCE) {
     content.push({ type: "resource_link", uri: output.uri, name: `Run ${id}`, mimeType: "application/json" });
   }
   return { content, structuredContent: output, isError: status === "failed" && step === undefined };
 }
 
-function howToApply({ result: { id, patch }, spec }: RunRecord, verdict: PatchVerdict): string | undefined {
-  if (needsForce(verdict)) return undefined;
-  const command = `"${applyCommand(id, verdict)}"`;
+function howToApply(record: RunRecord): string | undefined {
+  const { id, patch, evidence } = record.result;
+  const check = record.answer?.check;
+  if (needsForce(check)) return undefined;
+  const command = `"${applyCommand(id, check)}"`;
   const note = hiddenKeyNote(patch);
-  const how = note
-    ? `${note} Read it, then run ${command}.`
-    : `Read the patch, then run ${command} or git apply.`;
-  return [how, verdict === "untested" && "No check ran on it, so test it.", !note && gitApplyCaveat(spec)]
+  const others = otherPatches(record);
+  return [
+    note ? `${note} Read it, then run ${command}.` : `Read the patch, then run ${command} or git apply.`,
+    evidence?.verdict === "untested" && "It is untested, so test it.",
+    !note && gitApplyCaveat(record.spec),
+    others.length > 0 && `Other patches, for --step: ${someOf(others, 3)}.`,
+  ]
     .filter(Boolean)
     .join(" ");
+}
+
+/** The verdict's words have the whole counts. */
+function fewTests({
+  verdict,
+  command,
+  fixed,
+  broken,
+  stillFailing,
+  flaky,
+}: PatchEvidence): RunOutput["evidence"] {
+  const few = (names: readonly string[]): string[] =>
+    names.slice(0, MOST_TESTS).map((name) => oneLine(name, 150));
+  return {
+    verdict,
+    command: command ?? undefined,
+    fixed: few(fixed),
+    broken: few(broken),
+    stillFailing: few(stillFailing),
+    flaky: few(flaky),
+  };
 }
 
 function whyFailed({ result, spec }: RunRecord, runs: Stored["runs"]): string | undefined {
@@ -201,14 +272,14 @@ function outline({ rounds, status }: Result): Pick<RunOutput, "steps" | "stepsLe
   return { steps, stepsLeftOut: all.length - steps.length || undefined };
 }
 
-function summary(result: Result, output: RunOutput, verdict: PatchVerdict): string {
+function summary(result: Result, output: RunOutput): string {
   const { id, next, patch, sandbox, error, checkPassed, steps, stepsLeftOut, warnings, uri } = output;
   return [
     `Run ${id} ${stateLine(result)}. In full: ${uri}`,
     next,
     error && `Error: ${error}`,
     checkPassed !== undefined && `The check ${checkPassed ? "passed" : "FAILED"}.`,
-    patch && `Nothing was edited. The patch ${VERDICT_WORDS[verdict]}. It is in: ${patch}`,
+    patch && `Nothing was edited. The patch is in: ${patch}`,
     sandbox,
     ...steps.map((step) => `${step.path} ${step.worker}, ${step.status}: ${step.error ?? step.subtask}`),
     stepsLeftOut && `And ${stepsLeftOut} more steps.`,

@@ -26,8 +26,8 @@ export const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
 /** Some clients show their model nothing else of a server until it searches for a tool. */
 const INSTRUCTIONS = `The conductor gives a task to a team of other language models. It costs the user money and can take minutes.
 Call solve for:
-- a hard bug that you have tried and failed to fix: pass the folder as project, and a check from list_workers. You get a patch, tested if there is a check;
-- a review of a change: pass diff (a git revision, such as HEAD), or files;
+- a hard bug that you have tried and failed to fix: pass the folder as project and, if a test shows the bug, its command as check. You get a tested patch, with a verdict on what was shown;
+- a review of a change: pass strategy "review", project, and diff (a git revision, such as HEAD) or files;
 - a second opinion on a design, a diagnosis or a proof, or whenever the user asks what other models think.
 Do not call it for what you can do yourself, such as routine edits, look-ups or simple questions.
 The team sees nothing of this conversation, so put all that it needs in task, and pass files by path. It edits nothing: read a patch, then apply it as the result says. While the status is "running", call get_run. Tell the user what the run cost.`;

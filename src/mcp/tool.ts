@@ -47,13 +47,32 @@ export const taskFields = {
     .array(z.string())
     .optional()
     .describe("Paths of files, folders, globs or images to attach, best absolute. Do not paste them."),
-  project: z.string().optional().describe("A folder that workers may explore, and write a patch for."),
-  diff: z.string().optional().describe("A git revision, such as HEAD. Attaches the changes since."),
-  check: z.string().optional().describe("A check from list_workers that the answer must pass."),
+  project: z
+    .string()
+    .optional()
+    .describe("A folder that workers may explore and patch. Its usual tests are run."),
+  diff: z.string().optional().describe("A git revision, such as HEAD, or A..B. Attaches the changes."),
+  check: z
+    .string()
+    .optional()
+    .describe("What must pass: a test command to run in project, or a name from list_workers."),
+  protect: z
+    .array(
+      z
+        .string()
+        .refine(
+          (rule) => rule !== "none" && !rule.startsWith("!"),
+          "can only add to what is protected. To lift that, the user runs conductor solve with --protect",
+        ),
+    )
+    .optional()
+    .describe("Globs that a patch may not change."),
   strategy: z
     .enum(STRATEGIES)
     .optional()
-    .describe("search: with a check. aggregate: open-ended work. cascade: short answers."),
+    .describe(
+      "search: with a check. aggregate: open-ended work. cascade: short answers. review: checked findings.",
+    ),
   effort: z.enum(EFFORTS).optional().describe("More effort allows more thinking, nesting and review."),
   workers: z
     .array(z.string())

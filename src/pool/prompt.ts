@@ -1,5 +1,9 @@
-import { type Candidate, isFailedCheck, type Seen } from "../domain/candidate.ts";
+import { type Candidate, isCandidate, isFailedCheck, type Seen } from "../domain/candidate.ts";
 import type { PlannedStep } from "../domain/plan.ts";
+import { checkOf, NO_STANDINGS, type Standings } from "../domain/standings.ts";
+import { verdictLine } from "../events/patch-notes.ts";
+import { patchSections } from "../files/git-patch.ts";
+import { someOf } from "../text/format.ts";
 import type { PromptPart } from "../events/events.ts";
 import { withLineNumbers } from "../events/prompt-text.ts";
 import type { Task, TextFile } from "../domain/task.ts";
@@ -21,6 +25,7 @@ export type Piece = string | Quoted;
 /** Room for the note that `cutMiddle` leaves. */
 export const CUT_NOTE_LENGTH = 48;
 const LONGEST_PATCH_SHOWN = 12_000;
+const SUMMARY_LENGTH = 1200;
 
 /** A prompt that remembers where its long texts came from, so that it can be shortened, and stored by reference. */
 export class Prompt {
@@ -103,6 +108,7 @@ interface PromptSource {
   subtask: string;
   step?: PlannedStep;
   visible: readonly Seen[];
+  known?: Standings;
   brief?: readonly Piece[];
   missing?: readonly string[];
   start?: StartingFiles;
@@ -120,7 +126,17 @@ export interface PromptOptions {
 
 /** A request as a model reads it. What all steps of a run share comes first, so that provider caches hit. */
 export function workerPrompt(
-  { task, subtask, step, visible, brief = [], missing = [], start, scope }: PromptSource,
+  {
+    task,
+    subtask,
+    step,
+    visible,
+    known = NO_STANDINGS,
+    brief = [],
+    missing = [],
+    start,
+    scope,
+  }: PromptSource,
   { seesImages, hasTools, editsFiles, projectFiles = [] }: PromptOptions,
 ): Prompt {
   const pieces: Piece[] = [];
@@ -145,7 +161,8 @@ export function workerPrompt(
     );
   }
   const shared = pieces.length;
-  for (const seen of visible) pieces.push(...seenPieces(seen));
+  for (const seen of visible)
+    pieces.push(...(step?.summaries && isCandidate(seen) ? [summaryOf(seen, known)] : seenPieces(seen)));
   if (missing.length > 0)
     pieces.push(
       `\n\nYou were meant to see step ${missing.join(" and step ")}, which gave no reply. Do that work yourself, and do not speak as if you had seen it.`,
@@ -215,10 +232,26 @@ export function seenPieces(seen: Seen, author = ""): Piece[] {
 function changePieces({ path, reply: { text, patch, whyNoPatch } }: Candidate): Piece[] {
   if (whyNoPatch) return [`\nIts change is not usable: ${whyNoPatch}`];
   if (!patch || /^(?:@@|\*\*\* Begin Patch|<{5,9} SEARCH)/m.test(text)) return [];
-  const shortenedTo = patch.length > LONGEST_PATCH_SHOWN + CUT_NOTE_LENGTH ? LONGEST_PATCH_SHOWN : undefined;
-  const shown = shortenedTo ? cutMiddle(patch, shortenedTo) : patch;
-  return [
-    "\nHow its files differ from the project's:\n",
-    { text: shown, source: { of: "patch", path, shortenedTo } },
-  ];
+  return ["\nHow its files differ from the project's:\n", patchPiece(path, patch, LONGEST_PATCH_SHOWN)];
+}
+
+export function patchPiece(path: string, patch: string, longest: number): Quoted {
+  const shortenedTo = patch.length > longest + CUT_NOTE_LENGTH ? longest : undefined;
+  return {
+    text: shortenedTo ? cutMiddle(patch, shortenedTo) : patch,
+    source: { of: "patch", path, shortenedTo },
+  };
+}
+
+/** Enough to learn from an attempt, and too little to copy it. */
+function summaryOf(attempt: Candidate, known: Standings): string {
+  const { text, patch } = attempt.reply;
+  const files = patchSections(patch ?? "").flatMap(
+    (section) => /^diff --git .* "?b\/(.*)/.exec(section)?.[1] ?? [],
+  );
+  const prose = text.replace(/^```(?:diff|patch)\n[^]*?^```/gm, "").trim();
+  const outcome = patch
+    ? `It changed ${someOf(files, 10)}. ${verdictLine(checkOf(known, attempt))}`
+    : "It changed no file.";
+  return `\n\n<earlier_attempt>\n${cutMiddle(prose, SUMMARY_LENGTH)}\n${outcome}\nIts changes are not in your copy, and it may be wrong.\n</earlier_attempt>`;
 }

@@ -8,6 +8,7 @@ import type { Samples } from "./samples.ts";
 
 /** What every request of one run shares. */
 export interface RunContext {
+  readonly id: string;
   readonly spec: RunSpec;
   readonly ledger: Ledger;
   /** Aborted when the run is cancelled, interrupted or out of time. */

@@ -7,6 +7,7 @@ import type { EventBody, EventOf, RunEvent } from "../events/events.ts";
 import type { Result } from "../events/result.ts";
 import { RunRecord } from "../events/run-record.ts";
 import { NO_STANDINGS } from "../domain/standings.ts";
+import { decides } from "../domain/verdict.ts";
 import type { ToolReturn } from "../domain/task.ts";
 import type { Pool } from "../pool/pool.ts";
 import { AwaitingTools } from "../pool/tool-loop.ts";
@@ -91,6 +92,7 @@ export class Run {
     let lastCall = calls;
     const resumed = history && new Resumption([...history, this.opening]);
     const context: RunContext = {
+      id: this.record.result.id,
       spec: this.record.spec,
       ledger,
       clock,
@@ -147,8 +149,8 @@ export class Run {
     let parts = this.#deps;
     try {
       parts = await this.#withProject();
-      const { path, reply, check } = await conductRoot(parts, { ...this.request, tools: parts.tools });
-      const isShort = reply.incomplete || (this.record.result.stoppedBy && !check?.passed);
+      const { path, reply, isShown } = await conductRoot(parts, { ...this.request, tools: parts.tools });
+      const isShort = reply.incomplete || (this.record.result.stoppedBy && !isShown);
       ending = { status: isShort ? "partial" : "done", answer: reply.text, chosen: path };
     } catch (error) {
       ending = { ...this.#endingFor(error), chosen: this.record.answer?.path };
@@ -189,7 +191,9 @@ export class Run {
     }
     if (error.why !== "deadline") return { status: error.why, answer };
     // Only the rivals of a candidate that had passed were still at work.
-    if (this.record.answer?.check?.passed) return { status: "done", answer };
+    const { check, isAnswer, reply } = this.record.answer ?? {};
+    if (decides(check) || (check?.passed && isAnswer && !reply?.incomplete))
+      return { status: "done", answer };
     this.request.scope.warn(
       "unfinished",
       `The run was stopped at its limit of ${this.record.spec.limits.seconds} seconds.`,

@@ -15,6 +15,12 @@ export function countOf(count: number, noun: string): string {
   return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** "a, b, and 3 more". */
+export function someOf(names: readonly string[], most: number): string {
+  const more = names.length > most ? `, and ${(names.length - most).toLocaleString("en-US")} more` : "";
+  return `${names.slice(0, most).join(", ")}${more}`;
+}
+
 /** A whole number, which is 100 only when nothing is left. */
 export function percentDone(done: number, total: number): number {
   return total > 0 ? Math.floor((100 * done) / total) : 100;

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { isQuotedForCmd, shellCommand } from "../checks/command-line.ts";
 import type { Workspace } from "../domain/workspace.ts";
 import { endingOf } from "../system/run-program.ts";
-import { countOf } from "../text/format.ts";
+import { countOf, someOf } from "../text/format.ts";
 import { asOnTerminal } from "../text/terminal-text.ts";
 import { defineTool } from "./define-tool.ts";
 import type { WorkerTool } from "./tool.ts";
@@ -57,6 +57,5 @@ export function shellTool(workspace: Workspace, hasNetwork: boolean): WorkerTool
 
 function leftOutNote(paths: readonly string[]): string {
   if (paths.length === 0) return "";
-  const more = paths.length > MOST_NAMED ? `, and ${paths.length - MOST_NAMED} more` : "";
-  return `[These files look like output, or are ignored, hidden, too large or outside the project, so what was written to them is no part of your patch: ${paths.slice(0, MOST_NAMED).join(", ")}${more}. To keep one that only looks like output, write it with an edit tool.]`;
+  return `[These files look like output, or are ignored, hidden, too large or outside the project, so what was written to them is no part of your patch: ${someOf(paths, MOST_NAMED)}. To keep one that only looks like output, write it with an edit tool.]`;
 }

@@ -15,6 +15,7 @@ import type { StepTools, WorkerTool } from "./tool.ts";
 
 export interface WorkspaceToolSettings {
   secrets: Secrets;
+  /** If it can run on the step's files. */
   check: CheckRunner | undefined;
   /** False when only a check names the folder, so that the user has not offered its files to be read. */
   mayExplore: boolean;
@@ -29,7 +30,7 @@ export function workspaceTools(
   const { secrets, check, mayExplore, hasNetwork } = settings;
   const safe = (tool: WorkerTool): WorkerTool => guarded(tool, secrets);
   const changing = (tool: WorkerTool): WorkerTool => withSnapshot(tool, workspace);
-  const checking = check?.baseline ? [safe(runCheckTool(workspace, check))] : [];
+  const checking = check ? [safe(runCheckTool(workspace, check))] : [];
   if (!mayExplore) {
     const patching = editTools(workspace, secrets).filter(
       ({ definition }) => definition.name === "apply_patch",

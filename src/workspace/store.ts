@@ -26,6 +26,13 @@ export interface WorkTree {
   index: string;
 }
 
+/** Changes to a snapshot. Paths are from the repository's top. */
+export interface Mixture {
+  from?: string;
+  paths?: readonly string[];
+  texts?: readonly (readonly [path: string, text: string])[];
+}
+
 /** A run's private Git repository. A snapshot is a commit in it. */
 export class SnapshotStore {
   readonly folder: string;
@@ -117,18 +124,26 @@ export class SnapshotStore {
       : git(["commit-tree", now, "-p", parent, "-m", "A step's changes"], options);
   }
 
-  /** `parent` with one more file. */
-  async withFile(parent: string, path: string, text: string): Promise<string> {
+  /** `parent`, with `paths` as they are in `from`, and with `texts` written. If that changes nothing, just `parent`. */
+  async mix(parent: string, { from = parent, paths = [], texts = [] }: Mixture): Promise<string> {
     const index = join(this.folder, `index-${randomUUID()}`);
     const options = { ...this.#bare, env: { GIT_DIR: this.folder, GIT_INDEX_FILE: index } };
     try {
-      const blob = await git(["hash-object", "-w", "--stdin"], { ...options, stdin: text });
+      const taken = new Set(paths);
+      const differences = await git(["diff-tree", "-r", "-z", parent, from], options);
+      const entries = [...differences.matchAll(/:\d+ (\d+) \w+ (\w+) \w\0([^\0]*)\0/g)]
+        .filter(([, , , path = ""]) => taken.has(path))
+        .map(([, mode, blob, path]) => `${mode} ${blob}\t${path}\0`);
+      for (const [path, text] of texts) {
+        const listed = await git(["ls-tree", parent, "--", path], options);
+        const blob = await git(["hash-object", "-w", "--stdin"], { ...options, stdin: text });
+        entries.push(`${listed.startsWith("100755") ? "100755" : "100644"} ${blob}\t${path}\0`);
+      }
+      if (entries.length === 0) return parent;
       await git(["read-tree", parent], options);
-      await git(["update-index", "--add", "--cacheinfo", `100644,${blob},${path}`], options);
-      return await git(
-        ["commit-tree", await git(["write-tree"], options), "-p", parent, "-m", "A note"],
-        options,
-      );
+      await git(["update-index", "--replace", "-z", "--index-info"], { ...options, stdin: entries.join("") });
+      const tree = await git(["write-tree"], options);
+      return await git(["commit-tree", tree, "-p", parent, "-m", "A mixture"], options);
     } finally {
       await rm(index, { force: true });
     }

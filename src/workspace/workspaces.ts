@@ -16,7 +16,7 @@ import type { Secrets } from "../text/secrets.ts";
 import { type FrozenProject, freeze } from "./frozen-project.ts";
 import { type History, StepCopy } from "./step-copy.ts";
 import { type Lender, type Shared, StepWorkspace } from "./step-workspace.ts";
-import { SnapshotStore } from "./store.ts";
+import { type Mixture, SnapshotStore } from "./store.ts";
 import { type Placed, place } from "./support.ts";
 
 /** The start of a conflict's mark, as a line that a patch adds. */
@@ -136,9 +136,16 @@ export class Workspaces implements Shared {
     const labels = [...parts.values()].join("+");
     const text = `<<<<<<< ${labels}+\n${merged.messages.map((message) => message.trim()).join("\n")}\nPut each of these files right, and then delete this one.\n`;
     return {
-      snapshot: await this.store.withFile(merged.snapshot, note, text),
+      snapshot: await this.store.mix(merged.snapshot, { texts: [[note, text]] }),
       conflicts: shown([...marked, note]),
     };
+  }
+
+  /** `parent` with some files from another snapshot, or with new text. */
+  async mix(parent: Snapshot, mixture: Mixture): Promise<Snapshot> {
+    const base = await this.base();
+    const mixed = await this.store.mix(parent ?? base, { ...mixture, from: mixture.from ?? base });
+    return (await this.store.changedPaths(base, mixed)).length > 0 ? mixed : undefined;
   }
 
   async changesIn(snapshot: Snapshot): Promise<Changes> {

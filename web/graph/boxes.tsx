@@ -1,4 +1,6 @@
 import type { VNode } from "preact";
+import { isAccepted } from "../../src/domain/verdict.ts";
+import { verdictLabel } from "../../src/events/patch-notes.ts";
 import { countOf, formatSeconds } from "../../src/text/format.ts";
 import { oneLine } from "../../src/text/shorten.ts";
 import { costOf } from "../parts/cost.ts";
@@ -55,9 +57,13 @@ function Contents({ shape, ...view }: ViewProps & { shape: Shape }): VNode | nul
   if (shape.kind === "plan") {
     const { warnings } = item.detail;
     const checks = trace.checksIn(item.path);
-    const passed = checks.filter((check) => check.passed).length;
+    const passed = checks.filter(isAccepted).length;
+    const labels = checks.flatMap(({ evidence, optional }) =>
+      evidence && optional ? verdictLabel(evidence) : [],
+    );
     const verdict =
-      checks.length > 1 ? `${passed} of ${checks.length} passed` : `check ${passed ? "passed" : "failed"}`;
+      labels.join(", ") ||
+      (checks.length > 1 ? `${passed} of ${checks.length} passed` : `check ${passed ? "passed" : "failed"}`);
     return (
       <ItemButton kind="node pill" item={item} trace={trace} browsing={browsing}>
         {item.status !== "done" && <StatusIcon status={item.status} />}

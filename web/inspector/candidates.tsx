@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { CheckResult } from "../../src/domain/reply.ts";
+import { verdictLabel } from "../../src/events/patch-notes.ts";
 import { stepsOf } from "../../src/events/result.ts";
 import { Fold } from "../parts/fold.tsx";
 import { Icon } from "../parts/icon.tsx";
@@ -10,15 +11,15 @@ import { Section, Verbatim } from "./sections.tsx";
 /** Every reply that the run's check scored, in the order of the plans. */
 export function Candidates({ trace, browsing }: ViewProps): VNode | null {
   const { rounds, status } = trace.record.result;
-  const candidates = [...stepsOf(rounds)].flatMap(({ path, worker, check }) =>
-    check ? [{ path, worker, ...check }] : [],
+  const candidates = [...stepsOf(rounds)].flatMap(({ path, worker, check, evidence }) =>
+    check || evidence ? [{ path, worker, evidence, passed: false, score: 0, ...check }] : [],
   );
   const { baseline } = trace;
   if (candidates.length === 0) return null;
   return (
     <Section title="Candidates">
       <ol class="candidates">
-        {candidates.map(({ path, worker, passed, score }) => (
+        {candidates.map(({ path, worker, passed, score, evidence }) => (
           <li key={path}>
             <button type="button" class={passed ? "passed" : ""} onClick={() => browsing.select(path)}>
               <span class="candidate-name">
@@ -29,7 +30,7 @@ export function Candidates({ trace, browsing }: ViewProps): VNode | null {
               </span>
               <span>{formatScore(score)}</span>
               <span class="verdict">
-                {passed ? "passed" : "failed"}
+                {evidence ? verdictLabel(evidence) : passed ? "passed" : "failed"}
                 {trace.isAnswer(path) && (
                   <b>
                     <Icon name="star" /> {passed && status !== "running" ? "won" : "best"}
@@ -42,7 +43,7 @@ export function Candidates({ trace, browsing }: ViewProps): VNode | null {
       </ol>
       {baseline && (
         <Fold summary={`The unchanged project ${baseline.passed ? "passed" : "failed"} the check`}>
-          {() => <Verdict check={baseline} />}
+          {() => <CheckOutput check={baseline} />}
         </Fold>
       )}
     </Section>
@@ -50,7 +51,7 @@ export function Candidates({ trace, browsing }: ViewProps): VNode | null {
 }
 
 /** What the check said of one reply. */
-export function Verdict({ check: { passed, score, output } }: { check: CheckResult }): VNode {
+export function CheckOutput({ check: { passed, score, output } }: { check: CheckResult }): VNode {
   const title = `Check ${passed ? "passed" : "failed"}${score === undefined ? "" : `, score ${formatScore(score)}`}`;
   return <Verbatim title={title} text={output || "It printed nothing."} />;
 }

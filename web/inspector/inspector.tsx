@@ -7,7 +7,8 @@ import { IconButton } from "../parts/icon.tsx";
 import { Status } from "../parts/status.tsx";
 import { secondsOf, tintOf, type ViewProps } from "../run/item-button.tsx";
 import type { Detail, Item } from "../run/trace.ts";
-import { Verdict } from "./candidates.tsx";
+import { CheckOutput } from "./candidates.tsx";
+import { Evidence } from "./evidence.tsx";
 import { Patch } from "./patch.tsx";
 import { Requests, tokenFacts } from "./requests.tsx";
 import { Facts, Problems, Reply, Section, Typed } from "./sections.tsx";
@@ -58,6 +59,15 @@ function StepSections({ step, detail, ...view }: ViewProps & { step: StepResult;
   ];
   return (
     <>
+      {patch && view.trace.checkAt(step.path) && <Evidence check={view.trace.checkAt(step.path)} />}
+      {step.ruling && (
+        <Section
+          title={`Chose step ${step.ruling.winner} over ${step.ruling.loser}`}
+          text={step.ruling.reason}
+        >
+          <Reply text={step.ruling.reason} />
+        </Section>
+      )}
       <Section title="Subtask">
         <Typed text={step.subtask} />
         <p class="links">
@@ -74,7 +84,7 @@ function StepSections({ step, detail, ...view }: ViewProps & { step: StepResult;
           <Reply text={reply} isCut={step.reply === null && !detail.draft} foldsDiffs={patch !== undefined} />
         </Section>
       )}
-      {step.check && <Verdict check={step.check} />}
+      {step.check && <CheckOutput check={step.check} />}
       {patch && (
         <Patch
           runId={view.trace.record.result.id}

@@ -12,6 +12,7 @@ import type { ViewProps } from "../run/item-button.tsx";
 import { outcomeOf } from "../run/outcome.ts";
 import type { Source } from "../sources/source.ts";
 import { Candidates } from "./candidates.tsx";
+import { Evidence } from "./evidence.tsx";
 import { Patch } from "./patch.tsx";
 import { ToolCalls } from "./requests.tsx";
 import { Problems, Reply, Section } from "./sections.tsx";
@@ -38,6 +39,7 @@ export function Overview({
   const foldsWarnings = warnings.length > (outcome ? 0 : MOST_OPEN_WARNINGS);
   return (
     <>
+      {patch && hasEnded && <Evidence check={record.answer?.check} />}
       {outcome && (
         <section class={status === "failed" ? "callout outcome bad" : "callout outcome"} aria-label="Outcome">
           <p>

@@ -1,25 +1,13 @@
 import { parsePatch, type StructuredPatch, type StructuredPatchHunk } from "diff";
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import {
-  applyCommand,
-  hiddenKeyNote,
-  needsForce,
-  type PatchVerdict,
-  verdictOf,
-} from "../../src/events/patch-notes.ts";
+import { evidenceOf, needsForce } from "../../src/domain/verdict.ts";
+import { applyCommand, hiddenKeyNote, verdictLabel } from "../../src/events/patch-notes.ts";
 import type { CheckResult } from "../../src/domain/reply.ts";
 import { Section } from "./sections.tsx";
 
 /** A longer patch is shown as plain text, since a row for each line would slow the page. */
 const MOST_LINES = 5000;
-
-const TITLES: Record<PatchVerdict, string> = {
-  passed: "Patch",
-  untested: "Untested patch",
-  failed: "Failed patch",
-  refused: "Refused patch",
-};
 
 interface Props {
   runId: string;
@@ -35,15 +23,14 @@ export function Patch({ runId, step, patch, check, button }: Props): VNode {
     () => filesOf(patch)?.map((file) => <File file={file} />) ?? <pre class="plain tall">{patch}</pre>,
     [patch],
   );
-  const verdict = verdictOf(check);
   const note = hiddenKeyNote(patch);
   return (
-    <Section title={TITLES[verdict]} text={patch} button={button}>
+    <Section title={`Patch: ${verdictLabel(evidenceOf(check))}`} text={patch} button={button}>
       {shown}
       {note && <p class="hint">{note}</p>}
-      {!needsForce(verdict) && (
+      {!needsForce(check) && (
         <p class="hint">
-          To put it in the project: <code>{applyCommand(runId, verdict, step)}</code>
+          To put it in the project: <code>{applyCommand(runId, check, step)}</code>
         </p>
       )}
     </Section>

@@ -1,4 +1,5 @@
 import type { Budget } from "../../src/domain/spec.ts";
+import { isAccepted } from "../../src/domain/verdict.ts";
 import type { RunRecord } from "../../src/events/run-record.ts";
 import { LIMIT_NAMES } from "../parts/status.tsx";
 import { formatLimit } from "./gauges.tsx";
@@ -85,7 +86,7 @@ function partial(trace: Trace): Outcome {
   // Before the check's verdict, since the attempts that the workers could not make are still to be had.
   const failure = failedStep(trace);
   if (failure) return failure;
-  if (standings.evidence.length > 0 && !standings.evidence.some(({ check }) => check.passed)) {
+  if (standings.evidence.length > 0 && !standings.evidence.some(({ check }) => isAccepted(check))) {
     const advice = "Try again, or ask a follow-up that says what the best one missed.";
     return { what: "No answer passed the check.", advice, canResume: false };
   }

@@ -1,8 +1,9 @@
 import type { Command } from "commander";
 import { homeFolder } from "../../config/location.ts";
+import { evidenceOf, needsForce } from "../../domain/verdict.ts";
 import { ConductorError, messageOf } from "../../errors.ts";
 import type { RunEvent } from "../../events/events.ts";
-import { needsForce, VERDICT_WORDS, verdictOf } from "../../events/patch-notes.ts";
+import { verdictLine } from "../../events/patch-notes.ts";
 import { printable } from "../../text/printable.ts";
 import type { Change } from "../../workspace/apply/entries.ts";
 import { chosenPatch } from "../chosen-patch.ts";
@@ -14,19 +15,19 @@ export function define(command: Command): void {
     .description("put a run's patch in its project")
     .argument("<id>", "the run's id, or its start")
     .option("--step <path>", "take the patch of this step, not the answer's")
-    .option("--force", "apply a patch that did not pass its check")
+    .option("--force", "apply a patch that failed, or that mends nothing while your check still fails")
     .action(async (given: string, { step, force }: { step?: string; force?: boolean }) => {
       const [record, events] = await withRuns(
         (runs) => [runs.record(given), runs.store.events(given)] as const,
       );
       const { id } = record.result;
       const chosen = chosenPatch(record, step);
-      const verdict = verdictOf(chosen.candidate.check);
+      const { check } = chosen.candidate;
       const whose = step === undefined ? `run ${id}` : `step ${step} of run ${id}`;
-      if (needsForce(verdict) && !force)
+      if (needsForce(check) && !force)
         throw new ConductorError(
           "invalid_input",
-          `The patch of ${whose} ${VERDICT_WORDS[verdict]}, so it is applied only with --force. To read it: conductor show ${id} --patch${step ? ` --step ${step}` : ""}`,
+          `The patch of ${whose} ${evidenceOf(check).verdict === "failed" ? "failed" : "mends nothing while the check still fails"}, so it is applied only with --force. To read it: conductor show ${id} --patch${step ? ` --step ${step}` : ""}\n${verdictLine(check)}`,
         );
       const [{ applyCandidate }, { HalfWritten }, { loadConfig }] = await Promise.all([
         import("../../engine/apply.ts"),
@@ -35,7 +36,7 @@ export function define(command: Command): void {
       ]);
       const [{ env }, { root }, signal] = [process, chosen.workspace, interruption()];
       try {
-        const { changes, wasTestedAgain } = await applyCandidate({
+        const { changes, testedAgain } = await applyCandidate({
           ...chosen,
           record,
           snapshot: baselineOf(events),
@@ -45,14 +46,12 @@ export function define(command: Command): void {
           say,
           signal,
         });
-        const words = wasTestedAgain
-          ? "passed the check on the project as it is now"
-          : VERDICT_WORDS[verdict];
-        print(
-          printable(
-            [`Applied the patch of ${whose} to ${root}. It ${words}.`, ...summaryOf(changes)].join("\n"),
-          ),
-        );
+        const lines = [
+          `Applied the patch of ${whose} to ${root}.`,
+          ...summaryOf(changes),
+          verdictLine(testedAgain ?? check),
+        ];
+        print(printable(lines.join("\n")));
       } catch (cause) {
         if (cause instanceof HalfWritten)
           throw new Error(
@@ -68,9 +67,7 @@ export function define(command: Command): void {
 }
 
 function baselineOf(events: readonly RunEvent[]): string | undefined {
-  return events.flatMap((event) =>
-    event.type === "checked" && event.path === "" ? (event.snapshot ?? []) : [],
-  )[0];
+  return events.flatMap((event) => (event.type === "checked" ? (event.snapshot ?? []) : []))[0];
 }
 
 function summaryOf(changes: readonly Change[]): string[] {

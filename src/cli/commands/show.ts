@@ -2,12 +2,13 @@ import { type Command, Option } from "commander";
 import { gitApplyCaveat } from "../../checks/tested-project.ts";
 import { ConductorError } from "../../errors.ts";
 import { statusLine } from "../../events/outline.ts";
-import { hiddenKeyNote, sandboxLine, VERDICT_WORDS, verdictOf } from "../../events/patch-notes.ts";
+import { hiddenKeyNote, sandboxLine, verdictLine } from "../../events/patch-notes.ts";
 import type { RunRecord } from "../../events/run-record.ts";
 import { printable } from "../../text/printable.ts";
 import { oneLine } from "../../text/shorten.ts";
 import { runAsHtml } from "../../viewer/page.ts";
 import { chosenPatch } from "../chosen-patch.ts";
+import { verdictFirst } from "../finish-run.ts";
 import { withRuns } from "../open-engine.ts";
 import { print, printJson, say } from "../terminal.ts";
 import { runAsMarkdown } from "../view/markdown.ts";
@@ -46,7 +47,7 @@ export function define(command: Command): void {
       if (step !== undefined && !patch) throw new ConductorError("invalid_input", "--step needs --patch.");
       if (html) return print(runAsHtml(await withRuns((runs) => runs.store.events(id))));
       const record = await withRuns((runs) => runs.record(id));
-      if (json) printJson(record.result);
+      if (json) printJson(verdictFirst(record.result));
       else if (patch) showPatch(record, step);
       else if (markdown) print(runAsMarkdown(record));
       else showTree(record);
@@ -55,20 +56,20 @@ export function define(command: Command): void {
 
 function showPatch(record: RunRecord, step: string | undefined): void {
   const { patch, candidate } = chosenPatch(record, step);
+  say(verdictLine(candidate.check));
   print(patch);
-  const verdict = verdictOf(candidate.check);
-  if (verdict !== "passed") say(`The patch ${VERDICT_WORDS[verdict]}.`);
   const caveat = hiddenKeyNote(patch) ?? gitApplyCaveat(record.spec);
   if (caveat) say(caveat);
 }
 
 function showTree({ result, spec, answer }: RunRecord): void {
-  print(printable(`run ${result.id} ${statusLine(result)}\n${oneLine(spec.task.text, 200)}\n\n`));
+  const verdict = result.patch ? `${verdictLine(answer?.check)}\n` : "";
+  print(printable(`run ${result.id} ${statusLine(result)}\n${verdict}${oneLine(spec.task.text, 200)}\n\n`));
   for (const line of treeLines(result.rounds, { stream: process.stdout })) process.stdout.write(`${line}\n`);
   for (const line of toolCallLines(result.rounds)) print(line);
   const sandbox = sandboxLine(result);
   if (sandbox) print(printable(sandbox));
-  if (result.patch) print(`The patch ${VERDICT_WORDS[verdictOf(answer?.check)]}. To read it, add --patch.`);
+  if (result.patch) print("To read the patch, add --patch.");
   for (const warning of result.warnings) print(printable(`warning: ${warning}`));
   if (result.error) print(printable(`error: ${result.error}`));
   if (result.answer !== null) print(`\n${result.answer}`);

@@ -1,5 +1,5 @@
 import { outlineRows, statusLine, usageLine, workerLabel } from "../../events/outline.ts";
-import { hiddenKeyNote, sandboxLine, VERDICT_WORDS, verdictOf } from "../../events/patch-notes.ts";
+import { hiddenKeyNote, sandboxLine, verdictLine } from "../../events/patch-notes.ts";
 import type { RunRecord } from "../../events/run-record.ts";
 
 /** A whole run as a document. Tasks and replies sit in code fences, so they cannot add markup to it. */
@@ -7,15 +7,18 @@ export function runAsMarkdown({ result, spec, startedAt, answer }: RunRecord): s
   const blocks = [
     `# Run ${result.id}`,
     `${startedAt}, ${statusLine(result)}`,
+    ...(result.patch ? [fenced(verdictLine(answer?.check))] : []),
     ...[sandboxLine(result) ?? []].flat(),
     "## Task",
     fenced(spec.task.text),
   ];
   if (result.answer !== null) blocks.push("## Answer", fenced(result.answer));
-  if (result.patch) {
-    const notes = [`The patch ${VERDICT_WORDS[verdictOf(answer?.check)]}.`, hiddenKeyNote(result.patch)];
-    blocks.push("## Patch", notes.filter(Boolean).join(" "), fenced(result.patch.replace(/\n$/, "")));
-  }
+  if (result.patch)
+    blocks.push(
+      "## Patch",
+      ...[hiddenKeyNote(result.patch) ?? []].flat(),
+      fenced(result.patch.replace(/\n$/, "")),
+    );
   if (result.error) blocks.push("## Error", fenced(result.error));
   if (result.warnings.length > 0) blocks.push("## Warnings", fenced(result.warnings.join("\n")));
   blocks.push("## Steps");

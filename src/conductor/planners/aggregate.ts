@@ -32,7 +32,7 @@ export const aggregate: RoundPlanner = {
       reasoning: `${authors.length} ${nests ? "merged" : "independent"} answers, which ${writer.name} compares and merges.`,
       steps: [...authors.map((worker) => ({ worker, subtask: ANSWER, access: [] })), merge],
       // Only a failed check is worth another round.
-      final: !(request.check && scope.level === 0) || answerSoFar !== undefined,
+      final: !(request.mustPass && scope.level === 0) || answerSoFar !== undefined,
     };
   },
 };

@@ -60,7 +60,7 @@ export class PolicyPlanner implements RoundPlanner {
       return {
         reasoning: `In training no team did better than ${best.name} alone.`,
         steps,
-        final: !request.check,
+        final: !request.mustPass,
       };
     }
     const batch = deliberation.nextBatch(votes, bounds, (choice) => likeliest(this.#policy.actor, choice()));

@@ -26,9 +26,9 @@ export class PromptedPlanner implements RoundPlanner {
 
   async plan(request: RoundRequest): Promise<RoundPlan> {
     const plan = await this.#write(request);
-    const { check, scope } = request;
+    const { mustPass, scope } = request;
     const isEasy = plan.steps.length === 1 && plan.steps[0]?.worker !== CONDUCTOR_NAME;
-    const needsNoReview = isEasy && scope.run.spec.skipsEasyReview && !(check && scope.level === 0);
+    const needsNoReview = isEasy && scope.run.spec.skipsEasyReview && !(mustPass && scope.level === 0);
     return needsNoReview ? { ...plan, final: true } : plan;
   }
 

@@ -1,8 +1,10 @@
 import type { PlannedStep, RoundPlan } from "../../domain/plan.ts";
+import { isAccepted } from "../../domain/verdict.ts";
 import { promptFile } from "../../system/prompt-file.ts";
 import { type RoundPlanner, singleStepPlan } from "../planner.ts";
 import { CONDUCTOR_NAME } from "../../recursion/nesting.ts";
 import { type Move, Moves } from "./search/moves.ts";
+import { rivalsPlan, wantsRivals } from "./search/rivals.ts";
 
 export const ATTEMPT = "Give the whole and final answer to the task. The user's check will judge it.";
 
@@ -12,7 +14,8 @@ const BRANCHES = 4;
 
 /**
  * Makes attempts until one passes the check. Each comes after the one before, so none starts after a pass. A nested
- * search is planned only when its turn comes, so it chooses from all the scores so far.
+ * search is planned only when its turn comes, so it chooses from all the scores so far. Where the check passes with no
+ * change at all, it has rivals compared first.
  */
 export const search: RoundPlanner = {
   async plan(request): Promise<RoundPlan> {
@@ -22,7 +25,15 @@ export const search: RoundPlanner = {
         ...singleStepPlan(pool.inOrderOfAsking[0]?.name ?? "", "No check could judge a second attempt."),
         final: true,
       };
-    if (known.evidence.some(({ check }) => check.untested))
+    if (wantsRivals(request)) return rivalsPlan(request);
+    const { answerSoFar: best } = request;
+    if (
+      best &&
+      (isAccepted(best.check) || (check.optional && !best.check)) &&
+      (best.reply.patch || best.reply.ruling)
+    )
+      return { reasoning: "The best answer breaks nothing.", steps: [] };
+    if (known.evidence.some(({ check }) => check.untested && !check.optional))
       return {
         reasoning: "The check does not see the answers, so another attempt cannot pass it.",
         steps: [],

@@ -37,7 +37,7 @@ async function refusalsFor(
     }
   }
   if (task.output?.tools) return { rerun: "It uses the tools of the program that started it." };
-  if (!check || "name" in check) return {};
+  if (!check || "name" in check || "usual" in check || "remote" in check) return {};
   return "commandLine" in check
     ? { rerun: "Its check is a command line, which this page may not run." }
     : { rerun: "Its check is a function of the program that started it." };

@@ -1,6 +1,7 @@
 import { realpathSync } from "node:fs";
 import type { CheckResult } from "../../domain/reply.ts";
 import type { WorkspaceSpec } from "../../domain/spec.ts";
+import { evidenceOf, needsForce } from "../../domain/verdict.ts";
 import { DiffError } from "../../edits/diff.ts";
 import type { Environment } from "../../system/environment.ts";
 import { bestEffort } from "../../system/best-effort.ts";
@@ -23,6 +24,8 @@ export interface ApplyOptions {
   tested?: {
     /** The project as the run found it. */
     snapshot: string;
+    /** The patch had not satisfied the check, and the user has overruled that. */
+    wasForced?: boolean;
     /** Opens the project as it is now, confined as in the run. */
     open(): Promise<{
       workspaces: Workspaces;
@@ -36,7 +39,8 @@ export interface ApplyOptions {
 export interface Applied {
   /** None, if a process that was killed had made them all. */
   changes: Change[];
-  wasTestedAgain: boolean;
+  /** What the check said of it on the project as it is now, if that has changed. */
+  testedAgain?: CheckResult;
 }
 
 /** The only thing that writes to the user's files. If it throws anything but `HalfWritten`, it has changed none. */
@@ -60,16 +64,16 @@ export async function applyPatch(patch: string, options: ApplyOptions): Promise<
       scratch: scratch.path,
       mayMerge: tested !== undefined,
     });
-    if (changes.length === 0 && recovered === "kept") return { changes, wasTestedAgain: false };
+    if (changes.length === 0 && recovered === "kept") return { changes };
     if (changes.length === 0) throw new DiffError("It is already applied.");
-    const wasTestedAgain = tested !== undefined && (hasMoved || changes.some(({ isMerged }) => isMerged));
-    if (wasTestedAgain) {
+    let testedAgain: CheckResult | undefined;
+    if (tested && (hasMoved || changes.some(({ isMerged }) => isMerged))) {
       options.say("The project has changed since the run, so the patch is tested on it first.");
-      await testAgain(changes, tested, scratch.path);
+      testedAgain = await testAgain(changes, tested, scratch.path);
     }
     signal.throwIfAborted();
     writer.write(changes);
-    return { changes, wasTestedAgain };
+    return { changes, testedAgain };
   } finally {
     await scratch.remove();
   }
@@ -99,13 +103,16 @@ async function testAgain(
   changes: readonly Change[],
   tested: NonNullable<ApplyOptions["tested"]>,
   scratch: string,
-): Promise<void> {
+): Promise<CheckResult> {
   const { workspaces, check } = await tested.open();
   try {
     const workspace = workspaces.open(undefined);
     new ProjectWriter(await workspace.folderToWrite(), scratch).write(changes);
-    const { passed, output } = await check(await workspace.snapshot());
-    if (!passed) throw new DiffError(`It fails the check on the project as it is now:\n${output}`);
+    const result = await check(await workspace.snapshot());
+    // One that mended nothing before, and was forced, is only held to breaking nothing.
+    const isRefused = tested.wasForced ? evidenceOf(result).verdict === "failed" : needsForce(result);
+    if (isRefused) throw new DiffError(`It fails the check on the project as it is now:\n${result.output}`);
+    return result;
   } finally {
     await workspaces.close(false);
   }
