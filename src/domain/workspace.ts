@@ -1,4 +1,5 @@
 import type { Confined } from "../sandbox/sandbox.ts";
+import type { Environment } from "../system/environment.ts";
 import type { Executed, ProcessOptions } from "../system/run-process.ts";
 
 /** Names a state of the project's files. Undefined is the state in which the run found them. */
@@ -39,4 +40,18 @@ export interface Workspace {
 export type ExecOptions = Pick<
   ProcessOptions,
   "stdin" | "signal" | "timeoutSeconds" | "maxOutputBytes" | "verbatimArguments"
->;
+> & {
+  /** Called just before the command starts. It gives variables that replace the command's own. */
+  prepare?: (scene: Scene) => Environment;
+};
+
+/** Where a command is about to run. */
+export interface Scene {
+  readonly env: Environment;
+  /** The project's folder, as the command sees it. */
+  readonly cwd: string;
+  /** The copy's private temporary folder: where it is, and where the command sees it. */
+  readonly temp: { readonly source: string; readonly path: string };
+  /** The folders that receive what the command writes in the copy, and where it sees each. */
+  readonly outputs: readonly { readonly source: string; readonly path: string }[];
+}

@@ -19,6 +19,7 @@ export type Entry = { readonly path: string } & (
 );
 
 const CACHE = "/conductor/cache";
+export const TEMP = "/tmp";
 
 /** For a sandbox with mounts: a file system of the command's own, outer entries first, and its environment. */
 export function layOut(
@@ -42,7 +43,7 @@ export function layOut(
   const all: Entry[] = [
     ...machine.filter(({ path }) => !isMounted(path)),
     ...around.writable.map((place): Entry => ({ kind: "write", source: place.path, ...place })),
-    { kind: "write", source: access.temp, path: "/tmp", isFolder: true },
+    { kind: "write", source: access.temp, path: TEMP, isFolder: true },
     { kind: "write", source: access.cache, path: CACHE, isFolder: true },
     ...access.mounts.flatMap(entriesOf),
   ];
@@ -52,7 +53,7 @@ export function layOut(
   );
   const entries: Entry[] = [];
   for (const entry of sorted) if (hasPlace(entry, outerOf(entry.path, entries))) entries.push(entry);
-  const folders = { home, temp: "/tmp", cache: CACHE };
+  const folders = { home, temp: TEMP, cache: CACHE };
   return { entries, env: commandVariables(access.env, access.grants, around.variables, folders) };
 }
 
@@ -65,12 +66,17 @@ export function isFile(entry: Entry): boolean {
   return entry.kind === "hiddenFile" || ("isFolder" in entry && !entry.isFolder);
 }
 
+/** Where the files that are written in an overlay lie. */
+export function upperOf({ changes }: { changes: string }): string {
+  return join(changes, "upper");
+}
+
 function entriesOf(mount: Mount): Entry[] {
   const { source, path } = mount;
   const stats = statSync(source, { throwIfNoEntry: false });
   if (!stats) return [];
   if (mount.mode !== "overlay") return [{ kind: mount.mode, source, path, isFolder: stats.isDirectory() }];
-  const [upper, work] = [join(mount.changes, "upper"), join(mount.changes, "work")];
+  const [upper, work] = [upperOf(mount), join(mount.changes, "work")];
   // The overlay's top folder has the mode of the upper one.
   if (mkdirSync(upper, { recursive: true })) chmodSync(upper, stats.mode | 0o700);
   mkdirSync(work, { recursive: true });

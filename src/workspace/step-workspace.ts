@@ -1,8 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { lstatSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join, posix, relative } from "node:path";
-import type { ExecOptions, Snapshot, Workspace } from "../domain/workspace.ts";
+import type { ExecOptions, Scene, Snapshot, Workspace } from "../domain/workspace.ts";
 import { ProjectFiles } from "../files/project-files.ts";
+import { TEMP, upperOf } from "../sandbox/layout.ts";
 import type { Access, Confined, Sandbox } from "../sandbox/sandbox.ts";
 import { bestEffort } from "../system/best-effort.ts";
 import { pathFrom } from "../system/inside.ts";
@@ -100,13 +101,17 @@ export class StepWorkspace implements Workspace {
     return this.#inTurn(() => this.#confine(command));
   }
 
-  exec(command: readonly string[], options: ExecOptions): Promise<Executed> {
+  exec(command: readonly string[], { prepare, ...options }: ExecOptions): Promise<Executed> {
     return this.#inTurn(async () => {
       const { release, ...confined } = await this.#confine(command);
       const { home, sandbox } = this.#shared;
       // A daemon that stayed could write to the copy while it is read. A sandbox with namespaces ends them itself.
       const endsDaemons = !sandbox?.mounts;
-      const result = await runInterleaved({ ...options, ...confined, home, endsDaemons }).finally(release);
+      const run = async (): Promise<Executed> => {
+        const env = { ...confined.env, ...prepare?.(this.#sceneOf(confined)) };
+        return runInterleaved({ ...options, ...confined, env, home, endsDaemons });
+      };
+      const result = await run().finally(release);
       const back = new Map([...(this.#loan?.access?.move ?? [])].map(([original, copy]) => [copy, original]));
       return back.size > 0 ? { ...result, transcript: relocate(result.transcript, back) } : result;
     });
@@ -190,6 +195,21 @@ export class StepWorkspace implements Workspace {
     if (!move) return sandbox.confine(command, { ...access, cwd: this.project });
     const moved = command.map((part) => relocate(part, move));
     return sandbox.confine(moved, { ...access, cwd: folder, env: relocateEnvironment(access.env, move) });
+  }
+
+  #sceneOf({ env, cwd }: Pick<Confined, "env" | "cwd">): Scene {
+    const { temp, mounts, move } = (this.#loan as Required<Loan>).access;
+    return {
+      env,
+      cwd: move ? cwd : this.project,
+      temp: { source: temp, path: move ? temp : TEMP },
+      outputs: mounts
+        .filter(({ mode }) => mode !== "read")
+        .map((mount) => ({
+          source: mount.mode === "overlay" ? upperOf(mount) : mount.source,
+          path: mount.path,
+        })),
+    };
   }
 
   /** Which of the files that were written belong in the next snapshot. The others are added to `leftOut`. */
