@@ -24,6 +24,8 @@ const PASSED_OVER = new Set([
 const LOCKFILES = { "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun" };
 const NODE_TEST = /(?:^|\/)(?:test\/.*|test|test-[^/]*|[^/]*[._-]test)\.[cm]?js$/;
 const PYTHON_TEST = /(?:^|\/)(?:test_[^/]*|[^/]*_test|tests?)\.py$/;
+const JVM_TESTS = /(?:^|\/)(?:tests?|\w+Test)\/$/;
+const MOST_RUST_FILES = 200;
 const IS_WINDOWS = process.platform === "win32";
 
 const manifest = z.object({
@@ -34,7 +36,7 @@ const manifest = z.object({
 interface Project {
   has: (path: string) => boolean;
   text: (path: string) => string;
-  /** The files that match, the nearest to the top first. A huge project is not searched to its end. */
+  /** The paths that match, the nearest first. A folder's ends in a slash. A huge project is not searched to its end. */
   find: (pattern: RegExp) => string[];
   isInstalled: (program: string) => boolean;
 }
@@ -42,11 +44,13 @@ interface Project {
 /** The first that gives a line counts. A language's own command comes before Make, whose targets often need more. */
 const RULES: readonly ((project: Project) => string | false | undefined)[] = [
   packageScript,
-  ({ has }) => has("Cargo.toml") && "cargo test",
+  (project) => project.has("Cargo.toml") && hasRustTests(project) && "cargo test",
   ({ has, find }) => has("go.mod") && find(/_test\.go$/).length > 0 && "go test ./...",
-  ({ has }) => has("pom.xml") && `${wrapper(has, "mvnw") ?? "mvn"} -B test`,
-  ({ has }) =>
+  ({ has, find }) =>
+    has("pom.xml") && find(JVM_TESTS).length > 0 && `${wrapper(has, "mvnw") ?? "mvn"} -B test`,
+  ({ has, find }) =>
     ["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"].some(has) &&
+    find(JVM_TESTS).length > 0 &&
     `${wrapper(has, "gradlew") ?? "gradle"} test`,
   python,
   makeTarget,
@@ -107,6 +111,14 @@ function packageScript({ has, text }: Project): string | undefined {
   return /\bng test\b(?!.*(?:[&;|]|watch))/.test(script) ? withFlags("--watch=false") : line;
 }
 
+function hasRustTests({ find, text }: Project): boolean {
+  const files = find(/\.rs$/);
+  return (
+    files.length > MOST_RUST_FILES ||
+    files.some((file) => /#\[[\w:(]{0,40}test|```|#!?\[doc *=/.test(text(file)))
+  );
+}
+
 function wrapper(has: Project["has"], name: string): string | undefined {
   // A checkout often loses the script's executable bit.
   return has(name) ? `${IS_WINDOWS ? ".\\" : "sh ./"}${name}` : undefined;
@@ -160,13 +172,9 @@ function filesIn(root: string): string[] {
     for (const entry of bestEffort(() => readdirSync(join(root, folder), { withFileTypes: true })) ?? []) {
       const { name } = entry;
       if (entry.isFile()) files.push(folder + name);
-      else if (
-        entry.isDirectory() &&
-        folders.length < MOST_FOLDERS &&
-        !name.startsWith(".") &&
-        !PASSED_OVER.has(name)
-      )
-        folders.push(`${folder}${name}/`);
+      if (!entry.isDirectory() || name.startsWith(".") || PASSED_OVER.has(name)) continue;
+      files.push(`${folder}${name}/`);
+      if (folders.length < MOST_FOLDERS) folders.push(`${folder}${name}/`);
     }
   }
   return files;

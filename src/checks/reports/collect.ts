@@ -14,7 +14,7 @@ const SOURCE = String.raw`\.(?:[cm]?[jt]sx?|py|go|rs|java|kt|scala|rb|php|cs|c|c
 const ADDRESS = /\b0x[0-9a-f]{9,16}\b/gi;
 const UNSTEADY: readonly [RegExp, string][] = [
   [new RegExp(String.raw`(${SOURCE})(?::\d+){1,2}`, "g"), "$1"],
-  [new RegExp(String.raw`(${SOURCE}"?,?) (?:line \d+|\(\d+:\d+\))`, "g"), "$1"],
+  [new RegExp(String.raw`(${SOURCE}"?),? (?:line \d+|\(\d+:\d+\))`, "g"), "$1"],
   [/ \(\d+:\d+\)$/gm, ""],
   [new RegExp(String.raw`(?<![^\s'"(])(?:file://)?/(?:[^\s/'"]+/)+(?=[^\s/'"]+${SOURCE})`, "g"), ""],
   [ADDRESS, "0x…"],

@@ -81,7 +81,7 @@ if [ "$1" = test ] && command -v awk >/dev/null; then
       -C | -C=* | -c | -n | -h | -help | -list* | -bench | -bench=* | -fuzz | -fuzz=* | -json=* | -v=*) _show= ;;
       . | ./* | ../* | *...) _local=0 ;;
       -* | test) ;;
-      *) case $_previous in -*=* | [!-]*) _local=0 ;; esac ;;
+      *) case $_previous in -*=* | [!-]* | -race | -short | -cover | -failfast) _local=0 ;; esac ;;
     esac
     _previous=$_word
   done

@@ -5,8 +5,7 @@
 export const NODE_TEST_HOOK = String.raw`
 function watchNodeTest(main) {
   const isChild = Boolean(process.env.NODE_TEST_CONTEXT);
-  const flags = process.execArgv.join(" ");
-  if (!isChild && process.execArgv.includes("--test") && !/test-isolation[= ]none/.test(flags)) return;
+  if (!isChild && process.execArgv.includes("--test")) return;
   const open = [];
   const seen = new Set();
   let crash;
@@ -23,8 +22,6 @@ function watchNodeTest(main) {
     const status = isExcused ? "skipped" : error ? "failed" : "passed";
     if (isGroup && (status !== "failed" || error.failureType === "subtestsFailed")) return;
     const where = shown(isChild || !file ? main : file.startsWith("file:") ? require("url").fileURLToPath(file) : file);
-    // Without isolation, a file that has no tests is itself called one.
-    if (status === "passed" && nesting === 0 && file && file.endsWith(sep + path[0].name)) return;
     seen.add(status);
     report([where, ...path.map(({ name }) => name)], status, error && textOf(error.cause === undefined ? error : error.cause));
   };

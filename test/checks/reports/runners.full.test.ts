@@ -177,6 +177,8 @@ test("Go", async () => {
         'func TestA(t *testing.T) { panic("boom") }\nfunc TestB(t *testing.T) {}',
       ),
     }),
+    // A sandbox's empty cache would have Go compile its own library first.
+    "none",
   );
   expect((await runUnnoticed("make test")).results).toEqual({
     "example.com/m/a.TestRight": "passed",
@@ -191,7 +193,7 @@ test("Go", async () => {
   for (const line of [
     "go test -v ./a",
     "cd b && go test",
-    "go test -cover ./b ./none",
+    "go test -count=2 ./b ./none",
     "go list ./b && go test -json -count=1 ./b",
   ])
     expect((await runUnnoticed(line)).tests.size).toBeGreaterThan(0);
