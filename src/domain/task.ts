@@ -40,6 +40,8 @@ export interface TextFile {
   text: string;
   /** Set when `text` is a range of the file's lines. */
   firstLine?: number;
+  /** @internal It is a unified diff, and is shown with the line numbers of the files that it changes. */
+  isDiff?: true;
   /** Where a follow-up reads it again. What came through a pipe has none. */
   source?: FileSource | DiffSource;
 }
@@ -49,6 +51,10 @@ export interface DiffSource {
   commit: string;
   /** The files that the diff covers, relative to the folder. A follow-up adds none, since some were excluded. */
   paths: string[];
+  /** The commit at which it ends. Without it, it ends at the working tree. */
+  end?: string;
+  /** The tracked files in which the working tree differs from `end`. */
+  drifted?: string[];
 }
 
 export interface FileSource {
@@ -56,6 +62,8 @@ export interface FileSource {
   file: string;
   /** Where a range was asked to end. */
   lastLine?: number;
+  /** The commit that it was read from, if not from the working tree. */
+  at?: string;
 }
 
 export interface Image {

@@ -34,7 +34,7 @@ export interface TaskOptions extends Partial<Limits> {
   project?: string;
   /** Runs commands in the project with your own rights. */
   sandbox?: "none";
-  /** A git revision. The difference from it is attached, with the files that it touches. */
+  /** A git revision, or `A..B`. The difference is attached, with its commit messages and the files that it touches. */
   diff?: string;
   /** Globs of the files that a patch may not change, or `["none"]`. */
   protect?: string[];

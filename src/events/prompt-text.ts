@@ -1,3 +1,4 @@
+import { diffPlaces } from "../text/diff-lines.ts";
 import { cutMiddle } from "../text/shorten.ts";
 import type { PromptPart } from "./events.ts";
 import type { RunRecord } from "./run-record.ts";
@@ -16,12 +17,20 @@ export function withLineNumbers(file: TextFile): string {
   if (text === undefined) {
     const { firstLine = 1 } = file;
     const lines = linesOf(file.text);
-    text = lines.map((line, index) => `${firstLine + index}\t${line}`).join("\n");
+    text = file.isDiff
+      ? numberedDiff(lines)
+      : lines.map((line, index) => `${firstLine + index}\t${line}`).join("\n");
     if (file.firstLine)
       text += `\n[Only lines ${firstLine} to ${firstLine + lines.length - 1} are attached here.]`;
     numbered.set(file, text);
   }
   return text;
+}
+
+function numberedDiff(lines: readonly string[]): string {
+  const numbers = diffPlaces(lines).map((place) => (typeof place === "number" ? place : ""));
+  const body = lines.map((line, index) => `${numbers[index]}\t${line}`).join("\n");
+  return `${body}\n[Each number is that of the line in the changed file. A removed line has none.]`;
 }
 
 /** The exact text that a `call_started` event's prompt stands for. */

@@ -1,6 +1,9 @@
 import { basename, join, resolve } from "node:path";
+import type { TextFile } from "../domain/task.ts";
 import { ConductorError } from "../errors.ts";
+import { listOf } from "../text/format.ts";
 import { type Attachment, type Attachments, Collection, readAttachment } from "./collection.ts";
+import { markedIfDiff } from "./diff-sections.ts";
 import { GENERATED, hasGeneratedName, hasGeneratedText } from "./generated.ts";
 import { cannotDiff } from "./git.ts";
 import { readDifference } from "./git-diff.ts";
@@ -17,7 +20,7 @@ export interface AttachOptions {
   roots?: readonly string[];
   /** The project's real path. Files in it are shown relative to it, as its tools and patches name them. */
   project?: string;
-  /** A git revision, from which the difference of the project, or else of `cwd`, is attached. */
+  /** A git revision, or `A..B`. What has changed in the project, or else in `cwd`, is attached. */
   diff?: string;
   /** What has been read already, as from a pipe. */
   given?: readonly Attachment[];
@@ -41,7 +44,12 @@ export async function attachFiles(
   const context = { cwd, roots, isExcluded, collection };
 
   for (const [index, attachment] of (options.given ?? []).entries()) {
-    addOrThrow(collection, `given ${index}`, attachment, attachment.path);
+    addOrThrow(
+      collection,
+      `given ${index}`,
+      "text" in attachment ? markedIfDiff(attachment) : attachment,
+      attachment.path,
+    );
   }
   // Ranges come last, because a file that is attached whole needs none.
   for (const each of wanted.toSorted((a, b) => Number(!!a.range) - Number(!!b.range))) {
@@ -51,9 +59,17 @@ export async function attachFiles(
   }
   if (options.diff !== undefined)
     await addDifference(await locateProject(base, cwd, roots), options.diff, context);
-  return options.earlier?.length
-    ? withEarlier(options.earlier, context)
+  const all = options.earlier?.length
+    ? await withEarlier(options.earlier, context)
     : { ...collection.result(), notes: [] };
+  return options.project ? { ...all, notes: [...all.notes, ...all.files.flatMap(driftNote)] } : all;
+}
+
+function driftNote({ path, source }: TextFile): string[] {
+  if (!source || !("commit" in source) || !source.drifted?.length) return [];
+  return [
+    `Workers read and run the project's working tree, which differs from the end of ${path} in ${listOf(source.drifted)}. For them to have that revision, check it out first.`,
+  ];
 }
 
 function addOrThrow(collection: Collection, key: string, attachment: Attachment, pattern: string): void {
@@ -134,6 +150,13 @@ async function addDifference(
       `there is none in ${folder}, leaving aside ignored, secret, generated and excluded files.${left.join("")}`,
     );
   }
+  const { drifted = [], paths } = diff.source;
+  const twice = drifted.find((name) => paths.includes(name) && collection.has(join(folder, name)));
+  if (twice)
+    throw cannotDiff(
+      ref,
+      `${twice} is also attached from the working tree, where it differs. Do not name it, or check out the last revision.`,
+    );
   addOrThrow(collection, diff.path, diff, diff.path);
   for (const [real, attachment] of touched) {
     const limit = collection.add(real, attachment);

@@ -1,9 +1,10 @@
 import { relative, sep } from "node:path";
 import { linesOf } from "../events/prompt-text.ts";
-import type { Image, TextFile } from "../domain/task.ts";
+import type { FileSource, Image, TextFile } from "../domain/task.ts";
 import { isInside } from "../system/inside.ts";
 import { countOf } from "../text/format.ts";
-import { type Refusal, refusal, SECRET_NAME, tooMuchText } from "./content.ts";
+import { type FileContent, type Refusal, refusal, SECRET_NAME, tooMuchText } from "./content.ts";
+import { markedIfDiff } from "./diff-sections.ts";
 import { FILE_LIMITS, formatMib } from "./limits.ts";
 import type { LocatedPath } from "./locate.ts";
 import { readContent } from "./read-file.ts";
@@ -33,11 +34,11 @@ export async function readAttachment(
   if (hasSecretName(file) || hasSecretName(real)) return SECRET_NAME;
   const content = await readContent(real, range && FILE_LIMITS.sourceBytes);
   if (content.kind === "refused") return content;
-  if (content.kind === "image") {
-    if (range) return refusal("an image has no lines", "Name it without a range.");
-    return { path, mediaType: content.mediaType, base64: content.bytes.toString("base64"), source: { file } };
+  if (!range) {
+    const whole = attachmentOf(path, content, { file });
+    return "text" in whole ? markedIfDiff(whole) : whole;
   }
-  if (!range) return { path, text: content.text, source: { file } };
+  if (content.kind === "image") return refusal("an image has no lines", "Name it without a range.");
 
   const { firstLine, lastLine } = range;
   const lines = linesOf(content.text);
@@ -46,6 +47,13 @@ export async function readAttachment(
   const text = `${lines.slice(firstLine - 1, lastLine).join("\n")}\n`;
   if (Buffer.byteLength(text) > FILE_LIMITS.textFileBytes) return tooMuchText(FILE_LIMITS.textFileBytes);
   return { path, text, firstLine, source: { file, lastLine } };
+}
+
+export function attachmentOf(path: string, content: FileContent, source: FileSource): Attachment | Refusal {
+  if (content.kind === "refused") return content;
+  return content.kind === "text"
+    ? { path, text: content.text, source }
+    : { path, mediaType: content.mediaType, base64: content.bytes.toString("base64"), source };
 }
 
 /** What is attached so far, in order, and what was passed over. */

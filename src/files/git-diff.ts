@@ -1,20 +1,23 @@
 import { join } from "node:path";
 import { linesOf } from "../events/prompt-text.ts";
-import type { TextFile } from "../domain/task.ts";
-import { type Attachment, type Collection, readAttachment } from "./collection.ts";
-import { PRIVATE_KEY } from "./content.ts";
+import type { DiffSource, TextFile } from "../domain/task.ts";
+import { listOf } from "../text/format.ts";
+import { oneLine } from "../text/shorten.ts";
+import { type Attachment, attachmentOf, type Collection } from "./collection.ts";
+import { contentOf, type FileContent, PRIVATE_KEY } from "./content.ts";
+import { gitPathsOf } from "./diff-sections.ts";
 import { DEPENDENCY_FOLDERS, GENERATED, hasGeneratedName, hasGeneratedText } from "./generated.ts";
 import { patchSections } from "./git-patch.ts";
-import { cannotDiff, gitChanges } from "./git.ts";
-import { unquotePath } from "./git-path.ts";
+import { cannotDiff, type Git } from "./git.ts";
+import { gitChanges } from "./git-changes.ts";
 import { FILE_LIMITS, formatMib } from "./limits.ts";
 import { ProjectFiles } from "./project-files.ts";
 import { readContent } from "./read-file.ts";
 import { holdsPrivateKey } from "./private-key.ts";
 
 interface Difference {
-  diff: TextFile;
-  /** The files that it touches, as they are now, by their real paths. */
+  diff: TextFile & { source: DiffSource };
+  /** The files that it touches, as they are at its end, by their real paths. */
   touched: Map<string, Attachment>;
 }
 
@@ -24,23 +27,31 @@ interface Change {
   patch?: string;
 }
 
-/** The difference of a real folder from a git revision, less the files that may not be attached. */
+/** A changed file, as it is at the end of the diff. */
+interface Version {
+  real: string;
+  read(textLimit: number): Promise<FileContent>;
+}
+
+/** The difference of a real folder from a git revision, or between two, less the files that may not be attached. */
 export async function readDifference(
   folder: string,
   ref: string,
   isExcluded: (path: string) => boolean,
   collection: Pick<Collection, "shown" | "skip">,
+  only?: readonly string[],
 ): Promise<Difference> {
-  const { commit, patch, untracked } = await gitChanges(folder, ref);
+  const { git, commit, end, patch, untracked, messages, drift } = await gitChanges(folder, ref);
   const project = new ProjectFiles(folder);
   const touched = new Map<string, Attachment>();
 
   /** What the change adds to the diff. */
-  const admit = async ({ paths, patch }: Change): Promise<string> => {
+  const admit = async (change: Change): Promise<string> => {
+    const { paths, patch } = change;
     const [name = ""] = paths;
     const path = join(folder, name);
     const skip = (reason: string, kept = ""): string => (collection.skip(path, reason), kept);
-    if (paths.some((each) => isExcluded(join(folder, each)))) return "";
+    if (paths.some((each) => isExcluded(join(folder, each)) || only?.includes(each) === false)) return "";
     for (const each of paths) {
       const hidden = await project.whyHidden(each);
       if (hidden) return skip(hidden);
@@ -50,17 +61,19 @@ export async function readDifference(
     if (patch && holdsPrivateKey(patch.replace(/^[-+ ]/gm, ""))) return skip(PRIVATE_KEY.reason);
     if (patch && /^deleted file mode /m.test(patch)) return patch;
 
-    const file = await project.find(name);
+    const file = await (end ? inCommit(git, end, path, change) : inWorkingTree(project, name));
     if ("reason" in file) return skip(file.reason);
-    if (file.isFolder) return skip("it is a repository of its own, or a link to a folder");
     // A file that is too large to attach may still have a small patch, but only if it is known to hold no key.
-    const content = await readContent(file.real, FILE_LIMITS.sourceBytes);
+    const content = await file.read(FILE_LIMITS.sourceBytes);
     if (content.kind === "refused") return skip(content.reason);
     if (content.kind === "text" && hasGeneratedText(name, content.text)) return skip(GENERATED.reason);
     const isPlain = content.kind === "text" && !content.extracted;
     const brief = `diff --git a/${name} b/${name}\nThe file is ${patch ? "changed" : "new"}. Its lines are not shown here.\n`;
 
-    const attachment = await readAttachment(collection.shown(path), { path, real: file.real });
+    const attachment = attachmentOf(collection.shown(path), await file.read(FILE_LIMITS.textFileBytes), {
+      file: path,
+      ...(end && { at: end }),
+    });
     if ("reason" in attachment) return skip(attachment.reason, patch && isPlain ? patch : brief);
     touched.set(file.real, attachment);
     return isPlain ? (patch ?? newFilePatch(name, content.text)) : brief;
@@ -80,23 +93,44 @@ export async function readDifference(
       );
     }
   }
-  return { diff: { path: `git diff ${ref}`, text, source: { folder, commit, paths: covered } }, touched };
+
+  const drifted: string[] = [];
+  for (const name of new Set(changesIn(drift).flatMap(({ paths }) => paths)))
+    if (!isExcluded(join(folder, name)) && !(await project.whyHidden(name))) drifted.push(name);
+  const caution =
+    drifted.length > 0
+      ? `In the working tree, these files are not as this diff leaves them: ${oneLine(listOf(drifted), 1000)}.\n\n`
+      : "";
+  const source = { folder, commit, paths: covered, ...(end && { end, drifted }) };
+  return {
+    diff: { path: `git diff ${ref}`, text: text && caution + messages + text, isDiff: true, source },
+    touched,
+  };
 }
 
 function changesIn(patch: string): Change[] {
   return patchSections(patch)
     .filter((section) => section.startsWith("diff --git "))
-    .map((section) => {
-      const [header = "", ...lines] = section.split("\n", 7);
-      const renamed = lines.flatMap((line) => /^rename (?:from|to) (.*)$/s.exec(line)?.slice(1) ?? []);
-      // Unless the file was renamed, the header holds its name twice: a/NAME b/NAME.
-      const names = header.slice("diff --git ".length);
-      const paths =
-        renamed.length > 0
-          ? renamed.reverse().map(unquotePath)
-          : [unquotePath(names.slice(0, names.length >> 1)).slice(2)];
-      return { paths, patch: section };
-    });
+    .map((section) => ({ paths: gitPathsOf(section), patch: section }));
+}
+
+async function inWorkingTree(project: ProjectFiles, name: string): Promise<Version | { reason: string }> {
+  const file = await project.find(name);
+  if ("reason" in file) return file;
+  if (file.isFolder) return { reason: "it is a repository of its own, or a link to a folder" };
+  return { real: file.real, read: (limit) => readContent(file.real, limit) };
+}
+
+async function inCommit(
+  git: Git,
+  commit: string,
+  path: string,
+  { paths: [name = ""], patch = "" }: Change,
+): Promise<Version | { reason: string }> {
+  if (/^(?:new file mode|index \S+) 120000$/m.test(patch)) return { reason: "it is a link" };
+  const bytes = await git.bytesAt(commit, name);
+  if (!bytes) return { reason: "it is too large, or git cannot read it" };
+  return { real: path, read: (limit) => contentOf(name, bytes, limit) };
 }
 
 function newFilePatch(path: string, text: string): string {

@@ -1,6 +1,9 @@
+import { execFile } from "node:child_process";
 import { realpath } from "node:fs/promises";
+import { promisify } from "node:util";
 import { ConductorError } from "../errors.ts";
 import { withoutKeys } from "../system/environment.ts";
+import { requireProgram } from "../system/find-program.ts";
 import { isInside } from "../system/inside.ts";
 import { type ProcessResult, runProcess } from "../system/run-process.ts";
 import { printable } from "../text/printable.ts";
@@ -14,37 +17,31 @@ export function cannotDiff(ref: string, why: string): ConductorError {
   return new ConductorError("invalid_input", printable(message));
 }
 
-/** What git says of the working tree under a folder. */
-interface GitChanges {
-  commit: string;
-  /** Of the tracked files, with paths relative to the folder. */
-  patch: string;
-  untracked: string[];
+export interface Git {
+  /** The top of the repository. */
+  top: string;
+  /** What the command prints. Rejects if it fails, with `ifSilent` when git gives no reason. */
+  run(args: string[], ifSilent?: string): Promise<string>;
+  /** A file as a commit has it. Nothing, if it is too large or is not there. */
+  bytesAt(commit: string, name: string): Promise<Buffer | undefined>;
 }
 
 /**
- * A repository's own config can name programs for git to run, and the repository may be a stranger's.
- * So only plumbing commands are used, which write nothing, and every such setting that they read is turned off.
+ * Git in a folder, to attach the difference from `ref`. A repository's own config can name programs for git to run, and
+ * the repository may be a stranger's. So every such setting that plumbing commands read is turned off: use no others.
  */
-export async function gitChanges(folder: string, ref: string): Promise<GitChanges> {
-  // `main...` is git's way to say: since this branch left main.
-  const revision = ref.replace(/\.\.\.$/, "");
-  if (!/^[^-\p{Cc}]\P{Cc}{0,500}$/u.test(revision) || revision.includes(".."))
-    throw cannotDiff(
-      ref,
-      'that is not one revision. Give a branch, a tag or a commit, such as main, "main..." or HEAD~2.',
-    );
-
-  const settings = ["core.fsmonitor=", "core.quotePath=false"];
+export async function openGit(folder: string, ref: string): Promise<Git> {
+  const settings = ["-c", "core.fsmonitor=", "-c", "core.quotePath=false"];
+  const env = gitEnvironment();
   const attempt = (...args: string[]): Promise<ProcessResult> =>
     runProcess({
-      command: ["git", ...settings.flatMap((setting) => ["-c", setting]), ...args],
+      command: ["git", ...settings, ...args],
       cwd: folder,
-      env: gitEnvironment(),
+      env,
       timeoutSeconds: TIMEOUT_SECONDS,
       maxOutputBytes: FILE_LIMITS.sourceBytes,
     });
-  const git = async (args: string[], ifSilent = "git failed."): Promise<string> => {
+  const run = async (args: string[], ifSilent = "git failed."): Promise<string> => {
     const { ended, exitCode, stdout, stderr } = await attempt(...args);
     if (ended === "output_limit")
       throw cannotDiff(ref, `it is over ${formatMib(FILE_LIMITS.sourceBytes)}. Choose a nearer revision.`);
@@ -53,7 +50,7 @@ export async function gitChanges(folder: string, ref: string): Promise<GitChange
     throw cannotDiff(ref, stderr ? `in ${folder}, git says: ${oneLine(stderr, 300)}` : ifSilent);
   };
 
-  const top = await realpath((await git(["rev-parse", "--show-toplevel"])).replace(/\n$/, ""));
+  const top = await realpath((await run(["rev-parse", "--show-toplevel"])).replace(/\n$/, ""));
   if (!isInside(top, folder)) throw cannotDiff(ref, `the repository's working tree is not in ${folder}.`);
 
   const filters = await attempt("config", "-z", "--name-only", "--get-regexp", "^filter\\.");
@@ -61,26 +58,26 @@ export async function gitChanges(folder: string, ref: string): Promise<GitChange
     // `-c` splits at the first "=", so such a filter could not be turned off.
     if (/[=\ufffd]/.test(key))
       throw cannotDiff(ref, `git's setting ${key} cannot be turned off. Rename that filter.`);
-    settings.push(`${key}=`);
+    settings.push("-c", `${key}=`);
   }
 
-  const unknown = `the repository in ${top} has no such commit. Check the name with "git log --oneline --all".`;
-  let commit = (await git(["rev-parse", "--verify", "--quiet", `${revision}^{commit}`], unknown)).trim();
-  if (!/^[0-9a-f]+$/.test(commit)) throw cannotDiff(ref, unknown);
-  if (revision !== ref)
-    commit = (await git(["merge-base", commit, "HEAD"], "it shares no history with HEAD.")).trim();
-
-  const options = [
-    "--patch",
-    "-M",
-    "--relative",
-    "--no-ext-diff",
-    "--no-textconv",
-    "--ignore-submodules=all",
-  ];
-  const patch = await git(["diff-index", ...options, commit, "--", "."]);
-  const untracked = await git(["ls-files", "-z", "--others", "--exclude-standard"]);
-  return { commit, patch, untracked: untracked.split("\0").filter(Boolean) };
+  // `runProcess` gives text, and a file may be an image or in any encoding.
+  const bytesAt = async (commit: string, name: string): Promise<Buffer | undefined> =>
+    promisify(execFile)(
+      await requireProgram("git", env),
+      [...settings, "cat-file", "blob", `${commit}:./${name}`],
+      {
+        cwd: folder,
+        env,
+        encoding: "buffer",
+        timeout: TIMEOUT_SECONDS * 1000,
+        maxBuffer: FILE_LIMITS.sourceBytes,
+      },
+    ).then(
+      ({ stdout }) => stdout,
+      () => undefined,
+    );
+  return { top, run, bytesAt };
 }
 
 function gitEnvironment(): Record<string, string> {

@@ -1,10 +1,9 @@
 import { resolve } from "node:path";
 import { ConductorError } from "../errors.ts";
+import { listOf } from "../text/format.ts";
 import { type Attachment, type Collection, readAttachment } from "./collection.ts";
 import { readDifference } from "./git-diff.ts";
 import { locate, locateProject } from "./locate.ts";
-
-const NAMES_SHOWN = 10;
 
 /** Where files are looked for, and what has been attached so far. */
 export interface Context {
@@ -50,10 +49,10 @@ async function current(old: Attachment, context: Context): Promise<Attachment | 
   if ("commit" in source) {
     const folder = await locateProject(source.folder, cwd, roots);
     const quiet = { shown: (file: string) => collection.shown(file), skip: () => {} };
-    const covered = new Set(source.paths.map((name) => resolve(folder, name)));
-    const isLeftOut = (file: string): boolean => !covered.has(file) || isExcluded(file);
-    return { ...(await readDifference(folder, source.commit, isLeftOut, quiet)).diff, path };
+    const ref = source.end ? `${source.commit}..${source.end}` : source.commit;
+    return { ...(await readDifference(folder, ref, isExcluded, quiet, source.paths)).diff, path };
   }
+  if (source.at) return old;
   const located = await locate(source.file, cwd, roots);
   if (located.glob !== undefined) return undefined;
   const firstLine = "text" in old ? old.firstLine : undefined;
@@ -70,6 +69,5 @@ function bodyOf(attachment: Attachment): string {
 }
 
 function note(what: string, paths: ReadonlySet<string>): string[] {
-  const more = paths.size > NAMES_SHOWN ? ` and ${paths.size - NAMES_SHOWN} more` : "";
-  return paths.size > 0 ? [`${what}: ${[...paths].slice(0, NAMES_SHOWN).join(", ")}${more}.`] : [];
+  return paths.size > 0 ? [`${what}: ${listOf([...paths])}.`] : [];
 }

@@ -15,6 +15,11 @@ export function countOf(count: number, noun: string): string {
   return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** "a, b, c", or "a, b and 7 more". */
+export function listOf(names: readonly string[], most = 10): string {
+  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+}
+
 /** A whole number, which is 100 only when nothing is left. */
 export function percentDone(done: number, total: number): number {
   return total > 0 ? Math.floor((100 * done) / total) : 100;

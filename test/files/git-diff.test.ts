@@ -30,7 +30,7 @@ function repository(files: Record<string, string>) {
       writeFileSync(join(cwd, name), text);
     }
   };
-  const commit = () => (git("add", "-Af"), git("commit", "-m", "Change"));
+  const commit = (message = "Change") => (git("add", "-Af"), git("commit", "-m", message));
   git("init", "-b", "main");
   commit();
   const attach = (diff: string, patterns: string[] = [], more: Partial<AttachOptions> = {}) =>
@@ -139,7 +139,10 @@ describe.skipIf(process.platform === "win32" || !(await findProgram("git", proce
 
   test.each([
     ["--output=written", /not one revision/],
-    ["main..HEAD", /not one revision/],
+    ["main..--output=written", /not one revision/],
+    ["main..HEAD..main", /not one revision/],
+    ["main..mian", /no such commit as mian/],
+    ["main..HEAD", /there is none/],
     ["HEAD:.env", /no such commit/],
     ["^main", /no such commit/],
     ["mian", /no such commit/],
@@ -152,6 +155,67 @@ describe.skipIf(process.platform === "win32" || !(await findProgram("git", proce
     const { write, attach } = repository({ "a.ts": "one\n" });
     write({ "a.ts": "one\0\n" });
     await expect(attach("main")).rejects.toThrow(/there is none.* a\.ts is left out: it is binary/);
+  });
+
+  test("gives the messages of the commits since, oldest first, and none can pass for a diff", async () => {
+    const { write, commit, attach } = repository({ "a.ts": "one\n" });
+    write({ "a.ts": "two\n" });
+    commit("Use two\n\ndiff --git a/x b/x");
+    write({ "a.ts": "three\n" });
+    commit(`Use three\n\n${PRIVATE_KEY}`);
+    const { text } = (await attach("HEAD~2")).files[0]!;
+    expect(text).toMatch(
+      /^commit \w{12}\n {4}Use two\n\n {4}diff.*\n\ncommit \w{12}\n.*private key.*\n\ndiff/,
+    );
+    expect(text).not.toMatch(/Change|hidden/);
+  });
+
+  /** `topic` has left `main`, which has moved on and is checked out. */
+  function branched(changes: Record<string, string>) {
+    const made = repository({ ".gitignore": "*.log", "app/a.ts": "one\n", "app/b.ts": "b\n" });
+    made.git("checkout", "-b", "topic");
+    made.write(changes);
+    made.commit("On topic");
+    made.git("checkout", "main");
+    made.write({ "app/b.ts": "later\n" });
+    made.commit("On main");
+    return made;
+  }
+  const texts = (files: { path: string; text: string }[]) =>
+    files.slice(1).map(({ path, text }) => `${path} ${text}`);
+
+  test("between two revisions, attaches the files as the second has them", async () => {
+    const { cwd, write, attach } = branched({ "app/a.ts": "two\n", "app/new/é.ts": "new\n", "c.ts": "c\n" });
+    write({ "app/untracked.ts": "mine\n" });
+    const project = join(cwd, "app");
+    const { files, notes } = await attach("main...topic", [], { project });
+    expect(texts(files)).toEqual(["a.ts two\n", "new/é.ts new\n"]);
+    expect(files[0]!.text).toContain("    On topic");
+    expect(files[0]!.text).not.toMatch(/On main|mine/);
+    expect(notes).toEqual([
+      expect.stringContaining("differs from the end of git diff main...topic in a.ts, b.ts, new/é.ts."),
+    ]);
+    expect(texts((await attach("main..topic", [], { project })).files)).toContain("b.ts b\n");
+    await expect(attach("main..topic", ["app/a.ts"])).rejects.toThrow(/also attached from the working tree/);
+
+    utimesSync(join(project, "a.ts"), 1, 1);
+    const checkedOut = await attach("HEAD~1..", [], { project });
+    expect([texts(checkedOut.files), checkedOut.notes]).toEqual([["b.ts later\n"], []]);
+  });
+
+  test("between two revisions, leaves out what it would of the working tree", async () => {
+    const hidden = Object.fromEntries([".env", "x.log", "yarn.lock", "b.md"].map((name) => [name, "hidden"]));
+    const { attach } = branched({ ...hidden, "key.txt": PRIVATE_KEY, bin: "hidden\0\0\0\0", "ok.ts": "ok" });
+    const { files, skipped } = await attach("main...topic", ["!*.md"]);
+    expect(texts(files)).toEqual(["ok.ts ok"]);
+    expect(files[0]!.text).not.toMatch(/hidden|b\.md|\.env/);
+    expect(skipped.map(({ path }) => path).sort()).toEqual([".env", "bin", "key.txt", "x.log", "yarn.lock"]);
+  });
+
+  test("between two revisions, stays the same for a follow-up", async () => {
+    const { cwd, attach } = branched({ "app/a.ts": "two\n" });
+    const { files: earlier } = await attach("main...topic");
+    expect(await attachFiles([], { cwd, earlier })).toMatchObject({ files: earlier, notes: [] });
   });
 
   test("is made again for a follow-up, without what was excluded", async () => {
