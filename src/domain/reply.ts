@@ -21,6 +21,8 @@ export interface StepReply {
   readonly incomplete?: boolean;
   /** What a review found. `text` lists the same. */
   readonly findings?: readonly Finding[];
+  /** The steps whose reviews `findings` lacks, wholly or in part. */
+  readonly gaps?: readonly string[];
 }
 
 export type StepOutcome =
