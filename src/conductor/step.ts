@@ -15,7 +15,8 @@ import { OutOfBudget } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
 import { checkCandidate } from "./check.ts";
-import { type Ask, DUTIES } from "./duty.ts";
+import { DUTIES } from "./duties/index.ts";
+import type { Ask } from "./duty.ts";
 import type { StopRule } from "./planner.ts";
 import type { Substitutes } from "./substitutes.ts";
 

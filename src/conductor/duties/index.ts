@@ -1,0 +1,6 @@
+import type { DutyName } from "../../domain/plan.ts";
+import type { Duty } from "../duty.ts";
+
+export const DUTIES: Record<DutyName, () => Promise<Duty>> = {
+  judge: async () => (await import("./judge.ts")).judge,
+};
