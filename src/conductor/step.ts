@@ -88,7 +88,8 @@ async function work(ready: ReadyStep, team: Team, substitutes: Substitutes): Pro
   const { step, sources, lacksInput } = ready;
   const { scope } = ready.request;
   const { run, path } = scope;
-  run.signal.throwIfAborted();
+  // Past the deadline, a duty may still make its result from the replies that it sees.
+  if (!step.duty || run.secondsLeft() > 0) run.signal.throwIfAborted();
   // A resumed step goes on with the worker that it was last with.
   let worker = run.samples.workerAt(path) ?? step.worker;
   const files = sources.map((source) => ({ path: source.path, snapshot: source.reply.snapshot }));
