@@ -11,7 +11,7 @@ export interface PlannedStep extends StepOptions {
   alsoFrom?: string[];
 }
 
-export const DUTY_NAMES = ["judge"] as const;
+export const DUTY_NAMES = ["judge", "review", "verify"] as const;
 export type DutyName = (typeof DUTY_NAMES)[number];
 
 /** What a plan may say of a step beside its lists. No model is shown these. */
@@ -32,7 +32,10 @@ export interface StepOptions {
   rival?: boolean;
   /** Of each reply that it sees, it is shown only a summary. */
   summaries?: boolean;
-  /** Code directs the step, and asks its worker only what is needed. A `judge` passes on the better of two replies. */
+  /**
+   * Code directs the step, and asks its worker only what is needed. A `judge` passes on the better of two replies. A
+   * `review` lists findings, and a `verify` merges the findings that it sees and tries to reproduce them.
+   */
   duty?: DutyName;
   /** For a vote: each worker's weight, by name. */
   weights?: Record<string, number>;

@@ -5,7 +5,7 @@ export const EFFORTS = ["low", "medium", "high", "max"] as const;
 export type Effort = (typeof EFFORTS)[number];
 
 /** The planners that call no model to plan. */
-export const STRATEGIES = ["search", "aggregate", "cascade"] as const;
+export const STRATEGIES = ["search", "aggregate", "cascade", "review"] as const;
 export type StrategyName = (typeof STRATEGIES)[number];
 
 /** Shared by the whole tree of a run. */

@@ -90,14 +90,18 @@ function strategyFor(
   plan: RoundPlan | undefined,
 ): StrategyName | undefined {
   const { check } = options;
-  const named = options.strategy ?? (isStrategyChoice(planner) ? planner.strategy : undefined);
+  // A review's own preview may come back as the given plan.
+  const reviews = plan?.steps.some(({ duty }) => duty === "review") ? "review" : undefined;
+  const named = options.strategy ?? reviews ?? (isStrategyChoice(planner) ? planner.strategy : undefined);
   if (options.strategy === "search" && check === undefined)
     throw new ConductorError(
       "invalid_input",
       "The search strategy needs a check to judge its attempts. Give one, or choose aggregate or cascade.",
     );
   // These give the caller's tools or a JSON shape to a step that they cannot name beforehand.
-  const isUnfit = task.output?.tools ? named !== "aggregate" : task.output && named === "cascade";
+  const isUnfit = task.output?.tools
+    ? named !== "aggregate"
+    : task.output && (named === "cascade" || named === "review");
   if (isUnfit && options.strategy)
     throw new ConductorError(
       "invalid_input",

@@ -12,7 +12,7 @@ const secondOpinion = z.object({
   diff: z
     .string()
     .optional()
-    .describe("The diff, or a revision such as main. By default, the uncommitted changes."),
+    .describe("The diff, or revisions such as main or main..topic. By default, the uncommitted changes."),
   concern: z.string().optional().describe("What you are unsure of."),
 });
 const debate = z.object({ question: z.string().describe("The question or the decision.") });
@@ -41,7 +41,7 @@ export function registerPrompts(server: McpServer, clientIn: (context: ServerCon
       request(
         context,
         given,
-        "Get a second opinion on a change with the conductor's solve tool. Pass the git revision to compare with as `diff` (HEAD for the uncommitted changes), and the folder as `project`. Put the change's purpose in `task`, and the text of a diff too, if I give one. Leave out your own verdict. Ask for independent reviews, merged into one list of faults, each with its place and a case that shows it.",
+        "Get a second opinion on a change with the conductor's solve tool, with `strategy` set to review. Pass the git revision to compare with as `diff` (HEAD for the uncommitted changes, or A..B), and the folder as `project`, so that findings can be reproduced. Put the change's purpose in `task`, and the text of a diff too, if I give one. Leave out your own verdict. Tell me which findings are confirmed, and by what command.",
         given.concern && `My concern: ${given.concern}`,
         `The change:\n${given.diff || "the uncommitted changes (git diff HEAD)"}`,
       ),
@@ -68,7 +68,7 @@ export function registerPrompts(server: McpServer, clientIn: (context: ServerCon
       request(
         context,
         given,
-        "Get a review with the conductor's solve tool. Pass the paths in `files` and do not paste their text. In `task`, say what the code is for, and ask for findings that a second worker has confirmed, worst first, each with its file, line and fix.",
+        "Get a review with the conductor's solve tool, with `strategy` set to review. Pass the paths in `files` and do not paste their text. Pass the folder as `project`, so that findings can be reproduced. In `task`, say what the code is for and what to look for. Tell me which findings are confirmed, and by what command.",
         `Look for: ${given.focus || "bugs and security faults"}`,
         `The paths:\n${given.files}`,
       ),

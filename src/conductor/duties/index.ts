@@ -3,4 +3,6 @@ import type { Duty } from "../duty.ts";
 
 export const DUTIES: Record<DutyName, () => Promise<Duty>> = {
   judge: async () => (await import("./judge.ts")).judge,
+  review: async () => (await import("./review.ts")).review,
+  verify: async () => (await import("./verify.ts")).verify,
 };

@@ -95,7 +95,7 @@ export class Arms {
           ),
         ),
       );
-    const strategy = (name: StrategyName): Arm[] =>
+    const strategy = (name: StrategyName & Method): Arm[] =>
       this.#swept(pool, { method: name }, { method: "strategy", name });
     return methods
       .filter(isPlanned)

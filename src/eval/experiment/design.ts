@@ -7,7 +7,8 @@ import type { Ablation } from "../trial.ts";
 
 export const METHODS = [
   "conductor",
-  ...STRATEGIES,
+  // A review answers no task, so no grader could mark it.
+  ...STRATEGIES.filter((name) => name !== "review"),
   "single",
   "vote",
   "sample",
@@ -23,7 +24,7 @@ export const METHODS = [
 export type Method = (typeof METHODS)[number];
 
 /** Whether a planner decides the method's steps, so that depth and rounds apply to it. */
-export function isPlanned(method: Method): method is "conductor" | StrategyName {
+export function isPlanned(method: Method): method is "conductor" | (StrategyName & Method) {
   return method === "conductor" || STRATEGIES.some((name) => name === method);
 }
 
