@@ -10,6 +10,7 @@ const STRATEGY_NOTES: Record<StrategyName, string> = {
   search: "Search tries answers against the check until one passes.",
   aggregate: "Aggregate merges independent answers, for open-ended work.",
   cascade: "Cascade asks two workers for a short answer, and more only if they differ.",
+  review: "Review has several workers look for faults, and reproduces what they find.",
 };
 
 export function TaskForm({ actions }: { actions: Actions }): VNode {
