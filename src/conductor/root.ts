@@ -85,6 +85,8 @@ function lastResort(
   { deps, request, rounds, answerSoFar }: Workflow,
   limit: BudgetLimit,
 ): RoundPlan | undefined {
+  // A plain answer is no review: it has no checked findings, and it could bring a patch.
+  if (request.scope.run.spec.strategy === "review") return undefined;
   // A fresh step would not know of the caller's tool calls, and would have their effects again.
   if (answerSoFar || rounds.at(-1)?.plan.lastResort || request.scope.run.resumed?.hasWaited) return undefined;
   const worker = (limit === "dailyUsd" ? cheapestAnswer : affordableAnswer)(deps.pool, request)?.worker;
