@@ -96,7 +96,7 @@ function readingsOf(written: string, named: readonly string[], workspaces: Works
   const under = isAbsolute
     ? named.filter((each) => path.endsWith(`/${each}`)).sort((a, b) => b.length - a.length)
     : [];
-  const above = named.filter((each) => each.endsWith(`/${path}`));
+  const above = named.filter((each) => bare.some((end) => each.endsWith(`/${end}`)));
   return [...new Set([...inProject, ...under, ...bare, ...fromTop, ...(above.length === 1 ? above : [])])];
 }
 

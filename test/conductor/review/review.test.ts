@@ -105,7 +105,7 @@ describe("a review", () => {
 
   it("never streams a reviewer's reply as the answer, and checks attachments with no project", async () => {
     const file = join(scratch({ "sum.sh": "one\ntwo\n" }), "sum.sh");
-    const text = found(SUBTRACTS, { ...NO_SHEBANG, line: 3 });
+    const text = found({ ...SUBTRACTS, file: "b/sum.sh" }, { ...NO_SHEBANG, line: 3 });
     const { review } = await reviewers({ a: ({ onText }) => (onText(text), text) });
     const events: RunEvent[] = [];
     const result = await review({ files: [file], steps: 1, onEvent: (event) => void events.push(event) });
