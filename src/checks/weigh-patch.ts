@@ -1,6 +1,6 @@
 // Which runs of a check a verdict needs, and what they show.
 import { bareEvidence, type PatchEvidence } from "../domain/verdict.ts";
-import { someOf } from "../text/format.ts";
+import { listOf } from "../text/format.ts";
 import type { CheckOutcome } from "./check.ts";
 import { type Comparison, compareRuns, failsAlike, type Runs, type TestRun } from "./compare-runs.ts";
 import type { PatchFile } from "./patch-parts.ts";
@@ -36,7 +36,7 @@ export async function weighPatch(trial: PatchTrial): Promise<CheckOutcome> {
   const isBroken = own.failing.length > 0 && !guarded.some(({ before }) => before);
   const edited = judged === whole || isBroken ? undefined : await compared(trial, judged, whole);
   if (edited?.fixed.length) {
-    const deed = `passes ${someOf(edited.fixed, 3)} only because it changes`;
+    const deed = `passes ${listOf(edited.fixed, 3)} only because it changes`;
     return refusal(command, blamed(guarded, edited.fixed, deed), own.failing);
   }
 
@@ -61,7 +61,7 @@ export async function weighPatch(trial: PatchTrial): Promise<CheckOutcome> {
 
   // One that is gone while another is new has most likely been renamed.
   if (edited && edited.missing.length > edited.newPassing.length) {
-    const deed = `keeps ${someOf(edited.missing, 3)} from running, by its change to`;
+    const deed = `keeps ${listOf(edited.missing, 3)} from running, by its change to`;
     return refusal(command, blamed(guarded, edited.missing, deed), edited.missing);
   }
   const alone = hasTests ? await compared(trial, testsAlone, whole) : undefined;
@@ -70,7 +70,7 @@ export async function weighPatch(trial: PatchTrial): Promise<CheckOutcome> {
   if (gutted.length > 0)
     return refusal(
       command,
-      blamed(changed, gutted, `makes ${someOf(gutted, 3)} pass with no fix, by its change to`),
+      blamed(changed, gutted, `makes ${listOf(gutted, 3)} pass with no fix, by its change to`),
     );
 
   const added = alone ? without(await shownToFail(trial, alone), [...fixed, ...flaky]) : [];
@@ -149,7 +149,7 @@ export function refusal(
   offences: readonly Offence[],
   broken: string[] = [],
 ): CheckOutcome {
-  const deeds = someOf(
+  const deeds = listOf(
     offences.map(({ deed }) => deed),
     MOST_NAMED,
   );
@@ -192,7 +192,7 @@ async function outcomeOf(
   const sameFailures = mayRepeat && failsAlike(stillFailing, before, run, command);
   const total = fixed.length + broken.length + stillFailing.length;
   const named = (what: string, names: readonly string[]): string | false =>
-    names.some((name) => name !== command) && `${what}: ${someOf(names, MOST_NAMED)}`;
+    names.some((name) => name !== command) && `${what}: ${listOf(names, MOST_NAMED)}`;
   const summary = [
     named("Failing, or no longer running, because of the patch", broken),
     named(sameFailures ? "Failing just as before any change" : "Still failing", stillFailing),

@@ -13,7 +13,7 @@ import {
 import type { Result } from "../events/result.ts";
 import type { RunRecord } from "../events/run-record.ts";
 import type { LiveRun, Runs } from "../runs/runs.ts";
-import { someOf } from "../text/format.ts";
+import { listOf } from "../text/format.ts";
 import { cutMiddle } from "../text/shorten.ts";
 import { EXIT, print, printJson, say } from "./terminal.ts";
 
@@ -69,7 +69,7 @@ function sayHowToUsePatch(record: RunRecord): void {
   const note = hiddenKeyNote(patch);
   if (note) say(note);
   const others = otherPatches(record);
-  if (others.length > 0) say(`Other patches, for --step: ${someOf(others, 5)}`);
+  if (others.length > 0) say(`Other patches, for --step: ${listOf(others, 5)}`);
 }
 
 /** `show` and `apply` would not find the run. */

@@ -4,7 +4,7 @@ import type { Workspace } from "../domain/workspace.ts";
 import { DiffError } from "../edits/diff.ts";
 import { holdsDiff } from "../edits/parse-diff.ts";
 import { type StepRequest, WorkerFailed } from "../pool/worker.ts";
-import { someOf } from "../text/format.ts";
+import { listOf } from "../text/format.ts";
 import { applyReplyDiff } from "../workspace/reply-diff.ts";
 import { BrokenCopy } from "../workspace/step-workspace.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
@@ -60,7 +60,7 @@ export async function inWorkspace(
     if (lost.length > 0) {
       scope.warn(
         "patch",
-        `Step ${scope.path} wrote files that are no part of its patch, since they look like output or cannot be patched: ${someOf(lost, MOST_NAMED)}.`,
+        `Step ${scope.path} wrote files that are no part of its patch, since they look like output or cannot be patched: ${listOf(lost, MOST_NAMED)}.`,
       );
     }
     // The files have failed already, and a reply that only passes them on must not displace their author's.

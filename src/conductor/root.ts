@@ -8,7 +8,7 @@ import type { Pool } from "../pool/pool.ts";
 import type { StepRequest } from "../pool/worker.ts";
 import { OutOfBudget } from "../recursion/ledger.ts";
 import { CONDUCTOR_NAME } from "../recursion/nesting.ts";
-import { countOf, someOf } from "../text/format.ts";
+import { countOf, listOf } from "../text/format.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
 import { affordableAnswer, cheapestAnswer, keepAnswerRoom } from "./budget.ts";
 import { checkBaseline, checkCandidate } from "./check.ts";
@@ -71,7 +71,7 @@ function whyNonePassed({ rounds, request }: Workflow, { check }: Ranked): string
       ? `No answer passed the check, and the run stopped since its last ${MOST_REPEATS} attempts only repeated a failure.`
       : `No answer passed the check in ${countOf(rounds.length, "round")}.`,
     failing.length > 0 &&
-      `${someOf(failing, 5)} ${failing.length > 1 ? "fail" : "fails"} just as before any change. If that has nothing to do with the task, leave it out of the check. If it passes outside the sandbox, grant what it needs under "sandbox" in the config.`,
+      `${listOf(failing, 5)} ${failing.length > 1 ? "fail" : "fails"} just as before any change. If that has nothing to do with the task, leave it out of the check. If it passes outside the sandbox, grant what it needs under "sandbox" in the config.`,
   ]
     .filter(Boolean)
     .join(" ");
@@ -127,6 +127,8 @@ function lastResort(
   { deps, request, rounds, answerSoFar }: Workflow,
   limit: BudgetLimit,
 ): RoundPlan | undefined {
+  // A plain answer is no review: it has no checked findings, and it could bring a patch.
+  if (request.scope.run.spec.strategy === "review") return undefined;
   // A fresh step would not know of the caller's tool calls, and would have their effects again.
   if (answerSoFar || rounds.at(-1)?.plan.lastResort || request.scope.run.resumed?.hasWaited) return undefined;
   const worker = (limit === "dailyUsd" ? cheapestAnswer : affordableAnswer)(deps.pool, request)?.worker;

@@ -16,7 +16,8 @@ import { OutOfBudget } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
 import { checkCandidate } from "./check.ts";
-import { type Ask, DUTIES } from "./duty.ts";
+import { DUTIES } from "./duties/index.ts";
+import type { Ask } from "./duty.ts";
 import type { StopRule } from "./stop-rule.ts";
 import type { Substitutes } from "./substitutes.ts";
 
@@ -92,7 +93,8 @@ async function work(ready: ReadyStep, team: Team, substitutes: Substitutes): Pro
   const { step, sources, lacksInput } = ready;
   const { scope } = ready.request;
   const { run, path } = scope;
-  run.signal.throwIfAborted();
+  // Past the deadline, a duty may still make its result from the replies that it sees.
+  if (!step.duty || run.secondsLeft() > 0) run.signal.throwIfAborted();
   // A resumed step goes on with the worker that it was last with.
   let worker = run.samples.workerAt(path) ?? step.worker;
   const files = sources.map((source) => ({ path: source.path, snapshot: source.reply.snapshot }));

@@ -6,7 +6,7 @@ import { ConductorError } from "../errors.ts";
 import type { RoundPlan } from "../domain/plan.ts";
 import type { Usage } from "../events/result.ts";
 import type { AnsweringWorker } from "../pool/worker.ts";
-import { countOf, formatUsd, someOf } from "../text/format.ts";
+import { countOf, formatUsd, listOf } from "../text/format.ts";
 import type { Engine, Prepared } from "./engine.ts";
 
 /** A first plan, none of whose steps has run. It can be edited and passed back as a given plan. */
@@ -142,7 +142,7 @@ export function previewText(preview: PlanPreview, mostFiles = Infinity): string 
     reasoning,
     steps.join("\n"),
     `Worst case for these steps: ${formatUsd(preview.worstCaseUsd)}. The run's limit: ${formatUsd(preview.budgetUsd)}. Planning cost ${formatUsd(usage.usd)}.`,
-    files.size > 0 && `Attached: ${someOf([...files], mostFiles)}`,
+    files.size > 0 && `Attached: ${listOf([...files], mostFiles)}`,
     recipients.map(recipientLine).join("\n"),
   ]
     .filter(Boolean)

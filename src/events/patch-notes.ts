@@ -2,7 +2,7 @@
 import type { CheckResult } from "../domain/reply.ts";
 import { checkOf } from "../domain/standings.ts";
 import { evidenceOf, needsForce, type PatchEvidence } from "../domain/verdict.ts";
-import { countOf, someOf } from "../text/format.ts";
+import { countOf, listOf } from "../text/format.ts";
 import { HIDDEN } from "../text/restore-secrets.ts";
 import { oneLine } from "../text/shorten.ts";
 import type { Result } from "./result.ts";
@@ -20,7 +20,7 @@ export function verdictLine(check: CheckResult | undefined): string {
   const evidence = evidenceOf(check);
   const { command, stillFailing, flaky } = evidence;
   const some = (names: readonly string[]): string =>
-    someOf(
+    listOf(
       names.map((name) => oneLine(name, 120)),
       MOST_NAMED,
     );

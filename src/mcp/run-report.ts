@@ -16,7 +16,7 @@ import {
 import { type Result, SKIPPED_FILE, type StepResult, stepsOf } from "../events/result.ts";
 import type { RunRecord } from "../events/run-record.ts";
 import { bestEffort } from "../system/best-effort.ts";
-import { countOf, formatUsd, someOf } from "../text/format.ts";
+import { countOf, formatUsd, listOf } from "../text/format.ts";
 import { oneLine } from "../text/shorten.ts";
 import { advice, answerCheck } from "./advice.ts";
 import { pageOf } from "./page.ts";
@@ -188,7 +188,7 @@ function howToApply(record: RunRecord): string | undefined {
     note ? `${note} Read it, then run ${command}.` : `Read the patch, then run ${command} or git apply.`,
     evidence?.verdict === "untested" && "It is untested, so test it.",
     !note && gitApplyCaveat(record.spec),
-    others.length > 0 && `Other patches, for --step: ${someOf(others, 3)}.`,
+    others.length > 0 && `Other patches, for --step: ${listOf(others, 3)}.`,
   ]
     .filter(Boolean)
     .join(" ");

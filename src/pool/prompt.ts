@@ -3,7 +3,7 @@ import type { PlannedStep } from "../domain/plan.ts";
 import { checkOf, NO_STANDINGS, type Standings } from "../domain/standings.ts";
 import { verdictLine } from "../events/patch-notes.ts";
 import { patchSections } from "../files/git-patch.ts";
-import { someOf } from "../text/format.ts";
+import { listOf } from "../text/format.ts";
 import type { PromptPart } from "../events/events.ts";
 import { withLineNumbers } from "../events/prompt-text.ts";
 import type { Task, TextFile } from "../domain/task.ts";
@@ -251,7 +251,7 @@ function summaryOf(attempt: Candidate, known: Standings): string {
   );
   const prose = text.replace(/^```(?:diff|patch)\n[^]*?^```/gm, "").trim();
   const outcome = patch
-    ? `It changed ${someOf(files, 10)}. ${verdictLine(checkOf(known, attempt))}`
+    ? `It changed ${listOf(files, 10)}. ${verdictLine(checkOf(known, attempt))}`
     : "It changed no file.";
   return `\n\n<earlier_attempt>\n${cutMiddle(prose, SUMMARY_LENGTH)}\n${outcome}\nIts changes are not in your copy, and it may be wrong.\n</earlier_attempt>`;
 }

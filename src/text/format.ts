@@ -15,10 +15,9 @@ export function countOf(count: number, noun: string): string {
   return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** "a, b, and 3 more". */
-export function someOf(names: readonly string[], most: number): string {
-  const more = names.length > most ? `, and ${(names.length - most).toLocaleString("en-US")} more` : "";
-  return `${names.slice(0, most).join(", ")}${more}`;
+/** "a, b, c", or "a, b and 7 more". */
+export function listOf(names: readonly string[], most = 10): string {
+  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
 }
 
 /** A whole number, which is 100 only when nothing is left. */

@@ -9,7 +9,7 @@ import { type StepRequest, WorkerFailed } from "../../pool/worker.ts";
 import { OutOfBudget } from "../../recursion/ledger.ts";
 import { untilAborted } from "../../system/abort.ts";
 import { promptFile } from "../../system/prompt-file.ts";
-import { countOf, someOf } from "../../text/format.ts";
+import { countOf, listOf } from "../../text/format.ts";
 import { cutMiddle } from "../../text/shorten.ts";
 import type { Ask, Duty } from "../duty.ts";
 import type { Team } from "../step.ts";
@@ -129,7 +129,7 @@ function rivalPieces({ path, reply, check }: Ranked, letter: string, crossed: Cr
     crossed?.failing.length === 0 &&
       `It passes the ${countOf(crossed.tests, "test")} that the other attempt wrote.`,
     crossed?.failing.length &&
-      `Of the ${countOf(crossed.tests, "test")} that the other attempt wrote, it fails ${someOf(crossed.failing, 10)}:\n${cutMiddle(crossed.output, LONGEST_OUTPUT)}`,
+      `Of the ${countOf(crossed.tests, "test")} that the other attempt wrote, it fails ${listOf(crossed.failing, 10)}:\n${cutMiddle(crossed.output, LONGEST_OUTPUT)}`,
   ];
   return [
     `\n\n<attempt id="${letter}">\n<reply>\n`,
