@@ -11,6 +11,7 @@ import type { Result } from "./events/result.ts";
 export type { Planner, PlanRequest } from "./conductor/planners/custom.ts";
 export type { Plan } from "./conductor/syntax/parse-plan.ts";
 export type { Finding } from "./domain/finding.ts";
+export type { PatchEvidence } from "./domain/patch-evidence.ts";
 export type { StepOptions } from "./domain/plan.ts";
 export type { RoundResult, StepResult, Usage } from "./events/result.ts";
 export type {

@@ -48,6 +48,7 @@ export function compareRuns(
     loaded: [],
     anyPassed: [...before, ...after].some(hasPass),
   };
+  const parents = parentsIn(now[0]?.keys() ?? []);
   for (const name of new Set([...was, ...now].flatMap((results) => [...results.keys()]))) {
     const [from, to] = [was, now].map(
       (side) => new Set(side.map((results) => stateOf(results.get(name)))),
@@ -60,7 +61,9 @@ export function compareRuns(
     const [[old = "absent"], [next = "absent"]] = [from, to];
     const list = LISTS[`${old} ${next}`];
     const wasUnloaded = was[0]?.get(name)?.status === "unloaded";
-    if (wasUnloaded && next !== "failed") found.loaded.push(name);
+    // A suite or a package is listed only while it fails on its own account.
+    const wasParent = list === "missing" && old === "failed" && parents.has(name);
+    if ((wasUnloaded && next !== "failed") || wasParent) found.loaded.push(name);
     // The command has no result of its own while a test explains its failure.
     else if (list && !(name === command && (list === "missing" || list === "newPassing")))
       found[list].push(name);
@@ -68,7 +71,13 @@ export function compareRuns(
   if (found.loaded.length > 0 && found.newPassing.length > 0)
     return { ...found, fixed: [...found.fixed, ...found.newPassing], newPassing: [] };
   for (const name of found.loaded) {
-    if (now[0]?.get(name)?.status === "passed") found.fixed.push(name);
+    // Node's runner takes a script with no named test, and says nothing of it when it passes.
+    if (
+      now[0]?.get(name)?.status === "passed" ||
+      parents.has(name) ||
+      (name !== command && /\.[cm]?[jt]s$/.test(name))
+    )
+      found.fixed.push(name);
     else if (name !== command && found.newFailing.length === 0) found.missing.push(name);
   }
   return found;
@@ -83,6 +92,13 @@ const LISTS: Partial<Record<`${State} ${State}`, Exclude<keyof Comparison, "anyP
   "absent passed": "newPassing",
   "absent failed": "newFailing",
 };
+
+function parentsIn(names: Iterable<string>): Set<string> {
+  const parents = new Set<string>();
+  for (const name of names)
+    for (const { index } of name.matchAll(/ > |::|[/.]/g)) parents.add(name.slice(0, index));
+  return parents;
+}
 
 function stateOf(result: TestResult | undefined): State {
   if (!result || result.status === "skipped") return "absent";

@@ -1,5 +1,6 @@
 // Which runs of a check a verdict needs, and what they show.
-import { bareEvidence, type PatchEvidence } from "../domain/verdict.ts";
+import type { PatchEvidence } from "../domain/patch-evidence.ts";
+import { bareEvidence } from "../domain/verdict.ts";
 import { listOf } from "../text/format.ts";
 import type { CheckOutcome } from "./check.ts";
 import { type Comparison, compareRuns, failsAlike, type Runs, type TestRun } from "./compare-runs.ts";

@@ -1,5 +1,6 @@
 import type { CheckRunner } from "../checks/check.ts";
 import type { StepReply } from "../domain/reply.ts";
+import type { Pool } from "../pool/pool.ts";
 import type { StepRequest, StepReturn } from "../pool/worker.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
 
@@ -11,9 +12,12 @@ export type Ask = (
   changes: Partial<Pick<StepRequest, "subtask" | "visible" | "missing" | "brief" | "task" | "scope">>,
 ) => Promise<StepReply>;
 
+/** What a duty may use of its run. */
+export interface Means {
+  readonly pool: Pool;
+  readonly check?: CheckRunner;
+  readonly workspaces?: Workspaces;
+}
+
 /** A step that code directs: it decides whether and what to ask the step's worker, and makes the step's result from that. */
-export type Duty = (
-  request: StepRequest,
-  team: { check?: CheckRunner; workspaces?: Workspaces },
-  ask: Ask,
-) => Promise<StepReturn>;
+export type Duty = (request: StepRequest, means: Means, ask: Ask) => Promise<StepReturn>;

@@ -37,7 +37,7 @@ export async function conductRoot(
   const { pool, secondOpinion } = parts;
   const { scope } = request;
   // A review changes nothing, so a check has nothing to judge.
-  const check = (scope.run.spec.strategy as string) === "review" ? undefined : parts.check;
+  const check = scope.run.spec.strategy === "review" ? undefined : parts.check;
   const deps = { ...parts, check, stopRule: new StopRule(check?.crossTest !== undefined) };
   keepAnswerRoom(pool, request);
   const visible = check ? await checkBaseline(check, scope) : [];

@@ -1,10 +1,9 @@
-import type { CheckRunner } from "../checks/check.ts";
 import { type Candidate, candidateOf, isCandidate, type Seen } from "../domain/candidate.ts";
 import type { PlannedStep } from "../domain/plan.ts";
 import type { StepOutcome } from "../domain/reply.ts";
 import { joined, NO_STANDINGS, type Standings, standingsUnder } from "../domain/standings.ts";
 import { isAccepted } from "../domain/verdict.ts";
-import { type Pool, withSubstitutes } from "../pool/pool.ts";
+import { withSubstitutes } from "../pool/pool.ts";
 import {
   isAnswering,
   type PoolWorker,
@@ -14,20 +13,16 @@ import {
 } from "../pool/worker.ts";
 import { OutOfBudget } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";
-import type { Workspaces } from "../workspace/workspaces.ts";
 import { checkCandidate } from "./check.ts";
 import { DUTIES } from "./duties/index.ts";
-import type { Ask } from "./duty.ts";
+import type { Ask, Means } from "./duty.ts";
 import type { StopRule } from "./stop-rule.ts";
 import type { Substitutes } from "./substitutes.ts";
 
 /** Who may take a step, what judges a candidate, and who says that no more are needed. */
-export interface Team {
+export interface Team extends Means {
   readonly choices: readonly PoolWorker[];
-  readonly pool: Pool;
   readonly stopRule: StopRule;
-  readonly check?: CheckRunner;
-  readonly workspaces?: Workspaces;
 }
 
 /** A step whose turn has come. */
@@ -99,12 +94,14 @@ async function work(ready: ReadyStep, team: Team, substitutes: Substitutes): Pro
   let worker = run.samples.workerAt(path) ?? step.worker;
   const files = sources.map((source) => ({ path: source.path, snapshot: source.reply.snapshot }));
   const start = files.length > 0 ? await workspaces?.merge(files) : ready.request.start;
+  let begun: StepRequest | undefined;
   const begin = (name: string): StepRequest => {
+    if (begun && name === worker) return begun;
     worker = name;
     substitutes.assign(step, worker);
     const sample = run.samples.draw(path, worker, step);
     run.emit({ type: "step_started", path, worker });
-    return { ...ready.request, start, sample };
+    return (begun = { ...ready.request, start, sample });
   };
   const ask: Ask = (changes) => {
     const first = [...choices, pool.vote].find(({ name }) => name === worker);

@@ -1,6 +1,6 @@
 import type { Finding } from "./finding.ts";
 import type { BudgetLimit } from "./spec.ts";
-import type { PatchEvidence } from "./verdict.ts";
+import type { PatchEvidence } from "./patch-evidence.ts";
 
 /** The step whose model call wrote a text, however often it was passed along since. */
 export interface Origin {

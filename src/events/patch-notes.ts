@@ -1,7 +1,8 @@
 // What every view says of a patch, and of the sandbox.
 import type { CheckResult } from "../domain/reply.ts";
 import { checkOf } from "../domain/standings.ts";
-import { evidenceOf, needsForce, type PatchEvidence } from "../domain/verdict.ts";
+import type { PatchEvidence } from "../domain/patch-evidence.ts";
+import { evidenceOf, needsForce } from "../domain/verdict.ts";
 import { countOf, listOf } from "../text/format.ts";
 import { HIDDEN } from "../text/restore-secrets.ts";
 import { oneLine } from "../text/shorten.ts";

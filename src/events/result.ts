@@ -1,7 +1,7 @@
 import type { Finding } from "../domain/finding.ts";
 import type { Ruling } from "../domain/reply.ts";
 import type { BudgetLimit } from "../domain/spec.ts";
-import type { PatchEvidence } from "../domain/verdict.ts";
+import type { PatchEvidence } from "../domain/patch-evidence.ts";
 import type { Confinement, RunStatus } from "./events.ts";
 import type { ToolCall } from "../domain/task.ts";
 

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { CheckResult } from "../../src/domain/reply.ts";
-import { evidenceOf, type Verdict } from "../../src/domain/verdict.ts";
+import type { Verdict } from "../../src/domain/patch-evidence.ts";
+import { evidenceOf } from "../../src/domain/verdict.ts";
 import { verdictLine } from "../../src/events/patch-notes.ts";
 import { Fold } from "../parts/fold.tsx";
 

@@ -65,7 +65,7 @@ function StepSections({ step, detail, ...view }: ViewProps & { step: StepResult;
           title={`Chose step ${step.ruling.winner} over ${step.ruling.loser}`}
           text={step.ruling.reason}
         >
-          <Reply text={step.ruling.reason} />
+          <Reply text={step.ruling.reason} isCut={false} />
         </Section>
       )}
       <Section title="Subtask">

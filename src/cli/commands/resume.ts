@@ -22,7 +22,7 @@ export function define(command: Command): void {
       const record = await withRuns((runs) => runs.record(id));
       const { status } = record.result;
       if (!isResumable(status, retry) && status !== "running" && status !== "waiting") {
-        await withRuns((runs) => reportResult(record.result, json, runs));
+        await withRuns((runs) => reportResult(record, json, runs));
         if (isResumable(status, true)) say("To try its skipped and failed steps again, add --retry.");
         return;
       }

@@ -1,6 +1,7 @@
 import { outlineRows, statusLine, usageLine, workerLabel } from "../../events/outline.ts";
 import { hiddenKeyNote, sandboxLine, verdictLine } from "../../events/patch-notes.ts";
 import type { RunRecord } from "../../events/run-record.ts";
+import { fenced } from "../../text/fenced.ts";
 
 /** A whole run as a document. Tasks and replies sit in code fences, so they cannot add markup to it. */
 export function runAsMarkdown({ result, spec, startedAt, answer }: RunRecord): string {
@@ -41,10 +42,4 @@ export function runAsMarkdown({ result, spec, startedAt, answer }: RunRecord): s
     if (step.error) blocks.push("Error:", fenced(step.error));
   }
   return blocks.join("\n\n");
-}
-
-function fenced(text: string): string {
-  const longestRun = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longestRun + 1);
-  return `${fence}text\n${text}\n${fence}`;
 }

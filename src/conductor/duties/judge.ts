@@ -11,8 +11,7 @@ import { untilAborted } from "../../system/abort.ts";
 import { promptFile } from "../../system/prompt-file.ts";
 import { countOf, listOf } from "../../text/format.ts";
 import { cutMiddle } from "../../text/shorten.ts";
-import type { Ask, Duty } from "../duty.ts";
-import type { Team } from "../step.ts";
+import type { Ask, Duty, Means } from "../duty.ts";
 
 const LONGEST_PATCH = 60_000;
 const LONGEST_OUTPUT = 2000;
@@ -29,7 +28,7 @@ interface Crossing {
 }
 
 /** Passes on the better of the two replies that its step sees. A model is asked only if the user's tests leave that open. */
-export const judge: Duty = async (request, team, ask) => {
+export const judge: Duty = async (request, means, ask) => {
   const { visible, known, scope } = request;
   const byOrigin = new Map(visible.filter(isCandidate).map((seen) => [seen.reply.origin.path, seen]));
   const rivals = [...byOrigin.values()].map((rival) => ({ ...rival, check: checkOf(known, rival) }));
@@ -39,7 +38,7 @@ export const judge: Duty = async (request, team, ask) => {
   if (rivals.length > 2) throw new WorkerFailed("a judge compares two replies, and this step sees more.");
 
   const pair: Pair = [first, second];
-  const { winner, by, reason } = settled(pair) ?? (await weighed(pair, request, team, ask));
+  const { winner, by, reason } = settled(pair) ?? (await weighed(pair, request, means, ask));
   const loser = winner === first ? second : first;
   const ruling = {
     at: scope.path,
@@ -71,12 +70,12 @@ function settled([first, second]: Pair): Choice | undefined {
   return lead === 0 ? undefined : { winner, by, reason: "It did better on the project's tests." };
 }
 
-async function weighed(pair: Pair, request: StepRequest, team: Team, ask: Ask): Promise<Choice> {
+async function weighed(pair: Pair, request: StepRequest, means: Means, ask: Ask): Promise<Choice> {
   const { scope } = request;
   const [first, second] = pair;
   const crossings = new Map([
-    [first, await crossing(first, second, request, team)],
-    [second, await crossing(second, first, request, team)],
+    [first, await crossing(first, second, request, means)],
+    [second, await crossing(second, first, request, means)],
   ]);
   const merit = (rival: Ranked): number =>
     Number(rival.check?.evidence?.verdict === "self-tested") -
@@ -86,7 +85,7 @@ async function weighed(pair: Pair, request: StepRequest, team: Team, ask: Ask): 
     by: "order",
     reason: `${why}, so the order of the evidence stands.`,
   });
-  if (team.pool.ranked.every(({ traits }) => traits.replayed)) return inOrder("A recording cannot judge");
+  if (means.pool.ranked.every(({ traits }) => traits.replayed)) return inOrder("A recording cannot judge");
 
   // Seeded by the run, so that a resumed one reads a recorded verdict as it was meant.
   const shuffled = new Random(scope.run.id, scope.path).next() < 0.5 ? pair : pair.toReversed();
@@ -112,7 +111,7 @@ async function crossing(
   rival: Ranked,
   other: Ranked,
   { scope }: StepRequest,
-  { check }: Team,
+  { check }: Means,
 ): Promise<Crossing | undefined> {
   const tests = other.check?.evidence?.added;
   if (!tests || !check?.crossTest) return undefined;
