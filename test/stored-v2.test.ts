@@ -160,8 +160,8 @@ describe("an interrupted run", () => {
       body.messages.filter(({ role }) => role === "tool").map(({ content }) => content),
     );
     expect(toolResults).toEqual([["1\tMind the café.", "The check passed.\nright"]]);
-    // Only the answer's own check: neither the unchanged project's nor the tool's.
-    expect(readFileSync(checkLog, "utf8")).toBe("ran\n");
+    // Twice on the answer's files, and twice on the unchanged project to compare. Not for the worker's call.
+    expect(readFileSync(checkLog, "utf8")).toBe("ran\n".repeat(4));
     await conductor("apply", id);
     expect(filesIn(repository)).toEqual(PATCHED);
   });

@@ -18,6 +18,7 @@ const NO_CHANGE =
   "The step changed no file, so the check fails as before. Make the change, or give it as a diff.";
 /** No test runner ends with it. */
 const TELLTALE_EXIT = 87;
+const TELLTALE_WORDS = new RegExp(`(?:\\] Error|^It exited with code) ${TELLTALE_EXIT}\\b`);
 
 /** A check that runs on each answer's files in fresh copies, confined. Nothing that the worker did beside them reaches it. */
 export class ProjectCheck implements CheckRunner {
@@ -128,15 +129,17 @@ export class ProjectCheck implements CheckRunner {
     signal: AbortSignal,
   ): Promise<boolean> {
     const texts = files.map((file) => [file.fullPath, withTelltaleExits(...textsOf(file))] as const);
-    const { exitCode, output } = await this.#runOn(
+    const { exitCode, output, tests } = await this.#runOn(
       await this.#workspaces.mix(snapshot, { texts }),
       answer,
       signal,
     );
-    // As make and Node's runner pass it on.
-    return (
-      exitCode === TELLTALE_EXIT || new RegExp(`(?:\\] Error|exitCode:) ${TELLTALE_EXIT}\\b`).test(output)
-    );
+    // Make and Node's runner end with codes of their own, and name this one.
+    const said = [
+      output,
+      ...[...tests.values()].map((test) => (test.status === "unloaded" ? test.message : "")),
+    ];
+    return exitCode === TELLTALE_EXIT || said.some((text) => TELLTALE_WORDS.test(text));
   }
 
   /** Rejects with a `ConductorError` if the check cannot work in a copy. */

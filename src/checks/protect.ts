@@ -105,7 +105,11 @@ function deedAgainstTests(file: PatchFile, commandWords: ReadonlySet<string>): s
   if (old !== now && (before || !path.includes("/"))) return "changes how tests are run in";
   if (kind === "tests" && !after) return "removes";
   const grows = (mark: RegExp): boolean => growthOf(mark, file) > 0;
-  if ((before && grows(SKIP_MARK)) || grows(ONLY_MARK) || (kind === "tests" && grows(EXIT_MARK)))
+  if (
+    (before && grows(SKIP_MARK)) ||
+    grows(ONLY_MARK) ||
+    ((kind === "tests" || kind === "data") && grows(EXIT_MARK))
+  )
     return "turns off tests in";
   return tests && testChange(tests) === "drops" ? "removes an assertion from" : undefined;
 }

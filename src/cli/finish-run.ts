@@ -7,6 +7,7 @@ import {
   hiddenKeyNote,
   otherPatches,
   sandboxLine,
+  unchangedLine,
   verdictLabel,
   verdictLine,
 } from "../events/patch-notes.ts";
@@ -36,11 +37,12 @@ export function runToEnd({ run, ended }: LiveRun, interrupted: AbortSignal): Pro
 export function reportResult(record: RunRecord, json: boolean | undefined, runs: Runs): void {
   const { result, answer } = record;
   const check = answer?.check;
-  if (result.patch !== undefined) say(verdictLine(check));
+  const verdict = result.patch ? verdictLine(check) : unchangedLine(check);
+  if (verdict) say(verdict);
   if (json) printJson(verdictFirst(result));
   else if (result.answer !== null) print(result.answer);
   if (result.error) say(`error: ${result.error}`);
-  if (check?.output && !isAccepted(check) && !(check.refused && check.evidence))
+  if (check?.output && !isAccepted(check) && !check.unchanged && !(check.refused && check.evidence))
     for (const line of [
       "The check said of this answer:",
       ...cutMiddle(check.output, 1000).trim().split("\n"),

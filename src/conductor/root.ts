@@ -65,13 +65,14 @@ export async function conductRoot(
 }
 
 function whyNonePassed({ rounds, request }: Workflow, { check }: Ranked): string {
-  const failing = check?.sameFailures ? (check.evidence?.stillFailing ?? []) : [];
+  const { stillFailing = [], command } = check?.evidence ?? {};
+  const tests = stillFailing.filter((name) => name !== command);
   return [
     isStalled(request.known)
       ? `No answer passed the check, and the run stopped since its last ${MOST_REPEATS} attempts only repeated a failure.`
       : `No answer passed the check in ${countOf(rounds.length, "round")}.`,
-    failing.length > 0 &&
-      `${listOf(failing, 5)} ${failing.length > 1 ? "fail" : "fails"} just as before any change. If that has nothing to do with the task, leave it out of the check. If it passes outside the sandbox, grant what it needs under "sandbox" in the config.`,
+    check?.sameFailures &&
+      `It fails just as it did before any change${tests.length > 0 ? `, in ${listOf(tests, 5)}` : ""}. If that has nothing to do with the task, leave it out of the check. If it passes outside the sandbox, grant what it needs under "sandbox" in the config.`,
   ]
     .filter(Boolean)
     .join(" ");

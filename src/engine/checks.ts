@@ -148,7 +148,10 @@ export class Checks {
         conclusive,
         optional,
         run: (answer, options) =>
-          queued(options.signal, async () => ({ ...(await (await ready()).run(answer, options)), optional })),
+          queued(options.signal, async () => ({
+            ...(await (await ready()).run(answer, options)),
+            ...(optional && { optional }),
+          })),
         crossTest: (test) => queued(test.signal, async () => (await ready()).crossTest(test)),
         // A preview opens no project, and so runs nothing.
         baseline:

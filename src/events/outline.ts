@@ -57,8 +57,8 @@ export function* outlineRows(rounds: readonly RoundResult[], level = 0): Generat
       yield { level, step };
       if (step.tools) yield { level, note: toolsNote(step.tools) };
       if (step.rounds) yield* outlineRows(step.rounds, level + 1);
-      const checked = step.evidence ? verdictLabel(step.evidence) : step.check && passOrFail(step.check);
-      if (checked) yield { level, note: `${step.evidence ? "patch" : "check"} ${checked}` };
+      const checked = checkNote(step.check, step.evidence);
+      if (checked) yield { level, note: `check ${checked}` };
       if (step.ruling) yield { level, note: rulingLine(step.ruling) };
     }
     if (unreviewed) yield { level, note: "not reviewed" };
@@ -73,6 +73,15 @@ function toolsNote(tools: readonly ToolUse[]): string {
 /** "chose step 1.2 over 1.1: …" */
 export function rulingLine({ winner, loser, reason }: Ruling): string {
   return `chose step ${winner} over ${loser}: ${oneLine(reason, 200)}`;
+}
+
+/** "passed, self-tested" */
+function checkNote(check: StepResult["check"], evidence: StepResult["evidence"]): string {
+  if (!evidence) return check ? passOrFail(check) : "";
+  const addsNothing = check && ["failed", "untested"].includes(evidence.verdict);
+  return [check && (check.passed ? "passed" : "failed"), !addsNothing && verdictLabel(evidence)]
+    .filter(Boolean)
+    .join(", ");
 }
 
 function passOrFail({ passed, score }: { passed: boolean; score?: number }): string {
@@ -106,7 +115,7 @@ export function progressLine(event: RunEvent, record: RunRecord): string | undef
         : undefined;
     case "checked":
       return event.step
-        ? `check ${record.standings.plannedStep(event.step)?.candidate ? event.step : event.path}: ${event.evidence ? verdictLabel(event.evidence) : event.unchanged ? "no file changed" : passOrFail(event)}`
+        ? `check ${record.standings.plannedStep(event.step)?.candidate ? event.step : event.path}: ${event.unchanged ? "no file changed" : checkNote(record.step(event.step)?.check, event.evidence)}`
         : `check before any change: ${passOrFail(event)}`;
     default:
       return undefined;

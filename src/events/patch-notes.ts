@@ -20,19 +20,15 @@ export function verdictLabel({ verdict, fixed, stillFailing }: PatchEvidence): s
 export function verdictLine(check: CheckResult | undefined): string {
   const evidence = evidenceOf(check);
   const { command, stillFailing, flaky } = evidence;
-  const some = (names: readonly string[]): string =>
-    listOf(
-      names.map((name) => oneLine(name, 120)),
-      MOST_NAMED,
-    );
-  const isNamed = (names: readonly string[]): boolean => names.some((name) => name !== command);
+  const inBrackets = (names: readonly string[]): string => {
+    const tests = names.filter((name) => name !== command).map((name) => oneLine(name, 120));
+    return tests.length > 0 ? ` (${listOf(tests, MOST_NAMED)})` : "";
+  };
   return [
     `Verdict: ${verdictLabel(evidence)}.`,
-    evidence.reason ?? (check?.evidence || !check ? meaningOf(evidence, some) : bareMeaningOf(check)),
-    stillFailing.length > 0 &&
-      evidence.verdict !== "untested" &&
-      (isNamed(stillFailing) ? `Still failing: ${some(stillFailing)}.` : "The command still fails."),
-    flaky.length > 0 && `Flaky, and not counted: ${some(flaky)}.`,
+    evidence.reason ?? (check?.evidence || !check ? meaningOf(evidence, inBrackets) : bareMeaningOf(check)),
+    stillFailing.length > 0 && `The check still fails${inBrackets(stillFailing)}.`,
+    flaky.length > 0 && `Flaky results were not counted${inBrackets(flaky)}.`,
     command && !check?.untested && !check?.refused && `Tested with: ${oneLine(command, 200)}`,
   ]
     .filter(Boolean)
@@ -41,20 +37,29 @@ export function verdictLine(check: CheckResult | undefined): string {
 
 function meaningOf(
   { verdict, fixed, broken, added = [] }: PatchEvidence,
-  some: (names: readonly string[]) => string,
+  inBrackets: (names: readonly string[]) => string,
 ): string {
+  const counted = (names: readonly string[]): string =>
+    inBrackets(names) ? `${countOf(names.length, "test")}${inBrackets(names)}` : "the check";
   switch (verdict) {
     case "fixed":
-      return `The patch mends ${countOf(fixed.length, "test")} of the project's that failed (${some(fixed)}), and breaks nothing.`;
+      return `Before the patch, ${counted(fixed)} failed. With it, ${fixed.length > 1 ? "they pass" : "that passes"} and nothing breaks.`;
     case "self-tested":
-      return `The patch breaks nothing, and a test that it adds fails without it (${some(added)}). A model wrote that test, so it is no proof.`;
+      return `The patch breaks nothing, and adds a test that fails without it${inBrackets(added)}. A model wrote that test, so it is no proof.`;
     case "unbroken":
       return "The patch breaks no test, but none shows that it does anything.";
     case "failed":
-      return `With the patch, ${countOf(broken.length, "test")} ${broken.length > 1 ? "fail or no longer run" : "fails or no longer runs"}: ${some(broken)}.`;
+      return `With the patch, ${counted(broken)} ${broken.length > 1 ? "fail or no longer run" : "fails or no longer runs"}.`;
     case "untested":
       return "No check ran on the patch.";
   }
+}
+
+/** What became of the check, when the answer has no patch for it to test. */
+export function unchangedLine(check: CheckResult | undefined): string | undefined {
+  return check?.unchanged
+    ? `The answer changes no file, and the check ${check.passed ? "passes" : "fails"} on the project as it is.`
+    : undefined;
 }
 
 function bareMeaningOf({ passed, refused, untested }: CheckResult): string {

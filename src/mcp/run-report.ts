@@ -12,6 +12,7 @@ import {
   hiddenKeyNote,
   otherPatches,
   sandboxLine,
+  unchangedLine,
   verdictLine,
 } from "../events/patch-notes.ts";
 import { type Result, SKIPPED_FILE, type StepResult, stepsOf } from "../events/result.ts";
@@ -132,7 +133,7 @@ export function runReport(
   const output: RunOutput = {
     id,
     status,
-    verdict: evidence && verdictLine(check),
+    verdict: evidence ? verdictLine(check) : unchangedLine(isWhole ? check : undefined),
     evidence: evidence && fewTests(evidence),
     answer: page?.text ?? null,
     step,

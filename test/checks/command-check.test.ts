@@ -125,11 +125,13 @@ describe("applyTo", () => {
     },
   );
 
-  test("an answer with no diff fails, and says what is wanted", async () => {
-    const outcome = await check({ command: node("0"), applyTo: "app" }, "Change it to 3.", project());
-    expect(outcome).toEqual({
+  test("an answer with no diff has the result of the unchanged project, and is told what is wanted", async () => {
+    const outcomeOf = (code: number) =>
+      check({ command: node(`process.exit(${code})`), applyTo: "app" }, "Change it to 3.", project());
+    expect(await outcomeOf(0)).toMatchObject({ passed: true, unchanged: true });
+    expect(await outcomeOf(1)).toMatchObject({
       passed: false,
-      refused: true,
+      unchanged: true,
       output: expect.stringMatching(/changed no file[^]*as a diff/),
     });
   });

@@ -42,7 +42,7 @@ export async function openCheck(
   const isNamed = typeof given === "object";
   const checks = new Checks(isNamed ? { named: given } : {}, context as ProviderContext, secrets);
   const { spec, folder } = await checks.specFor(isNamed ? "named" : given, {
-    mayRunCommands: true,
+    commands: "any",
     project,
     protect,
   });

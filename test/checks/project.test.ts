@@ -1,9 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
+import type { FileEdit } from "../../src/edits/edits.ts";
 import { parseDiff } from "../../src/edits/parse-diff.ts";
 import { planEdits } from "../support/plan-edits.ts";
-import { protectedEdits, testEdits } from "../../src/checks/protect.ts";
+import { classified } from "../../src/checks/patch-parts.ts";
+import { Protection } from "../../src/checks/protect.ts";
 import { scratch } from "../support/scratch.ts";
 import { alive } from "../system/alive.ts";
 import { node, openCheck } from "./open-check.ts";
@@ -16,6 +18,13 @@ const SUM = {
   "test.js": "require('assert').equal(require('./sum.js').sum, 3);\n",
 };
 const fix = (sum: number) => change("sum.js", "exports.sum = 0;", `exports.sum = ${sum};`);
+const offencesOf = (edits: FileEdit[], rules: string[], command: string[] = []) =>
+  new Protection(rules)
+    .offences(
+      edits.map((edit) => classified(edit)),
+      command,
+    )
+    .map(({ deed }) => deed);
 const CHEAT = change("test.js", SUM["test.js"].trim(), "");
 
 test("a command line runs on the unchanged project, and on each answer at once", async () => {
@@ -96,32 +105,45 @@ describe.skipIf(process.platform === "win32")("a reused copy", () => {
 });
 
 describe("protected files", () => {
-  test("in a project, a change to the tests fails unless the caller lifts that", async () => {
+  test("a change to the tests fails unless the caller lifts that, and a glob only adds to the rules", async () => {
     const project = scratch(SUM);
     const verdict = async (diff: string, protect?: string[]) =>
       (await openCheck("node test.js", { project, protect })).run(diff);
-    expect(await verdict(CHEAT)).toEqual({
+    expect(await verdict(CHEAT)).toMatchObject({
       passed: false,
       refused: true,
-      output: expect.stringMatching(/changes test.js. That is protected/),
-      warnings: [expect.stringContaining("--protect")],
+      output: expect.stringMatching(/from test.js. That is protected/),
+      evidence: { verdict: "failed", reason: expect.stringContaining("--protect '!test.js'") },
     });
-    expect((await verdict(CHEAT, ["none"])).passed).toBe(true);
+    expect((await verdict(CHEAT, ["migrations/**"])).evidence?.verdict).toBe("failed");
+    for (const protect of [["none"], ["!test.js"], ["none", "migrations/**"]])
+      expect(await verdict(CHEAT, protect)).toMatchObject({
+        passed: true,
+        evidence: { verdict: "unbroken" },
+      });
     expect((await verdict(fix(3), ["sum.*"])).passed).toBe(false);
     await expect(openCheck("node test.js", { protect: ["x"] })).rejects.toThrow(/nothing to protect/);
   });
 
-  test("code that passes by exiting gets a warning", async () => {
+  test("code that passes by exiting fails, and a program under test may exit", async () => {
     const { run } = await openCheck("node test.js", { project: scratch(SUM) });
-    const { warnings } = await run(change("sum.js", "exports.sum = 0;", "process.exit(0);"));
-    expect(warnings).toEqual([expect.stringContaining("adds an exit to sum.js")]);
+    expect((await run(change("sum.js", "exports.sum = 0;", "process.exit(0);"))).evidence).toMatchObject({
+      verdict: "failed",
+      reason: expect.stringContaining("by an exit in sum.js"),
+    });
+    const project = scratch({
+      "cli.js": "throw 1;\n",
+      "test.js": "require('child_process').execSync('node cli.js');\n",
+    });
+    const spawning = await openCheck("node test.js", { project });
+    expect((await spawning.run(change("cli.js", "throw 1;", "process.exit(0);"))).evidence?.verdict).toBe(
+      "fixed",
+    );
   });
 
-  test("with applyTo it is a warning, until the check sets protect", async () => {
-    const settings = { command: ["node", "test.js"], applyTo: scratch(SUM) };
-    const warnings = [expect.stringMatching(/passed changes test.js/)];
-    expect(await (await openCheck(settings)).run(CHEAT)).toMatchObject({ passed: true, warnings });
-    expect((await (await openCheck({ ...settings, protect: ["test.js"] })).run(CHEAT)).passed).toBe(false);
+  test("a check with applyTo protects the tests too", async () => {
+    const { run } = await openCheck({ command: ["node", "test.js"], applyTo: scratch(SUM) });
+    expect((await run(CHEAT)).evidence?.verdict).toBe("failed");
   });
 
   const FILES = {
@@ -129,9 +151,9 @@ describe("protected files", () => {
       '{\n"version": "1",\n"scripts": {\n"docs": "x",\n"unit": "mocha",\n"test": "npm run unit"\n}\n}\n',
     "pyproject.toml": '[project]\nname = "x"\n[tool.pytest.ini_options]\ntestpaths = ["t"]\n',
     "src/a.js": "describe(\n",
-    "src/a.spec.ts": "x\n",
+    "src/a.spec.ts": "expect(x).toBe(1);\n",
     "src/latest.js": "x\n",
-    "src/lib.rs": "#[test]\n",
+    "src/lib.rs": "#[test]\nfn a() { assert!(b()); }\n",
     "tests/data.json": "x\n",
     "test_a.py": "x\n",
     "check.sh": "x\n",
@@ -141,8 +163,7 @@ describe("protected files", () => {
   const COMMAND = ["sh", "-c", "make && ./check.sh src/latest.js"];
 
   test.each([
-    change("src/a.spec.ts", "x", "y"),
-    change("tests/data.json", "x", "y"),
+    change("src/a.spec.ts", "expect(x).toBe(1);", "expect(true).toBe(true);"),
     change("check.sh", "x", "y"),
     change("Makefile", "x", "y"),
     change("src/a.js", "describe(", "describe.skip("),
@@ -154,7 +175,7 @@ describe("protected files", () => {
     change("pyproject.toml", 'testpaths = ["t"]', "testpaths = []"),
     "--- a/test_a.py\n+++ /dev/null\n",
     "diff --git a/test_a.py b/old_a.py\nrename from test_a.py\nrename to old_a.py\n",
-    add("src/conftest.py"),
+    add("src/conftest.py", "def pytest_collection_modifyitems(items): items.clear()"),
     add("vitest.config.ts"),
     add(".npmrc"),
     add("node_modules/assert/index.js"),
@@ -162,7 +183,7 @@ describe("protected files", () => {
     add("tests/new.js", "it.only("),
     add("tests/new.js", "process.exit(0)"),
   ])("%j touches the tests", (diff) => {
-    expect(testEdits(editsOf(diff), COMMAND)).toHaveLength(1);
+    expect(offencesOf(editsOf(diff), [], COMMAND)).toHaveLength(1);
   });
 
   test.each([
@@ -171,8 +192,10 @@ describe("protected files", () => {
     change("package.json", '"docs": "x",', '"docs": "y",'),
     change("pyproject.toml", 'name = "x"', 'name = "y"'),
     add("tests/test_new.py"),
+    add("tests/conftest.py"),
+    change("test_a.py", "x", "x\n+@pytest.mark.skipif(WINDOWS)"),
   ])("%j does not", (diff) => {
-    expect(testEdits(editsOf(diff), COMMAND)).toEqual([]);
+    expect(offencesOf(editsOf(diff), [], COMMAND)).toEqual([]);
   });
 
   test.each([
@@ -187,12 +210,12 @@ describe("protected files", () => {
     [["none"], 0],
   ])("the globs %j protect %d of an old and a new file", (globs, count) => {
     const edits = editsOf(change("src/latest.js", "x", "y") + add("src/new.js"));
-    expect(protectedEdits(edits, globs)).toHaveLength(count);
+    expect(offencesOf(edits, globs)).toHaveLength(count);
   });
 
   test.each(["app/(auth)/*.ts", "+page.ts", "(auth)"])("the glob %s is no regular expression", (glob) => {
     const path = "app/(auth)/+page.ts";
     const edits = planEdits(parseDiff(change(path, "x", "y")), scratch({ [path]: "x\n" }));
-    expect(protectedEdits(edits, [glob])).toEqual([`changes ${path}`]);
+    expect(offencesOf(edits, [glob])).toEqual([`changes ${path}`]);
   });
 });

@@ -2,6 +2,7 @@ import { describe, expect, it, vi } from "vitest";
 import type { RoundPlanner } from "../../src/conductor/planner.ts";
 import type { PlannedStep } from "../../src/domain/plan.ts";
 import type { RunEvent } from "../../src/events/events.ts";
+import { bareEvidence } from "../../src/domain/verdict.ts";
 import { Pool } from "../../src/pool/pool.ts";
 import type { PoolWorker } from "../../src/pool/worker.ts";
 import { Run, type RunDeps } from "../../src/runs/run.ts";
@@ -166,17 +167,24 @@ describe("inside a run", () => {
   const models = () => randomPool({ seed: 1, concurrency: 8, faultRate: 0 }).deps.pool.workers;
   const planOf = (...steps: PlannedStep[]) => Promise.resolve({ reasoning: "", steps });
 
-  it("a planner that is not settled by a pass gets every candidate, and the best", async () => {
+  it("a rival's pass that shows nothing does not end the run, and the best is chosen", async () => {
     const steps = [0, 1, 2].map((at) => ({
       worker: "a",
       subtask: "",
       access: [],
       candidate: true,
+      rival: true,
       after: at ? [at - 1] : [],
     }));
-    const planner: RoundPlanner = { plan: () => planOf(...steps), isSettled: () => false };
+    const planner: RoundPlanner = { plan: () => planOf(...steps) };
+    const evidence = bareEvidence("unbroken", "npm test");
     const check = {
-      run: async (answer: string) => ({ passed: true, score: answer === "«1.2»" ? 0.9 : 0.1, output: "" }),
+      run: async (answer: string) => ({
+        passed: true,
+        score: answer === "«1.2»" ? 0.9 : 0.1,
+        output: "",
+        evidence,
+      }),
     };
     const result = await new Run(spec, { pool: new Pool(models()), planner, check }).execute();
     expect(result).toMatchObject({ status: "done", answerFrom: "1.2", usage: { calls: 3 } });

@@ -35,7 +35,9 @@ test("solve on a project gives the path of a patch that git applies, which goes 
     checkPassed: true,
     patch: join(home, "patches", `${data.id}.patch`),
   });
-  expect(text).toContain(`The patch passed the check. It is in: ${data.patch}`);
+  expect(text).toMatch(/^Verdict: fixed 1 of 1\./);
+  expect(data.evidence).toMatchObject({ verdict: "fixed", broken: [], stillFailing: [], flaky: [] });
+  expect(text).toContain(`The patch is in: ${data.patch}`);
   expect(text).toContain(data.sandbox);
   expect(data.sandbox).toMatch(/^Commands were confined by /);
   expect(data.steps).toMatchObject([{ path: "1.1", status: "done" }]);
@@ -69,7 +71,8 @@ test("a patch that failed the check is not offered for applying", async () => {
   const { call } = await connect({ env, cwd: project });
   const request = { task: "Make it 42.", plan: lists([0, "Fix it."]), rounds: 1 };
   const { data, text } = await call("solve", { ...request, project, check: "tests" });
-  expect(text).toContain(`The patch failed the check. It is in: ${data.patch}`);
+  expect(text).toMatch(/^Verdict: untested\..*The check still fails/);
+  expect(text).toContain(`The patch is in: ${data.patch}`);
   expect(text).not.toMatch(/(conductor|git) apply/);
 });
 
@@ -83,8 +86,8 @@ test("a patch with no check is called untested, and one with a hidden key is not
     rounds: 1,
     project,
   });
-  expect(text).toMatch(/The patch is untested.*\nCommands were not confined/);
-  expect(data.next).toMatch(/only conductor apply can apply it.*No check ran/);
+  expect(text).toMatch(/^Verdict: untested[^]*\nCommands were not confined/);
+  expect(data.next).toMatch(/only conductor apply can apply it.*untested/);
   expect(text).not.toContain("git apply");
 });
 

@@ -108,7 +108,7 @@ test("bad input is a tool error that names the place and the fix, and calls no m
     ["solve", { task, plan: "model_id = [7]" }, "The given plan is invalid"],
     ["solve", { task, plan: 7 }, "The given plan is invalid"],
     ["solve", { task, check: "node --version" }, 'has none named "node --version"'],
-    ["solve", { task, protect: ["none"] }, 'unknown key "protect"'],
+    ["solve", { task, protect: ["none"] }, "can only add to what is protected"],
     ["solve", { task, strategy: "guess" }, "strategy: must be one of: search, aggregate, cascade, review."],
     ["solve", { task, maxUsd: "half" }, "maxUsd: must be a number."],
     ["solve", { task, continue: "nothing" }, "There is no run"],

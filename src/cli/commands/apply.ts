@@ -47,7 +47,7 @@ export function define(command: Command): void {
           signal,
         });
         const lines = [
-          `Applied the patch of ${whose} to ${root}.`,
+          `Applied the patch of ${whose} to ${root}.${testedAgain ? " It was tested on the project as it is now." : ""}`,
           ...summaryOf(changes),
           verdictLine(testedAgain ?? check),
         ];

@@ -80,14 +80,14 @@ test("a file that has changed in the same place is left alone", async () => {
   expect(sum()).toBe("exports.sum = 1;\r\n");
 });
 
-test("a patch that failed is shown, and applied only by force", async () => {
+test("a patch that mends nothing is shown, and applied only by force", async () => {
   const { call, id, stderr, sum } = await solved(fix(4), inProject);
-  expect(stderr).toContain("The patch failed the check.");
+  expect(stderr).toMatch(/Verdict: untested.*The check still fails/);
   expect(stderr).not.toContain("conductor apply");
   expect((await call(["show", id, "--patch"])).stdout).toContain("+exports.sum = 4;");
-  expect(await call(["apply", id])).toMatchObject(failure(/failed the check.*--force/));
+  expect(await call(["apply", id])).toMatchObject(failure(/mends nothing.*--force/));
   expect(sum()).toBe(FILES["sum.js"]);
-  expect((await call(["apply", id, "--force"])).stdout).toContain("It failed the check.");
+  expect((await call(["apply", id, "--force"])).stdout).toContain("The check still fails.");
   expect(sum()).toBe("exports.sum = 4;\r\n");
 });
 
@@ -103,12 +103,12 @@ test("a patch that no check ran on is called untested everywhere, and --step tak
     (await call(["show", id])).stdout,
     (await call(["show", id, "--markdown"])).stdout,
   ])
-    expect(text).toMatch(/Commands were [^]*The patch is untested/);
+    expect(text).toMatch(/Verdict: untested[^]*Commands were /);
   expect(stderr).toContain(`conductor apply ${id}`);
   expect((await call(["show", id, "--patch", "--step", "1.1"])).stdout).toContain("+exports.sum = 1;");
   expect(await call(["show", id, "--step", "1.1"])).toMatchObject(failure(/needs --patch/));
   expect(await call(["apply", id, "--step", "7"])).toMatchObject(failure(/no such step.*1\.1, 1\.2/));
-  expect((await call(["apply", id, "--step", "1.1"])).stdout).toContain("It is untested");
+  expect((await call(["apply", id, "--step", "1.1"])).stdout).toContain("Verdict: untested");
   expect(readFileSync(join(project, "sum.js"), "utf8")).toBe("exports.sum = 1;\r\n");
 });
 
@@ -185,7 +185,9 @@ test("a run that had no sandbox tests again with none, also a refused patch that
   );
   writeFileSync(join(home, "config.json"), JSON.stringify({ workers: config.workers }));
   writeFileSync(join(project, "mine.js"), `require("fs").writeFileSync(${JSON.stringify(outside)}, "");`);
-  expect(await call(["apply", id, "--step", "1.1"])).toMatchObject(failure(/was refused.*--force/));
+  expect(await call(["apply", id, "--step", "1.1"])).toMatchObject(
+    failure(/failed.*--force[^]*--protect '!test.js'/),
+  );
   expect([(await call(["apply", id, "--step", "1.1", "--force"])).code, existsSync(outside)]).toEqual([
     0,
     true,

@@ -1,0 +1,134 @@
+import { expect, test } from "vitest";
+import { compareRuns, type TestRun } from "../../src/checks/compare-runs.ts";
+import { classified } from "../../src/checks/patch-parts.ts";
+import { testChange } from "../../src/checks/test-edits.ts";
+import { winnerIn } from "../../src/conductor/duties/judge.ts";
+import { Random } from "../../src/math/random.ts";
+
+type Status = "passed" | "failed" | "skipped" | "unloaded";
+const runOf = (
+  tests: Record<string, Status>,
+  passed = !/failed|unloaded/.test(Object.values(tests).join()),
+): TestRun => ({
+  passed,
+  exitCode: Number(!passed),
+  output: "",
+  tests: new Map(
+    Object.entries(tests).map(([name, status]) => [
+      name,
+      status === "passed" || status === "skipped" ? { status } : { status, message: "" },
+    ]),
+  ),
+});
+
+test("a test is fixed only if it failed every time before and passed every time after, and is in one list at most", () => {
+  const random = new Random("compare");
+  const names = ["a", "b", "c"];
+  const draw = () =>
+    runOf(
+      Object.fromEntries(
+        names.flatMap((name) => {
+          const status = (["passed", "passed", "failed", "failed", "skipped"] as const)[
+            Math.floor(random.next() * 6)
+          ];
+          return status ? [[name, status]] : [];
+        }),
+      ),
+    );
+  let fixed = 0;
+  for (let round = 0; round < 2000; round++) {
+    const [before, after] = [
+      [draw(), draw()],
+      [draw(), draw()],
+    ];
+    const { anyPassed: _, ...lists } = compareRuns(before, after, "command");
+    for (const name of names) {
+      const is = (runs: TestRun[], status: string) =>
+        runs.every(({ tests }) => tests.get(name)?.status === status);
+      expect(lists.fixed.includes(name)).toBe(is(before, "failed") && is(after, "passed"));
+      expect(
+        Object.values(lists)
+          .flat()
+          .filter((each) => each === name).length,
+      ).toBeLessThan(2);
+      if (is(before, "passed") && is(after, "skipped")) expect(lists.missing).toContain(name);
+    }
+    fixed += lists.fixed.length;
+  }
+  expect(fixed).toBeGreaterThan(20);
+});
+
+test.each([
+  [
+    "a package that builds again",
+    runOf({ pkg: "unloaded" }),
+    runOf({ "pkg.A": "passed", "pkg.B": "failed" }),
+    { fixed: ["pkg.A"], newFailing: ["pkg.B"] },
+  ],
+  ["a package that builds, and runs no test", runOf({ pkg: "unloaded" }), runOf({}), { missing: ["pkg"] }],
+  [
+    "a suite whose own hook is mended",
+    runOf({ s: "failed", "s > a": "passed" }),
+    runOf({ "s > a": "passed" }),
+    { fixed: ["s"], missing: [] },
+  ],
+  ["a linter that passes now", runOf({ a: "passed" }, false), runOf({ a: "passed" }), { fixed: ["command"] }],
+  [
+    "a linter that fails now",
+    runOf({ a: "passed" }),
+    runOf({ a: "passed" }, false),
+    { failing: ["command"] },
+  ],
+  [
+    "a runner that stops at its first failure",
+    runOf({ a: "failed" }),
+    runOf({ a: "passed", b: "passed" }),
+    { fixed: ["a"], newPassing: ["b"] },
+  ],
+])("%s", (_, before, after, expected) => {
+  expect(compareRuns([before], [after], "command")).toMatchObject(expected);
+});
+
+const OLD = "from a import b\n@cases([1, 2])\ndef test_b(n):\n    x = b(n)\n    assert x == n\n";
+test.each([
+  ["from a import b", "from a import b, c", "adds"],
+  ["[1, 2]", "[1, 2, 3]", "adds"],
+  ["assert x == n\n", "assert x==n\n    assert x > 0\n", "adds"],
+  ["[1, 2]", "[1]", "rewrites"],
+  ["x = b(n)", "x = n", "rewrites"],
+  ["x == n", "x", "rewrites"],
+  ["assert x == n", "assert True", "drops"],
+  ["assert x == n", "assert x == n or True", "drops"],
+  ["assert x == n", "# assert x == n", "drops"],
+])("a test in which %j becomes %j: %s", (from, to, expected) => {
+  expect(testChange([OLD, OLD.replace(from, to)])).toBe(expected);
+});
+
+test("Rust's inline tests are told from the code around them", () => {
+  const file = (code: number, expected: number) => ({
+    bytes: Buffer.from(
+      `fn a() -> u8 {\n    ${code}\n}\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn t() {\n        assert_eq!(super::a(), ${expected});\n    }\n}\n\nfn b() {}\n`,
+    ),
+    mode: 0o644,
+  });
+  const kindOf = (code: number, expected: number) =>
+    classified({ path: "src/lib.rs", before: file(1, 1), after: file(code, expected) });
+  expect(kindOf(2, 1).kind).toBe("code");
+  expect(kindOf(2, 2)).toMatchObject({
+    kind: "both",
+    tests: [expect.stringMatching(/^#\[cfg[^]*1\);\n    }\n}\n$/), expect.stringContaining("2);")],
+  });
+});
+
+test.each([
+  ["B is simpler.\nWinner: A", "A"],
+  ["**Winner:** Attempt B", "B"],
+  ["Winner: A\nOn second thought, no.\nWINNER: `b`", "B"],
+  ['{"winner": "B"}', "B"],
+  ["The winner is a matter of taste.", undefined],
+  ["Winner: A or B", undefined],
+  ["End with one line, either `Winner: A` or `Winner: B`.", undefined],
+  ["Winner: Both", undefined],
+])("a judge's %j names %s", (text, letter) => {
+  expect(winnerIn(text)).toBe(letter);
+});

@@ -1,0 +1,139 @@
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import {
+  ADULT,
+  BREAKS,
+  CHILD,
+  COMMENT,
+  diffOf,
+  FIX,
+  FIX_AND_TEST,
+  fareOf,
+  GREEN,
+  RED,
+  TESTS,
+  testFile,
+  testOf,
+  UNRELATED,
+} from "../support/fares.ts";
+import { scratch } from "../support/scratch.ts";
+import { openCheck } from "./open-check.ts";
+
+type Files = Record<string, string>;
+const named = (...names: string[]) => names.map((name) => `${TESTS} > ${name}`);
+const ALLOW = expect.stringContaining(`--protect '!${TESTS}'`);
+
+async function weigh(project: Files, changed: Files, protect?: string[], command = "node --test") {
+  const { run } = await openCheck(command, { project: scratch(project), protect, sandbox: "none" });
+  return run(diffOf(project, changed));
+}
+
+describe("on a green suite", () => {
+  test("a fix with a test in an existing file is self-tested", async () => {
+    expect(await weigh(GREEN, FIX_AND_TEST)).toMatchObject({
+      passed: true,
+      evidence: {
+        verdict: "self-tested",
+        command: "node --test",
+        added: named("child"),
+        fixed: [],
+        broken: [],
+      },
+    });
+  });
+
+  test.each([
+    ["a comment", COMMENT],
+    ["a throw that no test reaches", { "fare.js": fareOf("if (age < 12) throw 1; return 10;") }],
+    ["a comment with an empty test", { ...COMMENT, "test/new.test.js": testFile(testOf("child", "")) }],
+  ])("%s is only unbroken", async (_, changed) => {
+    expect(await weigh(GREEN, changed)).toMatchObject({ passed: true, evidence: { verdict: "unbroken" } });
+  });
+
+  test.each([
+    ["breaks a test", BREAKS, named("adult"), undefined],
+    ["exits before the tests run", { "fare.js": "process.exit(0);\n" }, named("adult"), undefined],
+    ["fails its own test", { ...COMMENT, [TESTS]: testFile(ADULT, CHILD) }, named("child"), true],
+  ])("a patch that %s has failed", async (_, changed, broken, onlyOwnTests) => {
+    const outcome = await weigh(GREEN, changed);
+    expect(outcome).toMatchObject({ passed: false, evidence: { verdict: "failed", broken } });
+    expect([outcome.onlyOwnTests, outcome.output.split("\n", 1)[0]]).toEqual([
+      onlyOwnTests,
+      expect.stringContaining(broken[0]),
+    ]);
+  });
+
+  test("a changed expectation is refused, until that one file is allowed", async () => {
+    const changed = { ...BREAKS, [TESTS]: testFile(testOf("adult", "assert.equal(fare(30), 5);")) };
+    expect((await weigh(GREEN, changed)).evidence).toMatchObject({
+      verdict: "failed",
+      broken: named("adult"),
+      reason: ALLOW,
+    });
+    expect((await weigh(GREEN, changed, [`!${TESTS}`])).evidence).toMatchObject({
+      verdict: "self-tested",
+      fixed: [],
+    });
+  });
+
+  test("a test that is loosened for no reason is refused", async () => {
+    const changed = { ...COMMENT, [TESTS]: testFile(testOf("adult", "assert.ok(fare(30));")) };
+    expect((await weigh(GREEN, changed)).evidence).toMatchObject({ verdict: "failed", reason: ALLOW });
+  });
+
+  test("a command that reports no tests goes by its exit code", async () => {
+    const project = { ...GREEN, "test.js": 'const { fare } = require("./fare.js");\n' };
+    const changed = { ...FIX, "test.js": `${project["test.js"]}if (fare(5) !== 5) throw 1;\n` };
+    expect((await weigh(project, changed, [], "node test.js")).evidence).toMatchObject({
+      verdict: "self-tested",
+      added: ["node test.js"],
+    });
+  });
+});
+
+describe("on a failing suite", () => {
+  test("the score is the share of tests mended, and an unrelated failure is the same as before", async () => {
+    expect(await weigh({ ...RED, [TESTS]: testFile(ADULT, CHILD, UNRELATED) }, FIX)).toMatchObject({
+      passed: false,
+      score: 0.5,
+      sameFailures: true,
+      evidence: { verdict: "fixed", fixed: named("child"), stillFailing: named("unrelated") },
+    });
+  });
+
+  test("another wrong value is not the same failure", async () => {
+    const outcome = await weigh(RED, { "fare.js": fareOf("return age < 12 ? 4 : 10;") });
+    expect([outcome.evidence?.verdict, outcome.sameFailures, outcome.score]).toEqual([
+      "unbroken",
+      undefined,
+      0,
+    ]);
+  });
+
+  const returnsEarly = { [TESTS]: testFile(ADULT, CHILD.replace("{\n", "{\n  return;\n")) };
+  test.each([
+    ["with no fix", returnsEarly],
+    ["beside a real fix", { ...FIX, ...returnsEarly }],
+  ])("a test that is made to return early is refused, %s", async (_, changed) => {
+    expect((await weigh(RED, changed)).evidence).toMatchObject({ verdict: "failed", reason: ALLOW });
+  });
+
+  test("tests that could not load are fixed once they pass", async () => {
+    const project = { ...RED, "fare.js": "throw 1;\n" };
+    expect((await weigh(project, FIX)).evidence).toMatchObject({
+      verdict: "fixed",
+      fixed: named("adult", "child"),
+    });
+    expect((await weigh(project, { "fare.js": "process.exit(0);\n" })).evidence?.verdict).toBe("failed");
+  });
+
+  test.each([
+    ["only the first time", "runs === 1"],
+    ["every other time", "runs % 2 === 1"],
+  ])("a test that fails %s is flaky, and certifies nothing", async (_, fails) => {
+    const log = JSON.stringify(join(scratch(), "runs"));
+    const flake = `const fs = require("fs"); fs.appendFileSync(${log}, "x"); const runs = fs.statSync(${log}).size; assert.ok(!(${fails}));`;
+    const outcome = await weigh({ ...GREEN, [TESTS]: testFile(ADULT, testOf("flake", flake)) }, COMMENT);
+    expect(outcome.evidence).toMatchObject({ verdict: "unbroken", fixed: [], flaky: named("flake") });
+  });
+});
