@@ -19,7 +19,8 @@ const FIX = `The sum was a "difference".
 \`\`\``;
 const BROKEN = {
   "add.mjs": "export const add = (a, b) => a - b;\n",
-  "add.test.mjs": 'import { add } from "./add.mjs";\nprocess.exit(add(2, 2) === 4 ? 0 : 1);\n',
+  "add.test.mjs":
+    'import { test } from "node:test";\nimport { add } from "./add.mjs";\ntest("adds", () => { if (add(2, 2) !== 4) throw 1; });\n',
 };
 
 async function loopbackModel(respond: Respond) {
@@ -28,22 +29,18 @@ async function loopbackModel(respond: Respond) {
   return model;
 }
 
-/** A project with a failing test, and a conductor whose workers read the faulty file and then mend it. */
-async function brokenProject(answer = FIX) {
+/** A project with a failing test, and a conductor with no check in its config, whose workers read the faulty file and then mend it. */
+async function brokenProject(answer = FIX, check?: string) {
   const project = scratch(BROKEN);
   execFileSync("git", ["init", "--quiet"], { cwd: project });
   const read = { id: "read", name: "read_file", arguments: '{"path":"add.mjs"}' };
-  const conductor = await cliHome(
-    (request) =>
-      toolResultsIn(request).some(({ content }) => content.includes("a - b"))
-        ? answer
-        : { toolCalls: [read] },
-    { checks: { tests: { command: [process.execPath, "add.test.mjs"], inProject: true } } },
+  const conductor = await cliHome((request) =>
+    toolResultsIn(request).some(({ content }) => content.includes("a - b")) ? answer : { toolCalls: [read] },
   );
   return {
     project,
     conductor,
-    input: JSON.stringify({ task: "Make the test pass.", project, check: "tests" }),
+    input: JSON.stringify({ task: "Make the test pass.", project, check }),
     /** Does what a host's model is told to do with the result that it was shown. */
     applyPatchIn: (shown: string) => {
       execFileSync("git", ["apply", /is in: (.+\.patch)/.exec(shown)?.[1] ?? shown], { cwd: project });
@@ -58,7 +55,7 @@ const textOf = (content: any): string =>
 describe.skipIf(process.platform === "win32")("the real", () => {
   test("Claude Code is told when to call solve, and gets a long answer as text, with a patch", async () => {
     const answer = `${"It goes on. ".repeat(1000)}${FIX}`;
-    const { project, conductor, input, applyPatchIn } = await brokenProject(answer);
+    const { project, conductor, input, applyPatchIn } = await brokenProject(answer, "node --test");
     let shown = "";
     const model = await loopbackModel(({ body }) => {
       const result = body.messages
@@ -80,6 +77,7 @@ describe.skipIf(process.platform === "win32")("the real", () => {
     );
     expect(shown).toContain(answer);
     expect(shown).toMatch(/done: \d+ calls, .*\$/);
+    expect(shown).toMatch(/Verdict: fixed 1 of 1.*add.test.mjs > adds.*Tested with: node --test/);
     expect(applyPatchIn(shown)).toContain("a + b");
   });
 
@@ -105,6 +103,7 @@ describe.skipIf(process.platform === "win32")("the real", () => {
     expect(model.requests.length).toBeGreaterThan(2);
     expect(JSON.stringify(model.requests[0]!.body)).toContain("Do not call it for what you can do yourself");
     expect(shown).toContain(FIX);
+    expect(shown).toMatch(/Verdict: fixed 1 of 1.*add.test.mjs > adds.*Tested with: node --test/);
     expect(applyPatchIn(shown)).toContain("a + b");
   });
 

@@ -2,6 +2,9 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import type { RunSpec } from "../../src/domain/spec.ts";
+import { RunRecord } from "../../src/events/run-record.ts";
+import { fewWarnings } from "../../src/mcp/run-report.ts";
 import { Runs } from "../../src/runs/runs.ts";
 import { cliHome } from "../support/cli.ts";
 import { isPlanning, lists } from "../support/plans.ts";
@@ -89,6 +92,35 @@ test("a patch with no check is called untested, and one with a hidden key is not
   expect(text).toMatch(/^Verdict: untested[^]*\nCommands were not confined/);
   expect(data.next).toMatch(/only conductor apply can apply it.*untested/);
   expect(text).not.toContain("git apply");
+});
+
+test("a caller's command runs confined, and is refused where it would not be", async () => {
+  const [project, outside] = [scratch({ "n.txt": "41\n" }), join(scratch(), "written")];
+  const request = { task: "Make it 42.", project, check: `touch '${outside}'; grep -q 42 n.txt` };
+  const confined = await connect({ env: (await cliHome(() => FIX)).env, cwd: project });
+  expect((await confined.call("solve", request)).data.evidence.verdict).toBe("fixed");
+  expect((await confined.call("solve", { ...request, project: undefined })).text).toContain(
+    "also name a project",
+  );
+
+  const { env, server } = await cliHome(() => FIX, { sandbox: "none" });
+  const refused = await (await connect({ env, cwd: project })).call("solve", request);
+  expect(refused).toMatchObject({
+    isError: true,
+    text: expect.stringContaining("only if it will run in the sandbox"),
+  });
+  expect([existsSync(outside), server.requests]).toEqual([false, []]);
+});
+
+test("a warning about the patch comes before routine ones", () => {
+  const record = new RunRecord({ type: "run_started", id: "a", startedAt: "", spec: {} as RunSpec, at: 0 });
+  for (const [index, code] of [...Array(6).fill("notice"), "patch"].entries())
+    record.apply({ type: "warning", path: "", code, message: `${code} ${index}`, at: 0 });
+  expect(fewWarnings(record.warningsByWeight)).toMatchObject({
+    0: "patch 6",
+    1: "notice 0",
+    6: "And 1 more.",
+  });
 });
 
 test("diff attaches the changes of the client's folder, and takes only a revision", async () => {
