@@ -2,7 +2,7 @@ import type { Ruling } from "../domain/reply.ts";
 import { countOf, formatSeconds, formatUsd } from "../text/format.ts";
 import { oneLine } from "../text/shorten.ts";
 import type { RunEvent } from "./events.ts";
-import { verdictLabel } from "./patch-notes.ts";
+import { checkLabel } from "./patch-notes.ts";
 import {
   type Result,
   type RoundResult,
@@ -77,11 +77,8 @@ export function rulingLine({ winner, loser, reason }: Ruling): string {
 
 /** "passed, self-tested" */
 function checkNote(check: StepResult["check"], evidence: StepResult["evidence"]): string {
-  if (!evidence) return check ? passOrFail(check) : "";
-  const addsNothing = check && ["failed", "untested"].includes(evidence.verdict);
-  return [check && (check.passed ? "passed" : "failed"), !addsNothing && verdictLabel(evidence)]
-    .filter(Boolean)
-    .join(", ");
+  const [result, label] = [check ? passOrFail(check) : "", checkLabel(check, evidence)];
+  return result.startsWith(label) ? result : [result, label].filter(Boolean).join(", ");
 }
 
 function passOrFail({ passed, score }: { passed: boolean; score?: number }): string {

@@ -6,7 +6,7 @@ import { evidenceOf, needsForce } from "../domain/verdict.ts";
 import { countOf, listOf } from "../text/format.ts";
 import { HIDDEN } from "../text/restore-secrets.ts";
 import { oneLine } from "../text/shorten.ts";
-import type { Result } from "./result.ts";
+import type { Result, StepResult } from "./result.ts";
 import type { RunRecord } from "./run-record.ts";
 
 const MOST_NAMED = 3;
@@ -14,6 +14,12 @@ const MOST_NAMED = 3;
 /** "fixed 1 of 10", or the verdict's one word. */
 export function verdictLabel({ verdict, fixed, stillFailing }: PatchEvidence): string {
   return verdict === "fixed" ? `fixed ${fixed.length} of ${fixed.length + stillFailing.length}` : verdict;
+}
+
+/** A step's result in a word or three. That no test passed says less than that the user's check failed. */
+export function checkLabel(check: StepResult["check"], evidence: StepResult["evidence"]): string {
+  if (evidence && !(check && evidence.verdict === "untested")) return verdictLabel(evidence);
+  return check ? (check.passed ? "passed" : "failed") : "";
 }
 
 /** What was and was not shown of a patch, in a few sentences. */

@@ -36,12 +36,13 @@ test("a search shows its candidates, its tool calls and its patch", async () => 
   const candidates = region(page, "Candidates").getByRole("listitem");
   await candidates.first().waitFor();
   const rows = (await candidates.allInnerTexts()).map((row) => row.split(/\s+/).slice(2).join(" ").trim());
-  expect(rows).toEqual(["0.2 failed", "0.6 failed", "1 passed won"]);
+  expect(rows).toEqual(["0.2 failed", "0.6 failed", "1 fixed 1 of 1 won"]);
   expect(await page.locator(".graph .icon-star").count()).toBe(1);
   expect(await box(page, answerFrom!).locator(".icon-star").count()).toBe(1);
   expect(await box(page, "1").innerText()).toContain("1 of 3 passed");
   await page.getByText(/^Commands were confined by /).waitFor();
-  const shown = region(page, "Patch");
+  expect(await region(page, "Verdict").innerText()).toMatch(/^Verdict: fixed 1 of 1\. Before the patch/);
+  const shown = region(page, "Patch: fixed 1 of 1");
   expect(await shown.locator(".diff > p").innerText()).toMatch(/^split\.mjs\s+\+4\s+−2$/);
   expect(await shown.locator(".added").first().locator("td").allTextContents()).toEqual([
     "",
@@ -53,7 +54,7 @@ test("a search shows its candidates, its tool calls and its patch", async () => 
 
   await pressByKeyboard(candidates.nth(1).getByRole("button"));
   await region(page, "Check failed, score 0.6").getByText("split(-1000, 3) is").waitFor();
-  await region(page, "Failed patch").getByText("Math.floor").waitFor();
+  await region(page, "Patch: untested").getByText("Math.floor").waitFor();
   await pressByKeyboard(region(page, "2 tool calls").locator("summary").last());
   await region(page, "Result").getByText("Math.round").waitFor();
   await screenshot(page, "search-candidate");

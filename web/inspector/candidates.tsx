@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { CheckResult } from "../../src/domain/reply.ts";
-import { verdictLabel } from "../../src/events/patch-notes.ts";
+import { checkLabel } from "../../src/events/patch-notes.ts";
 import { stepsOf } from "../../src/events/result.ts";
 import { Fold } from "../parts/fold.tsx";
 import { Icon } from "../parts/icon.tsx";
@@ -12,14 +12,16 @@ import { Section, Verbatim } from "./sections.tsx";
 export function Candidates({ trace, browsing }: ViewProps): VNode | null {
   const { rounds, status } = trace.record.result;
   const candidates = [...stepsOf(rounds)].flatMap(({ path, worker, check, evidence }) =>
-    check || evidence ? [{ path, worker, evidence, passed: false, score: 0, ...check }] : [],
+    check || evidence
+      ? [{ path, worker, label: checkLabel(check, evidence), passed: false, score: 0, ...check }]
+      : [],
   );
   const { baseline } = trace;
   if (candidates.length === 0) return null;
   return (
     <Section title="Candidates">
       <ol class="candidates">
-        {candidates.map(({ path, worker, passed, score, evidence }) => (
+        {candidates.map(({ path, worker, passed, score, label }) => (
           <li key={path}>
             <button type="button" class={passed ? "passed" : ""} onClick={() => browsing.select(path)}>
               <span class="candidate-name">
@@ -30,7 +32,7 @@ export function Candidates({ trace, browsing }: ViewProps): VNode | null {
               </span>
               <span>{formatScore(score)}</span>
               <span class="verdict">
-                {evidence ? verdictLabel(evidence) : passed ? "passed" : "failed"}
+                {label}
                 {trace.isAnswer(path) && (
                   <b>
                     <Icon name="star" /> {passed && status !== "running" ? "won" : "best"}
