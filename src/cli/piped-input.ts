@@ -1,13 +1,17 @@
-import { createReadStream, fstatSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { createReadStream, fstatSync, readFileSync } from "node:fs";
 import type { Readable } from "node:stream";
 import { ConductorError, messageOf } from "../errors.ts";
 import type { Image, TextFile } from "../domain/task.ts";
 import { FILE_LIMITS, formatMib } from "../files/limits.ts";
+import { bestEffort } from "../system/best-effort.ts";
 import { say } from "./terminal.ts";
 
-/** For stdin that nobody asked for: how long it may stay silent at first, and once it has begun. */
+/** How long stdin that nobody asked for may stay silent before the run starts without it. */
 const FIRST_WAIT_SECONDS = 2;
-const LATER_WAIT_SECONDS = 30;
+/** After this long, the user is told what the wait is for. */
+const LATER_WAIT_SECONDS = 10;
 const STDIN_NAMES = ["-", "/dev/stdin", "/dev/fd/0"];
 /** What a shell puts in the place of `<(command)`. */
 const SUBSTITUTION = /^\/(dev|proc\/self)\/fd\/\d+$/;
@@ -18,64 +22,86 @@ interface PipedInput {
   images: Image[];
   /** The values of `--file` that name no pipe. */
   patterns: string[];
+  /** Resolves to a warning if stdin speaks after it was given up on. */
+  late?: Promise<string>;
 }
 
 /** Reads the pipes among the values of `--file`. Whatever is piped to stdin is read too, unless it was the task. */
 export async function readPipes(values: readonly string[]): Promise<PipedInput> {
   const input: PipedInput = { files: [], images: [], patterns: [] };
   const isAsked = values.some((value) => STDIN_NAMES.includes(value));
-  if (isAsked || (isStdinRedirected() && !process.stdin.readableEnded)) {
-    if (process.stdin.readableEnded)
-      throw cannotRead("stdin", "it already holds the task. Use it for one of the two.");
-    const bytes = await readAll(process.stdin, "stdin", !isAsked);
-    if (isAsked || bytes.length > 0) await add(input, "stdin", bytes);
+  if (isAsked && process.stdin.readableEnded)
+    throw cannotRead("stdin", "it already holds the task. Use it for one of the two.");
+  if (isAsked || (isStdinOurs() && !process.stdin.readableEnded)) {
+    if (isAsked || (await hasBegun(process.stdin))) {
+      const bytes = await readAll(process.stdin, "stdin");
+      if (isAsked || bytes.length > 0) await add(input, "stdin", bytes);
+    } else {
+      say(
+        `warning: Nothing came on stdin in ${FIRST_WAIT_SECONDS} seconds, so it is not attached. ${ASK_TO_WAIT}`,
+      );
+      input.late = lateInput().then(
+        () => `Input came on stdin after the run had begun without it. ${ASK_TO_WAIT}`,
+      );
+    }
   }
   for (const value of new Set(values)) {
     if (STDIN_NAMES.includes(value)) continue;
-    if (SUBSTITUTION.test(value))
-      await add(input, value, await readAll(createReadStream(value), value, false));
+    if (SUBSTITUTION.test(value)) await add(input, value, await readAll(createReadStream(value), value));
     else input.patterns.push(value);
   }
   return input;
 }
 
-function isStdinRedirected(): boolean {
-  try {
-    const stats = fstatSync(0);
-    return !stats.isCharacterDevice() && !stats.isDirectory();
-  } catch {
-    return false;
-  }
+/** A file that is partly read belongs to whoever is reading it, as in `while read task; do …; done < tasks.txt`. */
+function isStdinOurs(): boolean {
+  const stats = bestEffort(() => fstatSync(0));
+  if (!stats || stats.isCharacterDevice() || stats.isDirectory()) return false;
+  return !stats.isFile() || !(stdinOffset() > 0);
 }
 
-/** Programs often start us with an open stdin that they never write to, so `mayGiveUp` ends a silent wait. */
-async function readAll(stream: Readable, name: string, mayGiveUp: boolean): Promise<Buffer> {
+/** Node cannot ask for it. */
+function stdinOffset(): number {
+  if (process.platform === "linux")
+    return Number(
+      /^pos:\s*(\d+)/m.exec(bestEffort(() => readFileSync("/proc/self/fdinfo/0", "utf8")) ?? "")?.[1],
+    );
+  return Number.parseInt(
+    String(spawnSync("perl", ["-e", "print sysseek(STDIN, 0, 1)"], { stdio: [0, "pipe", "ignore"] }).stdout),
+    10,
+  );
+}
+
+/** Programs often start us with an open stdin that they never write to, so the wait for its first byte has an end. */
+async function hasBegun(stream: Readable): Promise<boolean> {
+  const signal = AbortSignal.timeout(FIRST_WAIT_SECONDS * 1000);
+  return once(stream, "readable", { signal }).then(
+    () => true,
+    () => false,
+  );
+}
+
+/** Resolves if input comes after all. It does not keep the process alive. */
+function lateInput(): Promise<void> {
+  process.stdin.unref?.();
+  return new Promise((resolve) => process.stdin.once("data", () => (process.stdin.destroy(), resolve())));
+}
+
+async function readAll(stream: Readable, name: string): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
-  let timer: NodeJS.Timeout | undefined;
-  const giveUp = new AbortController();
-  const waitFor = (seconds: number): void => {
-    clearTimeout(timer);
-    if (mayGiveUp) timer = setTimeout(() => (giveUp.abort(), stream.destroy()), seconds * 1000);
-  };
+  const silence = setTimeout(() => say(`Waiting for the rest of ${name}.`), LATER_WAIT_SECONDS * 1000);
   try {
-    waitFor(FIRST_WAIT_SECONDS);
     for await (const chunk of stream as AsyncIterable<Buffer>) {
       chunks.push(chunk);
       size += chunk.length;
       if (size > FILE_LIMITS.sourceBytes)
         throw new Error(`it holds more than ${formatMib(FILE_LIMITS.sourceBytes)}`);
-      waitFor(LATER_WAIT_SECONDS);
     }
   } catch (error) {
-    if (!giveUp.signal.aborted) throw cannotRead(name, `${messageOf(error)}.`);
-    say(
-      size === 0
-        ? `warning: Nothing came on stdin in ${FIRST_WAIT_SECONDS} seconds, so it is not attached. ${ASK_TO_WAIT}`
-        : `warning: stdin fell silent for ${LATER_WAIT_SECONDS} seconds, so only its start is attached. ${ASK_TO_WAIT}`,
-    );
+    throw cannotRead(name, `${messageOf(error)}.`);
   } finally {
-    clearTimeout(timer);
+    clearTimeout(silence);
   }
   return Buffer.concat(chunks);
 }

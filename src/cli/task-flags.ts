@@ -105,11 +105,15 @@ export function addTaskFlags(command: Command): Command {
   return addBudgetFlags(command).option("--json", "print one JSON document");
 }
 
-export async function prepareTask(engine: Engine, text: string, flags: TaskFlags): Promise<Prepared> {
+export async function prepareTask(
+  engine: Engine,
+  text: string,
+  flags: TaskFlags,
+): Promise<Prepared & { lateInput?: Promise<string> }> {
   const { effort, depth, rounds, workers, check, project, sandbox, diff, protect, strategy } = flags;
   const plan = flags.plan === undefined ? undefined : await readText(flags.plan, "the plan");
-  const { patterns, ...piped } = await readPipes(flags.file ?? []);
-  return engine.prepare(
+  const { patterns, late: lateInput, ...piped } = await readPipes(flags.file ?? []);
+  const prepared = await engine.prepare(
     piped.files.length + piped.images.length > 0 ? { text, ...piped } : { text },
     {
       ...limitsFromFlags(flags),
@@ -129,6 +133,7 @@ export async function prepareTask(engine: Engine, text: string, flags: TaskFlags
     },
     { mayRunCommands: true },
   );
+  return { ...prepared, lateInput };
 }
 
 export async function readTask(argument: string): Promise<string> {

@@ -77,7 +77,7 @@ export async function inWorkspace(
       snapshot,
       patch,
       whyNoPatch: whyNoPatch ?? unfit,
-      incomplete: reply.incomplete || (whyNoPatch ?? unfit) !== undefined,
+      incomplete: reply.incomplete || lost.length > 0 || (whyNoPatch ?? unfit) !== undefined,
     };
   });
 }

@@ -1,15 +1,5 @@
 import type { Task } from "../domain/task.ts";
-import { pathMatcher } from "../files/path-matcher.ts";
-
-/** Whether a path is one of `patterns`, lies in a folder that one names, or matches one as a glob. */
-export function fileMatcher(patterns: readonly string[]): (path: string) => boolean {
-  const plain = patterns.map((pattern) => pattern.replace(/^\.\/|\/$/g, "")).filter(Boolean);
-  const matchers = plain.map((pattern) => pathMatcher(`./${pattern}`));
-  // A name such as app/[id] is also a glob, which does not match it.
-  return (path) =>
-    plain.some((named) => path === named || path.startsWith(`${named}/`)) ||
-    matchers.some((matches) => matches(path));
-}
+import { fileMatcher } from "../files/path-matcher.ts";
 
 export function attachedPaths({ files = [], images = [] }: Task): string[] {
   return [...files, ...images].map(({ path }) => path);

@@ -15,6 +15,7 @@ import { type PoolWorker, type StepRequest, type StepReturn, WorkerFailed } from
 import { OutOfBudget } from "../recursion/ledger.ts";
 import { nestedConductor } from "../recursion/nesting.ts";
 import type { Role, Scope } from "../recursion/scope.ts";
+import { listOf } from "../text/format.ts";
 import { executePlan } from "./executor.ts";
 import { askPlanner, type RoundPlanner } from "./planner.ts";
 import { attachedPaths } from "./step-files.ts";
@@ -180,6 +181,11 @@ export class Workflow {
         "unfinished",
         `The workflow did not finish, so the reply of step ${path} stands in.`,
       );
+    if (reply.unread && !decides(check) && this.request.scope.path === "")
+      this.request.scope.warn(
+        "unfinished",
+        `The answer was written without all of: ${listOf(reply.unread, 5)}.`,
+      );
     return { ...reply, incomplete: !decides(check) && (reply.incomplete || standsIn) };
   }
 
@@ -200,12 +206,12 @@ export class Workflow {
     return { ...deps, choices };
   }
 
-  /** An answer is final only if nothing can replace it. A worker with tools may write before it calls one. */
+  /** An answer is final only if nothing can replace it. JSON is asked for again if it is not valid. */
   #answerRole({ final, steps }: RoundPlan): Role {
-    const { scope, task, tools } = this.request;
+    const { scope, task } = this.request;
     const mayBeReviewed = !final && this.roundsLeft > 1;
     const hasRivals = steps.slice(0, -1).some(({ candidate }) => candidate);
-    const mayChange = mayBeReviewed || hasRivals || this.deps.check || (tools && !task.output?.tools);
+    const mayChange = mayBeReviewed || hasRivals || this.deps.check || task.output?.json;
     return scope.role === "final" && mayChange ? "draft" : scope.role;
   }
 }

@@ -18,8 +18,10 @@ export interface StepReply {
   readonly patch?: string;
   /** Why the change that it meant to make is no patch, in words for a model. */
   readonly whyNoPatch?: string;
-  /** It was cut off, or is what a nested conductor had when it could not finish. */
+  /** It was cut off, lacks some of its input, or is what a nested conductor had when it could not finish. */
   readonly incomplete?: boolean;
+  /** The attachments that neither its worker nor any step that it saw had whole. */
+  readonly unread?: readonly string[];
   /** What a review found. `text` lists the same. */
   readonly findings?: readonly Finding[];
   /** The steps whose reviews `findings` lacks, wholly or in part. */

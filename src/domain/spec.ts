@@ -35,8 +35,10 @@ export interface RunSpec {
   effortIsChosen?: boolean;
   /** Nobody asked for rounds, so a model's plan of one step is not reviewed. */
   skipsEasyReview?: boolean;
-  /** The config's planner is passed over, since the caller chose only workers on this machine. */
+  /** The config's planner is passed over, since it is not among the workers that the caller chose. */
   plansLocally?: boolean;
+  /** The caller named the workers, so no follow-up adds any. */
+  workersAreChosen?: boolean;
   /** The pool, in the order that gives each worker its id. */
   workers: string[];
   /** Stands in for the planner's first plan. */

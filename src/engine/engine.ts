@@ -145,8 +145,11 @@ export class Engine {
     const { fault } = this.profiles;
     if (fault) warnings.push(fault);
     warnings.push(...material.warnings);
-    // A follow-up carries the earlier files, so by default it goes to no provider that they did not.
-    const workers = this.#planning.select(options.workers ?? earlier?.spec.workers);
+    const { workers, notice } =
+      earlier && !options.workers
+        ? this.#planning.selectAgain(earlier.spec)
+        : { workers: this.#planning.select(options.workers), notice: undefined };
+    if (notice) warnings.push(notice);
     const check = await this.#checks.specFor(options.check, {
       commands: mayRunCommands ? "any" : remote ? "remote" : "inProject",
       project: task.project?.root,
@@ -182,6 +185,7 @@ export class Engine {
       effort: options.effort ?? "medium",
       effortIsChosen: options.effort !== undefined || undefined,
       workers,
+      workersAreChosen: options.workers ? true : earlier?.spec.workersAreChosen,
       protect: options.protect,
       workspace: project.spec,
       continues: earlier?.result.id,

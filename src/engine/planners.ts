@@ -11,6 +11,8 @@ export interface ChosenPlanner {
   planner: RoundPlanner;
   /** The model that is asked first, unless that is each run's best worker. */
   model?: AnsweringWorker;
+  /** For a policy: the same, with another planner for what it cannot plan. */
+  withFallback?: (fallback: RoundPlanner) => RoundPlanner;
 }
 
 /** Lists a vote in a policy's pool, so that a preview of its plan can be passed back as a given plan. */
@@ -50,8 +52,9 @@ export async function createPlanner(
       import("../conductor/planners/policy.ts"),
       createPlanner(choice.fallback, registry, { showModelNames, plannerPrompt }),
     ]);
-    const planner = new PolicyPlanner(await loadPolicy(choice.policy), fallback.planner);
-    return { planner, model: fallback.model };
+    const policy = await loadPolicy(choice.policy);
+    const withFallback = (planner: RoundPlanner): RoundPlanner => new PolicyPlanner(policy, planner);
+    return { planner: withFallback(fallback.planner), model: fallback.model, withFallback };
   }
   let model: AnsweringWorker | undefined;
   if (typeof choice === "string") {

@@ -6,8 +6,7 @@ import type { Config } from "../config/schema.ts";
 import { ConductorError } from "../errors.ts";
 import type { RunSpec, StrategyName } from "../domain/spec.ts";
 import type { ProviderContext } from "../model/provider.ts";
-import type { AnsweringWorker } from "../pool/worker.ts";
-import { isLoopback } from "../system/transport.ts";
+import { listOf } from "../text/format.ts";
 import { parseGivenPlan } from "./given-plan.ts";
 import { type ChosenPlanner, createPlanner, strategyPlanner } from "./planners.ts";
 import { asksForRounds, type TaskOptions } from "./request.ts";
@@ -43,6 +42,22 @@ export class Planning {
     return this.#registry.select(selectors && vote ? [...selectors, vote] : selectors);
   }
 
+  /** A follow-up carries the earlier run's files, so it goes to the same workers as far as it can. */
+  selectAgain({ workers, workersAreChosen }: RunSpec): { workers: string[]; notice?: string } {
+    const gone = workers.filter((name) => !this.#registry.entries.some((entry) => entry.name === name));
+    if (gone.length === 0) return { workers: this.select(workers) };
+    const lack = `The config no longer has ${listOf(gone)}, of the earlier run's workers`;
+    if (!workersAreChosen)
+      return { workers: this.select(undefined), notice: `${lack}, so this one has today's pool.` };
+    const left = workers.filter((name) => !gone.includes(name));
+    if (left.length > 0)
+      return { workers: this.select(left), notice: `${lack}, so this one has the others.` };
+    throw new ConductorError(
+      "invalid_input",
+      `${lack}, which you had chosen. Say in "workers" (--workers) who may see it now.`,
+    );
+  }
+
   /** What a new run's spec says of planning. `earlier` is the spec of the run that it follows up. */
   async choose(
     options: TaskOptions,
@@ -60,24 +75,24 @@ export class Planning {
     const { model } = await this.configured();
     const { ranked } = this.#registry.pool(workers);
     const choseWorkers =
-      options.workers ?? earlier?.plansLocally ?? workers.length < this.#registry.entries.length;
+      options.workers ??
+      earlier?.workersAreChosen ??
+      earlier?.plansLocally ??
+      workers.length < this.#registry.entries.length;
+    const plansLocally = (model && !ranked.includes(model) && choseWorkers && true) || undefined;
     const mayPlan =
       !strategy && (!plan || limits.rounds > 1 || plan.steps.some(({ worker }) => !workers.includes(worker)));
-    if (!model || ranked.includes(model) || !choseWorkers || !mayPlan) return { spec, warnings: [] };
-    const plansLocally = (ranked.every(isLocal) && !isLocal(model)) || undefined;
-    const warning = plansLocally
-      ? `The workers that you chose are all on this machine, so the best of them plans, and ${model.name} is sent nothing.`
-      : `The config's planner, ${model.name}, is not among the workers that you chose, but is sent the task. To keep it out, use a strategy or a config with no "planner".`;
-    return { spec: { ...spec, plansLocally }, warnings: [warning] };
+    const notice = `The config's planner, ${model?.name}, is not among the workers that you chose, so it is sent nothing and the best of them plans.`;
+    return { spec: { ...spec, plansLocally }, warnings: plansLocally && mayPlan ? [notice] : [] };
   }
 
   /** The planner that a spec names. The root conductor itself puts a given plan first. */
   plannerOf({ strategy, plansLocally }: PlanningSpec, configured: ChosenPlanner): RoundPlanner {
     if (strategy) return strategyPlanner(strategy);
+    const byBestWorker = new PromptedPlanner(this.#config);
+    if (plansLocally) return configured.withFallback?.(byBestWorker) ?? byBestWorker;
     // A strategy in the config that cannot do this task leaves it to the best worker too.
-    return plansLocally || isStrategyChoice(this.#config.planner)
-      ? new PromptedPlanner(this.#config)
-      : configured.planner;
+    return isStrategyChoice(this.#config.planner) ? byBestWorker : configured.planner;
   }
 
   /** Who takes over when a model has given a task to one worker, and that has come back with a patch. */
@@ -118,9 +133,4 @@ function strategyFor(
     ? plan.steps.some((step) => step.candidate)
     : planner === undefined && !(check && "usual" in check);
   return named ?? (check !== undefined && searches ? "search" : undefined);
-}
-
-/** Whether what it is sent stays on this machine. */
-function isLocal({ settings: { provider, baseURL } }: AnsweringWorker): boolean {
-  return provider === "local" || (baseURL !== undefined && isLoopback(new URL(baseURL)));
 }

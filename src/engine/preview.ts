@@ -5,7 +5,8 @@ import { withFiles } from "../conductor/step-files.ts";
 import { ConductorError } from "../errors.ts";
 import type { RoundPlan } from "../domain/plan.ts";
 import type { Usage } from "../events/result.ts";
-import type { AnsweringWorker } from "../pool/worker.ts";
+import { unknownPriceWarning } from "../pool/billing.ts";
+import { type AnsweringWorker, countedPricing } from "../pool/worker.ts";
 import { countOf, formatUsd, listOf } from "../text/format.ts";
 import type { Engine, Prepared } from "./engine.ts";
 
@@ -114,7 +115,7 @@ export async function previewPlan(
             ]
           : [],
       ),
-      ...unpriced.map(({ name }) => `The worst case leaves out ${name}, whose price is unknown.`),
+      ...unpriced.map((worker) => unknownPriceWarning(worker.name, countedPricing(worker))),
     ],
     usage,
   };

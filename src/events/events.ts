@@ -22,6 +22,8 @@ export interface ModelReply {
   finish: "stop" | "length" | "refusal" | "tools";
   /** Set when the budget had lowered the cap that the reply ran into. */
   cutBy?: BudgetLimit;
+  /** The server counted so few tokens that it must have dropped part of the prompt. */
+  promptWasCut?: boolean;
   toolCalls?: ToolCall[];
   providerState?: unknown;
   /** The state in which an agent with tools of its own left its workspace. */

@@ -10,6 +10,8 @@ export type Fault =
   | "adapted"
   /** Retried with less context. */
   | "context_overflow"
+  /** The server takes no request with tools. The step is asked again without them. */
+  | "no_tools"
   /** This request will never work, though others may. */
   | "rejected"
   /** No request will work until someone acts: the worker is rested. */

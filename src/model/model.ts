@@ -25,6 +25,8 @@ export interface Model {
 export interface ModelTraits {
   /** Absent when the price is unknown, which is never the same as free. */
   pricing?: Pricing;
+  /** @internal Someone is likely to bill for it, so with no price it is counted at an assumed one. */
+  isBilled?: boolean;
   contextTokens?: number;
   maxOutputTokens?: number;
   concurrency?: number;

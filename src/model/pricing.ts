@@ -55,4 +55,7 @@ export function costAt(
   return usd ?? (fresh * input + read * cachedInput + written * cacheWrite + outputTokens * output) / 1e6;
 }
 
+/** Stands in for a price that is unknown. It is that of the dearest model of the default pool. */
+export const ASSUMED: Pricing = flatPricing({ input: 4, output: 20 });
+
 export const FREE: Pricing = flatPricing({ input: 0, output: 0 });

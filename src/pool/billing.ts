@@ -1,6 +1,6 @@
 import type { Charge, EventOf } from "../events/events.ts";
 import type { ModelTraits } from "../model/model.ts";
-import { FREE, type Pricing, type TokenUsage } from "../model/pricing.ts";
+import { ASSUMED, FREE, type Pricing, type TokenUsage } from "../model/pricing.ts";
 import type { Reservation } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";
 import { countOf } from "../text/format.ts";
@@ -47,18 +47,23 @@ export function openBill(scope: Scope, prompt: Prompt, reservation: Reservation,
       ...(!usage && { estimated: true }),
       ...outcome,
     });
-    if (!pricing && usage?.usd === undefined)
-      scope.warn(
-        "billing",
-        `The price of ${worker} is unknown, so its cost is missing from the total and no dollar limit binds it. Give it a "price".`,
-      );
-    if (usage) checkBill(scope, worker, charge, reserved, traits.uncapped ?? false);
+    const isGuessed = !pricing || pricing === ASSUMED;
+    if (isGuessed && usage?.usd === undefined) scope.warn("billing", unknownPriceWarning(worker, pricing));
+    if (usage)
+      checkBill(scope, worker, [charge, reserved], { isUncapped: traits.uncapped ?? false, isGuessed });
     else
       scope.warn(
         "billing",
         `The usage of a request to ${worker} is unknown, so it is counted at its worst case.`,
       );
   };
+}
+
+export function unknownPriceWarning(worker: string, counted: Pricing | undefined): string {
+  const { input, output } = ASSUMED.listed;
+  return counted
+    ? `The price of ${worker} is unknown, so it is counted at $${input} in and $${output} out per million tokens. Give it its true "price".`
+    : `The price of ${worker} is unknown, and it is taken to be free. If it is not, give it a "price", or no dollar limit binds it.`;
 }
 
 function chargeFor(usage: TokenUsage, pricing: Pricing = FREE): Charge {
@@ -76,9 +81,8 @@ function chargeFor(usage: TokenUsage, pricing: Pricing = FREE): Charge {
 function checkBill(
   scope: Scope,
   worker: string,
-  charge: Charge,
-  reserved: Charge,
-  isUncapped: boolean,
+  [charge, reserved]: [charge: Charge, reserved: Charge],
+  { isUncapped, isGuessed }: { isUncapped: boolean; isGuessed: boolean },
 ): void {
   const { ledger } = scope.run;
   const { usd, tokens } = ledger.left;
@@ -86,8 +90,8 @@ function checkBill(
   const overTokens =
     charge.outputTokens > reserved.outputTokens + FRAMING_TOKENS ||
     charge.inputTokens + charge.outputTokens > reserved.inputTokens + reserved.outputTokens;
-  // Where no price is known nothing was reserved, and a reported cost counts until the limit is met.
-  const overUsd = charge.usd > reserved.usd + 1e-9 && (reserved.usd > 0 || overspent);
+  // Where no price is known, a reported cost counts until the limit is met.
+  const overUsd = charge.usd > reserved.usd + 1e-9 && ((reserved.usd > 0 && !isGuessed) || overspent);
   if (!(overTokens || overUsd) || (isUncapped && !overspent)) return;
   ledger.close(overspent ?? (overUsd ? "usd" : "tokens"));
   const bill = overTokens

@@ -150,19 +150,19 @@ export class MeteredModel {
     if (heldKey) scope.warn("key_hidden", `A reply of ${worker} held an API key, which was replaced.`);
     const cutBy = reply.finish === "length" && reservation.ranOut();
     if (cutBy) reply.cutBy = cutBy;
-    const isCounted = this.#learn(reserved, completion);
+    const tokens = completion.usage?.inputTokens ?? 0;
+    if (wasTruncated(scope, worker, prompt, tokens, traits)) reply.promptWasCut = true;
+    const isCounted = this.#learn(reserved, reply.promptWasCut ? 0 : tokens);
     settle(completion.usage, { reply, ...(isCounted && reply.finish === "tools" && { bytes: size.bytes }) });
     return reply;
   }
 
   /** False if the usage tells nothing of the size of the input. */
-  #learn({ request, size, cache }: Reserved, { usage }: Completion): boolean {
+  #learn({ request, size, cache }: Reserved, tokens: number): boolean {
     const { traits } = this.#model;
     const memory = this.#memory(request);
     if (cache) memory.noteCached(size);
-    const tokens = usage?.inputTokens;
     if (!tokens || size.prefixes.length === 0 || traits.replayed) return false;
-    if (wasTruncated(request.scope, this.#settings.name, request.prompt, tokens, traits)) return false;
     memory.learn(size, tokens);
     return true;
   }

@@ -1,5 +1,6 @@
 import type { Quote } from "../recursion/ledger.ts";
 import { untilAborted } from "../system/abort.ts";
+import { isInside } from "../system/inside.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { isFailedCheck } from "../domain/candidate.ts";
 import type { StepReply } from "../domain/reply.ts";
@@ -16,8 +17,9 @@ import { flatPricing, type Pricing } from "../model/pricing.ts";
 import { type Prompt, workerPrompt } from "./prompt.ts";
 import type { CommonSettings } from "../model/provider.ts";
 import type { Pacer } from "./slots.ts";
-import { type AnsweringWorker, WorkerFailed, type StepRequest } from "./worker.ts";
+import { type AnsweringWorker, countedPricing, WorkerFailed, type StepRequest } from "./worker.ts";
 import { toolLoop } from "./tool-loop.ts";
+import { withUnread } from "./unread.ts";
 
 // Reasoning models think inside the cap, so these are far above the length of any reply.
 const STEP_CAP = 32_000;
@@ -52,6 +54,8 @@ export class ModelWorker implements AnsweringWorker {
   readonly health = new Health();
   readonly #retry: RetrySettings;
   readonly #cap: number;
+  /** Its server has refused a request for having tools. */
+  #refusesTools = false;
 
   constructor(settings: ModelWorkerSettings, model: Model, { secrets, pacer, backoffMs }: WorkerDeps) {
     const { traits } = model;
@@ -74,7 +78,7 @@ export class ModelWorker implements AnsweringWorker {
     const timeoutSeconds = settings.timeoutSeconds ?? traits.timeoutSeconds ?? TIMEOUT_SECONDS;
     const metered = new MeteredModel(model, {
       name,
-      pricing: this.pricing,
+      pricing: countedPricing(this),
       concurrency: this.concurrency,
       requestsPerMinute: settings.requestsPerMinute,
       timeoutSeconds,
@@ -99,30 +103,51 @@ export class ModelWorker implements AnsweringWorker {
   }
 
   async run(request: StepRequest): Promise<StepReply> {
-    const { task, scope } = request;
+    try {
+      return await this.#run(request);
+    } catch (error) {
+      if (!(error instanceof WorkerFailed) || error.fault !== "no_tools" || error.committed) throw error;
+      this.#refusesTools = true;
+      return this.#run(request);
+    }
+  }
+
+  get #callsTools(): boolean {
+    return (this.traits.tools ?? false) && !this.#refusesTools;
+  }
+
+  async #run(request: StepRequest): Promise<StepReply> {
+    const { task, scope, workspace } = request;
     const { name: worker, traits } = this;
     const callers = scope.role === "working" ? undefined : task.output?.tools;
-    if (callers && !traits.tools) throw new WorkerFailed("it cannot call tools.");
-    if (task.images?.length && !this.seesImages)
+    if (callers && !this.#callsTools) throw new WorkerFailed("it cannot call tools.");
+    const unseen = this.seesImages || traits.replayed ? [] : (task.images ?? []);
+    if (unseen.length > 0)
       scope.warn("notice", `${worker} was not sent the images. If it can see, set its "vision" to true.`);
 
     const mayHaveTools = !callers && !traits.replayed && (!traits.explores || task.project);
     const own = request.tools && mayHaveTools ? await this.#ownTools(request) : {};
     const question = this.#questionFor(request, own);
-    const call = new RetriedCall(this.#retry, question);
+    let call = new RetriedCall(this.#retry, question);
     const { output } = question;
-    if (!output?.tools) return call.answer();
     const withoutTools = (): Promise<StepReply> =>
-      new RetriedCall(this.#retry, this.#questionFor(request)).answer();
-    return toolLoop({
-      call,
-      scope,
-      worker,
-      output,
-      tools: own.tools,
-      workspace: request.workspace,
-      withoutTools,
-    });
+      (call = new RetriedCall(this.#retry, this.#questionFor(request))).answer();
+    const reply = await (output?.tools
+      ? toolLoop({ call, scope, worker, output, tools: own.tools, workspace, withoutTools })
+      : call.answer());
+
+    // What was cut from a file of the project's, a worker with tools could read.
+    const root = (own.tools ?? own.lent) && task.project?.root;
+    const readable = new Set(
+      task.files
+        ?.filter(({ source }) => root && source && "file" in source && isInside(root, source.file))
+        .map(({ path }) => path),
+    );
+    const missed = [
+      ...unseen.map(({ path }) => path),
+      ...call.cutFiles.filter((path) => !readable.has(path)),
+    ];
+    return withUnread(reply, missed, request);
   }
 
   /** The run's tools or, for a model that can call none, the files that it would most likely have read. */
@@ -140,7 +165,7 @@ export class ModelWorker implements AnsweringWorker {
       return {
         lent: lendTools({ tools: loaded.tools, scope, worker: this.name, secrets: this.#retry.secrets }),
       };
-    if (this.traits.tools) return loaded.tools.length > 0 ? { tools: loaded.tools } : {};
+    if (this.#callsTools) return loaded.tools.length > 0 ? { tools: loaded.tools } : {};
     const hint = [task.text, subtask, ...visible.filter(isFailedCheck).map(({ output }) => output)];
     const room = Math.min(PROJECT_FILES_LENGTH, (this.contextTokens ?? Infinity) * 1.5);
     const attached = new Set(task.files?.map(({ path }) => path));

@@ -8,6 +8,9 @@ import type { Scope } from "../recursion/scope.ts";
 import { sleep } from "../system/abort.ts";
 import { percentDone } from "../text/format.ts";
 import type { Secrets } from "../text/secrets.ts";
+import { cutMiddle } from "../text/shorten.ts";
+import { shapeFault } from "./answer-shape.ts";
+import { callsInText } from "./calls-in-text.ts";
 import { contextOf } from "./context.ts";
 import type { Health } from "./health.ts";
 import type { MeteredModel } from "./metered-model.ts";
@@ -25,6 +28,8 @@ import { WorkerFailed } from "./worker.ts";
 
 const MAX_RETRIES = 3;
 const MAX_ADAPTATIONS = 5;
+const MAX_RESHAPINGS = 2;
+const QUOTED_REPLY_LENGTH = 6000;
 /** A worker that asks for a longer pause is rested instead. */
 const LONGEST_WAIT_MS = 120_000;
 
@@ -48,6 +53,7 @@ type Answer = StepReply & Pick<ModelReply, "toolCalls" | "providerState">;
 interface Setbacks {
   retries: number;
   adaptations: number;
+  reshapings: number;
   /** The longest reply that ran into its cap, kept in case no later request does better. */
   cutOff?: string;
 }
@@ -58,11 +64,17 @@ export class RetriedCall {
   readonly #scope: Scope;
   /** Replaced whenever a request teaches how to ask better, which then holds for later turns too. */
   #question: Question;
+  #cutFiles: readonly string[] = [];
 
   constructor(settings: RetrySettings, question: Question) {
     this.#settings = settings;
     this.#question = question;
     this.#scope = question.scope;
+  }
+
+  /** The attached files of which the last reply's model saw only a part. */
+  get cutFiles(): readonly string[] {
+    return this.#cutFiles;
   }
 
   /** What the next request would reserve, with these turns. */
@@ -73,7 +85,7 @@ export class RetriedCall {
 
   async answer(turn?: TurnSettings): Promise<Answer> {
     this.#question = { ...this.#question, ...turn, floor: undefined };
-    const setbacks: Setbacks = { retries: 0, adaptations: 0 };
+    const setbacks: Setbacks = { retries: 0, adaptations: 0, reshapings: 0 };
     try {
       for (;;) {
         const answer = await this.#ask(setbacks);
@@ -104,9 +116,10 @@ export class RetriedCall {
           [reply.text, ...(reply.toolCalls ?? []).map((call) => call.arguments)].join("\n"),
         );
       stream.end(reply.finish === "length");
+      this.#cutFiles = cutFilesOf(request, reply);
       const answer = this.#judge(reply, request, stream.committed, setbacks);
       health.succeeded();
-      return answer;
+      return answer && (await this.#inShape(answer, stream.committed, setbacks));
     } catch (error) {
       if (error instanceof OutOfBudget && !reply) this.#askForLess(error, request);
       else if (error instanceof ModelError) await this.#recover(error, request, stream.committed, setbacks);
@@ -134,6 +147,10 @@ export class RetriedCall {
     const origin = { path: this.#scope.path, worker: name };
     if (finish === "tools" && output?.tools && toolCalls.length > 0)
       return { text, origin, toolCalls, providerState };
+    const written =
+      finish === "stop" && output?.tools && callsInText(text, output.tools, turnsOf(this.#question).length);
+    // What the caller has seen as text cannot also be a call that it must make.
+    if (written && !(committed && this.#question.source.task.output?.tools)) return { ...written, origin };
     const isEmpty = !/\S/.test(text);
     if (finish !== "length") {
       if (isEmpty && !replayed) throw new ModelError("outage", "its reply was empty.");
@@ -151,6 +168,24 @@ export class RetriedCall {
     }
     this.#scope.warn("retried", `${name} ran out of output tokens in ${this.#place}, and was asked again.`);
     this.#question = again;
+    return undefined;
+  }
+
+  /** Nothing when the answer is not the JSON that was asked for, and its model is to be told so. */
+  async #inShape(answer: Answer, committed: boolean, setbacks: Setbacks): Promise<Answer | undefined> {
+    const { output, prompt } = this.#question;
+    const { name, replayed } = this.#settings;
+    const fault =
+      output?.json && !answer.toolCalls && !answer.incomplete && (await shapeFault(answer.text, output.json));
+    if (!fault) return answer;
+    const what = `The reply of ${name} in ${this.#place} is not the JSON that was asked for`;
+    if (committed || replayed || setbacks.reshapings++ === MAX_RESHAPINGS) {
+      this.#scope.warn("unfinished", `${what}. ${fault}`);
+      return { ...answer, incomplete: true };
+    }
+    this.#scope.warn("retried", `${what}, and was asked for again.`);
+    const told = `\n\n<your_reply>\n${cutMiddle(answer.text, QUOTED_REPLY_LENGTH)}\n</your_reply>\n\nThat reply is not the JSON that was asked for. ${fault} Write it again.`;
+    this.#question = { ...this.#question, prompt: prompt.followedBy(told) };
     return undefined;
   }
 
@@ -218,4 +253,15 @@ export class RetriedCall {
   get #place(): string {
     return `${this.#question.planShape ? "plan" : "step"} ${this.#scope.path}`;
   }
+}
+
+function cutFilesOf({ prompt, source, scope }: Fitted, { promptWasCut }: ModelReply): string[] {
+  // Nothing says which part the server dropped.
+  if (promptWasCut)
+    return source.task.files?.length ? source.task.files.map(({ path }) => path) : ["the prompt"];
+  return prompt.parts.flatMap((part) =>
+    typeof part !== "string" && part.of === "file" && part.shortenedTo !== undefined
+      ? (scope.run.spec.task.files?.[part.index]?.path ?? [])
+      : [],
+  );
 }

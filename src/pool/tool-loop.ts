@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { StepReply } from "../domain/reply.ts";
 import type { BudgetLimit } from "../domain/spec.ts";
 import type { OutputFormat, ToolCall, ToolResult, ToolTurn } from "../domain/task.ts";
@@ -5,12 +6,15 @@ import type { Workspace } from "../domain/workspace.ts";
 import { leastOf, OutOfBudget } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";
 import { untilAborted } from "../system/abort.ts";
+import { parseJson } from "../text/json.ts";
 import type { ToolOutput, WorkerTool } from "../tools/tool.ts";
 import type { RetriedCall } from "./retried-call.ts";
 import { WorkerFailed } from "./worker.ts";
 
 const MOST_TURNS = 200;
 const MOST_CALLS_A_TURN = 16;
+/** Turns in a row that only repeat earlier calls, with the same results. */
+const MOST_IDLE_TURNS = 3;
 /** Kept for what a turn's tools return. Larger results are cut, if the budget needs that. */
 const RESULT_TOKENS = 4000;
 /** With less than this part of the run's time left, workers stop looking. */
@@ -42,25 +46,51 @@ export interface ToolLoop {
 
 /** Asks until the model answers instead of calling tools. Each turn is one call under the run's budget. */
 export async function toolLoop(loop: ToolLoop): Promise<StepReply> {
+  const { scope, tools, workspace } = loop;
   const turns: ToolTurn[] = [];
+  const made = new Set<string>();
+  let idle = 0;
+  /** What a caller who is streamed the answer has been shown of earlier turns, and so is part of it. */
+  let shown = "";
+  const start = await workspace?.snapshot();
   for (;;) {
-    const { toolCalls, providerState, ...reply } = await (loop.tools ? ownTurn : callersTurn)(loop, turns);
-    if (!toolCalls) return reply;
-    const results = loop.tools ? await runTools(loop, toolCalls) : callersResults(loop.scope, toolCalls);
+    const asking = tools ? ownTurn(loop, turns, idle >= MOST_IDLE_TURNS) : callersTurn(loop, turns);
+    const { toolCalls, providerState, wasStopped, ...reply } = await asking.catch((error: unknown) => {
+      // A substitute would not know of the caller's tool calls, and would have their effects again.
+      const isCommitted = tools ? shown !== "" : turns.length > 0;
+      if (!(error instanceof WorkerFailed) || !isCommitted) throw error;
+      throw new WorkerFailed(error.message, { committed: true, fault: error.fault });
+    });
+    if (!toolCalls) {
+      // A change that was stopped halfway may break no test.
+      const isHalfDone = wasStopped && (await workspace?.snapshot()) !== start;
+      return { ...reply, text: shown + reply.text, ...(isHalfDone && { incomplete: true }) };
+    }
+    if (tools && scope.role === "final" && scope.run.streamsAnswer && /\S/.test(reply.text)) {
+      shown += `${reply.text}\n\n`;
+      scope.run.emit({ type: "text", path: scope.path, delta: "\n\n", final: true });
+    }
+    const results = tools ? await runTools(loop, toolCalls) : callersResults(scope, toolCalls);
     turns.push({ text: reply.text, calls: toolCalls, results, providerState });
+    const before = made.size;
+    for (const [index, call] of toolCalls.entries()) made.add(fingerprint(call, results[index]));
+    idle = made.size > before ? 0 : idle + 1;
   }
 }
 
-type Turn = ReturnType<RetriedCall["answer"]>;
+/** How long a command took says nothing new. */
+function fingerprint({ name, arguments: args }: ToolCall, result: ToolResult | undefined): string {
+  const said = result?.text.replace(/\d+(?:\.\d+)? ?m?s\b|(?<=duration_ms:? )[\d.]+/g, "");
+  return createHash("sha256")
+    .update(JSON.stringify([name, parseJson(args) ?? args, said]))
+    .digest("base64");
+}
 
-async function callersTurn({ call, output }: ToolLoop, toolTurns: readonly ToolTurn[]): Turn {
-  try {
-    return await call.answer({ output, toolTurns: [...toolTurns] });
-  } catch (error) {
-    // A substitute would not know of the tool calls, and would have their effects again.
-    if (!(error instanceof WorkerFailed) || toolTurns.length === 0) throw error;
-    throw new WorkerFailed(error.message, { committed: true, fault: error.fault });
-  }
+/** `wasStopped`: a limit kept it from calling more tools. */
+type Turn = Promise<Awaited<ReturnType<RetriedCall["answer"]>> & { wasStopped?: boolean }>;
+
+function callersTurn({ call, output }: ToolLoop, toolTurns: readonly ToolTurn[]): Turn {
+  return call.answer({ output, toolTurns: [...toolTurns] });
 }
 
 function callersResults(scope: Scope, calls: ToolCall[]): ToolResult[] {
@@ -70,12 +100,12 @@ function callersResults(scope: Scope, calls: ToolCall[]): ToolResult[] {
 }
 
 /** A turn may call tools only if the answer that must follow it would still fit. Otherwise it is that answer. */
-async function ownTurn(loop: ToolLoop, turns: readonly ToolTurn[]): Turn {
+async function ownTurn(loop: ToolLoop, turns: readonly ToolTurn[], isRepeating: boolean): Turn {
   const { call, scope, worker, output } = loop;
   const { run } = scope;
   const isLate = run.secondsLeft() < run.spec.limits.seconds * TIME_TO_ANSWER;
   let limit: BudgetLimit | undefined = isLate ? "seconds" : undefined;
-  if (turns.length < MOST_TURNS && (!isLate || run.resumed?.has("call_ended", scope.path))) {
+  if (!isRepeating && turns.length < MOST_TURNS && (!isLate || run.resumed?.has("call_ended", scope.path))) {
     const next = call.estimate(turns);
     const keep = leastOf({ ...next, inputTokens: next.inputTokens + RESULT_TOKENS });
     try {
@@ -86,12 +116,13 @@ async function ownTurn(loop: ToolLoop, turns: readonly ToolTurn[]): Turn {
     }
   }
   const reply = await (turns.length === 0 ? loop.withoutTools() : lastTurn(loop, turns));
-  const why = limit ? `the ${limit} limit left no room for more` : `it had used ${MOST_TURNS} turns`;
+  const spent = limit ? `the ${limit} limit left no room for more` : `it had used ${MOST_TURNS} turns`;
+  const why = isRepeating ? "it kept making the same calls" : spent;
   scope.warn(
     "unfinished",
     `${worker} was told to answer in step ${scope.path} without further tools, because ${why}.`,
   );
-  return reply;
+  return { ...reply, wasStopped: !isRepeating };
 }
 
 async function lastTurn({ call, output }: ToolLoop, turns: readonly ToolTurn[]): Turn {

@@ -5,7 +5,7 @@ import type { Standings } from "../domain/standings.ts";
 import type { Task } from "../domain/task.ts";
 import type { StartingFiles, Workspace } from "../domain/workspace.ts";
 import type { Model, ModelTraits, PlanShape } from "../model/model.ts";
-import type { Pricing } from "../model/pricing.ts";
+import { ASSUMED, type Pricing } from "../model/pricing.ts";
 import type { Quote } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";
 import type { ToolSource } from "../tools/tool.ts";
@@ -45,6 +45,14 @@ export interface AnsweringWorker extends PoolWorker {
 
 export function isAnswering(worker: object): worker is AnsweringWorker {
   return "quote" in worker;
+}
+
+/** The price at which the budget counts its requests. Undefined if it counts none. */
+export function countedPricing({
+  pricing,
+  traits,
+}: Pick<AnsweringWorker, "pricing" | "traits">): Pricing | undefined {
+  return pricing ?? (traits.isBilled ? ASSUMED : undefined);
 }
 
 /** Who made its model, as far as is known. */

@@ -61,6 +61,7 @@ export class Run {
   readonly #isStored: boolean;
   readonly #stop = new AbortController();
   #listeners: readonly Listener[] = [];
+  #lacksInput = false;
 
   /** Throws `budget_too_small` if a new run could not afford a single call. */
   constructor(spec: RunSpec, deps: RunDeps, options: RunOptions = {}) {
@@ -133,6 +134,13 @@ export class Run {
     this.request.scope.warn("notice", message);
   }
 
+  /** The run cannot be `done`, since it has turned out to lack some of what it was meant to be given. */
+  noteMissingInput(message: string): void {
+    if (this.record.result.status !== "running") return;
+    this.#lacksInput = true;
+    this.request.scope.warn("unfinished", message);
+  }
+
   /** Call once. Never rejects: a run that fails is a result too. */
   async execute(warnings: readonly string[] = []): Promise<Result> {
     this.#notify(this.opening);
@@ -150,7 +158,7 @@ export class Run {
     try {
       parts = await this.#withProject();
       const { path, reply, isShown } = await conductRoot(parts, { ...this.request, tools: parts.tools });
-      const isShort = reply.incomplete || (this.record.result.stoppedBy && !isShown);
+      const isShort = reply.incomplete || this.#lacksInput || (this.record.result.stoppedBy && !isShown);
       ending = { status: isShort ? "partial" : "done", answer: reply.text, chosen: path };
     } catch (error) {
       ending = { ...this.#endingFor(error), chosen: this.record.answer?.path };

@@ -50,6 +50,21 @@ export function isLoopback({ hostname }: URL): boolean {
   );
 }
 
+const PRIVATE_HOST = new RegExp(
+  [
+    /(?:10\.\d+|192\.168|172\.(?:1[6-9]|2\d|3[01])|169\.254|100\.(?:6[4-9]|[7-9]\d|1[01]\d|12[0-7]))\.\d+\.\d+/,
+    /\[(?:f[cd]\w\w|fe[89ab]\w):.*\]/,
+    /[\w-]+|.*\.(?:local|lan|internal|localdomain|home\.arpa|ts\.net)\.?/,
+  ]
+    .map(({ source }) => `^(?:${source})$`)
+    .join("|"),
+);
+
+/** On this machine or its own network, as far as the address itself says. */
+export function isPrivateAddress(url: URL): boolean {
+  return isLoopback(url) || PRIVATE_HOST.test(url.hostname);
+}
+
 async function send(url: URL, headers: Record<string, string>, init: HttpInit): Promise<undici.Response> {
   const { fetch, Response, EnvHttpProxyAgent } = await import("undici");
   try {

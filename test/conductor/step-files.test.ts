@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { fileMatcher } from "../../src/conductor/step-files.ts";
+import { fileMatcher } from "../../src/files/path-matcher.ts";
 import { parsePlan } from "../../src/conductor/syntax/parse-plan.ts";
 import type { Planner } from "../../src/index.ts";
 import { isPlanning, lists, planText } from "../support/plans.ts";

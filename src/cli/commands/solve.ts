@@ -12,6 +12,7 @@ export function define(command: Command): void {
       const prepared = await prepareTask(engine, task, flags);
       const interrupted = interruption();
       const live = engine.start(prepared, { onEvent: showRunProgress() });
+      void prepared.lateInput?.then((warning) => live.run.noteMissingInput(warning));
       reportResult(await runToEnd(live, interrupted), flags.json, engine.runs);
     });
   });

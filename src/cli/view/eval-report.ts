@@ -15,7 +15,7 @@ export function forecastLine(forecast: Forecast, capUsd: number | undefined): st
   else if (unpriced.length === 0) sentences.push("No priced model is called.");
   if (unpriced.length > 0)
     sentences.push(
-      `No dollar limit binds ${printable(unpriced.join(", "))}, for want of a "price" in the config.`,
+      `The config has no "price" for ${printable(unpriced.join(", "))}. A hosted model is counted at the dearest default model's, and any other as free.`,
     );
   return sentences.join(" ");
 }

@@ -7,7 +7,7 @@ import { oneLine } from "../../text/shorten.ts";
 import { suggest } from "../../text/suggest.ts";
 import { withoutThinking } from "../../text/thinking.ts";
 import { validate } from "../../text/validate.ts";
-import { fileMatcher } from "../step-files.ts";
+import { fileMatcher } from "../../files/path-matcher.ts";
 import { findLists, LIST_NAMES } from "./find-lists.ts";
 
 /** A plan in the paper's form. A worker's name may stand for its id. */

@@ -1,6 +1,6 @@
 import { worstCaseUsd } from "../../conductor/budget.ts";
 import { ConductorError } from "../../errors.ts";
-import type { AnsweringWorker } from "../../pool/worker.ts";
+import { type AnsweringWorker, countedPricing } from "../../pool/worker.ts";
 import { PASSES } from "../baselines/mas-router.ts";
 import { type TrialDeps, prepareTrial } from "../prepare-trial.ts";
 import type { EvalTask } from "../tasks/task.ts";
@@ -117,7 +117,7 @@ async function worstOf({ task, ...trial }: Trial, deps: TrialDeps, elsewhere: bo
 }
 
 function isPaid({ traits, pricing }: AnsweringWorker): boolean {
-  const { input = 0, output = 0 } = pricing?.worstRate(Infinity, true) ?? {};
+  const { input = 0, output = 0 } = countedPricing({ traits, pricing })?.worstRate(Infinity, true) ?? {};
   return !traits.replayed && input + output > 0;
 }
 

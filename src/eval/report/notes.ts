@@ -175,7 +175,8 @@ function designCaveats(design: Design): (string | false | undefined)[] {
     isReplayed && methods.includes("masrouter") && "With recorded workers, MASRouter chooses only who votes.",
     embedding &&
       `Embeddings are by ${embedding.model}, of a question's first ${embedding.tokens} tokens and a reply's last ${embedding.tokens}.`,
-    unpriced.length > 0 && `The costs leave out ${unpriced.join(", ")}, for want of a price.`,
+    unpriced.length > 0 &&
+      `The costs of ${unpriced.join(", ")} are assumed or left out, for want of a price.`,
     leaked > 0 && `The training file holds ${countOf(leaked, "test task")}, so it is no fair guide to them.`,
   ];
 }

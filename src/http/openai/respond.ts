@@ -5,7 +5,7 @@ import type { Engine } from "../../engine/engine.ts";
 import type { RunEvent } from "../../events/events.ts";
 import { progressLine } from "../../events/outline.ts";
 import type { Task } from "../../domain/task.ts";
-import { parseJson } from "../../text/json.ts";
+import { jsonText } from "../../text/json.ts";
 import { errorResponse, forClient } from "../errors.ts";
 import { AnswerText } from "./answer-text.ts";
 import { type BegunSegment, beginSegment } from "./begin-segment.ts";
@@ -83,24 +83,14 @@ export function finish(
 ): { reply: ApiReply; unsent: string } {
   const { text, calls } = assistantMessage(id, end);
   const error = failureOf(end, text !== "" || answer.shown !== "");
-  const unsent = error ? "" : answer.end(output?.json && !answer.shown ? withoutFence(text) : text);
-  const lacksJson = output?.json && end.status === "done" && parseJson(answer.shown) === undefined;
-  const warnings = lacksJson
-    ? [...end.warnings, "The answer is not the JSON that was asked for."]
-    : end.warnings;
+  const unsent = error ? "" : answer.end(output?.json && !answer.shown ? jsonText(text) : text);
   const reply = {
     text: answer.shown,
     calls,
     isPartial: end.status === "partial",
     usage: usageSince(usedBefore, end.usage),
-    conductor: runField({ ...end, warnings }),
+    conductor: runField(end),
     error,
   };
   return { reply, unsent };
-}
-
-/** A worker whose provider enforces no format often puts its JSON in a code block, which no client parses. */
-function withoutFence(text: string): string {
-  const inner = /^```(?:json)?\r?\n([^]*)```$/i.exec(text.trim())?.[1]?.trim();
-  return inner && parseJson(inner) !== undefined ? inner : text;
 }

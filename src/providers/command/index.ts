@@ -1,8 +1,10 @@
 import { basename } from "node:path";
+import type { Environment } from "../../system/environment.ts";
 import { isProgramPath } from "../../system/find-program.ts";
 import type { Completion, ModelCall, ModelTraits } from "../../model/model.ts";
 import { FREE } from "../../model/pricing.ts";
 import { defineProvider } from "../../model/provider.ts";
+import { isPlaceholder } from "../../text/placeholders.ts";
 import { askAgent } from "./ask-agent.ts";
 import { exitFault } from "./faults.ts";
 import { launcher } from "./launch.ts";
@@ -11,6 +13,7 @@ import { type CommandSettings, commandSettings, timeLimitOf } from "./settings.t
 
 /** Subscriptions have tight rate limits, and each CLI takes hundreds of megabytes. */
 const AGENT_CONCURRENCY = 4;
+const KEY_NAME = /key|token|secret|password|credential/i;
 const NO_PROJECTS =
   'With "replaceFlags", nothing keeps its CLI from your secrets. Remove that key, or give the worker "unconfined": true.';
 
@@ -34,15 +37,18 @@ export const command = defineProvider({
       return { text: result.stdout.trimEnd(), finish: "stop" };
     }
 
-    return { traits: traitsOf(settings), complete };
+    return { traits: traitsOf(settings, env), complete };
   },
 });
 
-function traitsOf(settings: CommandSettings): ModelTraits {
+function traitsOf(settings: CommandSettings, env: Environment): ModelTraits {
   // A program that is handed a key may be billed for it, at a price that we do not know.
-  const keyed = (settings.passEnv ?? []).length > 0;
+  const keyed = (settings.passEnv ?? []).some(
+    (name) => KEY_NAME.test(name) && !isPlaceholder(env[name] ?? ""),
+  );
   return {
     pricing: keyed ? undefined : FREE,
+    isBilled: keyed,
     concurrency: settings.preset ? AGENT_CONCURRENCY : undefined,
     timeoutSeconds: timeLimitOf(settings),
     vision: false,
@@ -56,11 +62,10 @@ function traitsOf(settings: CommandSettings): ModelTraits {
 }
 
 function caveatOf({ price, replaceFlags }: CommandSettings, keyed: boolean): string {
-  const uncounted = keyed ? 'Its dollars are not counted until it has a "price".' : "It counts as $0.";
   return [
     "A command's spending cannot be capped in advance.",
     "The limits on calls and seconds hold; tokens are counted after each call.",
-    price ? "So are dollars." : uncounted,
+    price || keyed ? "So are dollars." : "It counts as $0.",
     replaceFlags ? 'With "replaceFlags" it is confined only if those flags make it so.' : "",
   ]
     .join(" ")

@@ -67,6 +67,11 @@ export function argumentsOf(call: ToolCall): Record<string, unknown> {
   return z.record(z.string(), z.unknown()).catch({}).parse(parseJson(call.arguments));
 }
 
+/** A server that parses the history refuses arguments that are no JSON object. The tool's result has told the model of that. */
+export function sendableArguments(written: string): string {
+  return z.record(z.string(), z.unknown()).safeParse(parseJson(written)).success ? written : "{}";
+}
+
 /** For servers that give a tool call no id. */
 export function newCallId(): string {
   return `call_${randomUUID().replaceAll("-", "")}`;

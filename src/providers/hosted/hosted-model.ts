@@ -60,7 +60,7 @@ export class HostedModel implements Model {
     const pricing = traits.pricing && this.#allowingForWrites(traits.pricing);
     // A provider that serves Claude through another API than its own says so in `traits`.
     const editFormat = claudeEditFormat(target.model);
-    this.traits = { tools: true, caveat: target.caveat, editFormat, ...traits, pricing };
+    this.traits = { tools: true, isBilled: true, caveat: target.caveat, editFormat, ...traits, pricing };
     this.countTokens = counts ? (call) => this.#count(call) : undefined;
   }
 

@@ -13,6 +13,7 @@ import {
   jsonModeOf,
   type OfferedTools,
   ownTurns,
+  sendableArguments,
   textsOf,
   toolsOf,
 } from "../hosted/conversation.ts";
@@ -58,7 +59,10 @@ export function chatRequest(
     messages: [
       ...(system ? [{ role: "system", content: system } as const] : []),
       { role: "user", content },
-      ...turns.flatMap((turn, index) => [turn.own ?? foreignTurn(turn), ...results(turn, index, caching)]),
+      ...turns.flatMap((turn, index) => [
+        sendable(turn.own ?? foreignTurn(turn)),
+        ...results(turn, index, caching),
+      ]),
     ],
     [draft.use(capParameter) ? capParameter : otherName]: draft.cap,
     stream,
@@ -77,7 +81,16 @@ function cachingOf({ model, caching }: ChatSettings, call: ModelCall, draft: Ada
     : { marks: NO_MARKS };
 }
 
-function foreignTurn({ text, calls }: ToolTurn): ChatCompletionMessageParam {
+function sendable(turn: ChatCompletionAssistantMessageParam): ChatCompletionAssistantMessageParam {
+  const calls = turn.tool_calls?.map((call) =>
+    call.type === "function"
+      ? { ...call, function: { ...call.function, arguments: sendableArguments(call.function.arguments) } }
+      : call,
+  );
+  return { ...turn, tool_calls: calls };
+}
+
+function foreignTurn({ text, calls }: ToolTurn): ChatCompletionAssistantMessageParam {
   return {
     role: "assistant",
     content: text || null,

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { knownTraits } from "../price-table.ts";
 import { defineProvider } from "../../model/provider.ts";
+import { isPrivateAddress } from "../../system/transport.ts";
+import { isPlaceholder } from "../../text/placeholders.ts";
 import { sendChat } from "./chat.ts";
 import { baseUrl, hostedSettings, resolveTarget } from "../hosted/target.ts";
 import { withFallback } from "../hosted/fallback.ts";
@@ -42,6 +44,8 @@ export const openaiCompatible = defineProvider({
         const connect = await loadOpenAi(target);
         return { send: (call, draft, wire) => sendChat(connect(wire), chat, call, draft) };
       };
-      return new HostedModel(target, { ...traits, editFormat: undefined }, load, { counts: false });
+      const hasRealKey = target.key !== undefined && !isPlaceholder(target.key.value);
+      const isBilled = hasRealKey || !isPrivateAddress(new URL(target.baseURL));
+      return new HostedModel(target, { ...traits, editFormat: undefined, isBilled }, load, { counts: false });
     }),
 });

@@ -18,6 +18,7 @@ import {
   jsonModeOf,
   type OfferedTools,
   ownTurns,
+  sendableArguments,
   stateOf,
   textsOf,
   toolsOf,
@@ -142,7 +143,7 @@ function responsesRequest(
         // A request that lacks the tool cannot hold its calls.
         const said =
           turn.own && (patchTool || patchCallsIn(turn.own).size === 0) ? turn.own : foreignTurn(turn);
-        return [...said, ...results(turn, patchCallsIn(said), index, caching)];
+        return [...said.map(sendable), ...results(turn, patchCallsIn(said), index, caching)];
       }),
     ],
     max_output_tokens: draft.cap,
@@ -153,6 +154,10 @@ function responsesRequest(
     text: textFormat(json, call.output?.json),
     ...toolFields(draft, offered, patchTool),
   };
+}
+
+function sendable(item: ResponseInputItem): ResponseInputItem {
+  return item.type === "function_call" ? { ...item, arguments: sendableArguments(item.arguments) } : item;
 }
 
 function foreignTurn({ text, calls }: ToolTurn): ResponseInputItem[] {

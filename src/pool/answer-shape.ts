@@ -1,0 +1,37 @@
+import type { OutputFormat } from "../domain/task.ts";
+import { messageOf } from "../errors.ts";
+import { jsonText, parseJson } from "../text/json.ts";
+import { oneLine } from "../text/shorten.ts";
+
+const MOST_FAULTS = 5;
+
+/** How a reply falls short of the JSON that was asked for, in words for its model. Undefined if it does not. */
+export async function shapeFault(
+  text: string,
+  { schema }: NonNullable<OutputFormat["json"]>,
+): Promise<string | undefined> {
+  const value = parseJson(jsonText(text));
+  if (value === undefined) return "It is not one JSON value.";
+  if (!schema) return undefined;
+  const { Validator } = await import("@cfworker/json-schema");
+  try {
+    const draft = /draft-0?([4-7])/.exec(String(schema.$schema))?.[1];
+    // The validator writes into the schema that it is given.
+    const validator = new Validator(
+      structuredClone(schema),
+      draft ? (draft === "4" ? "4" : "7") : "2020-12",
+      false,
+    );
+    const { errors } = validator.validate(value);
+    const faults = errors
+      .filter(({ keyword }) => !/^(?:properties|items|\$ref)$/.test(keyword))
+      .slice(0, MOST_FAULTS);
+    return (
+      faults
+        .map(({ instanceLocation, error }) => `At ${instanceLocation}: ${oneLine(error, 200)}`)
+        .join(" ") || undefined
+    );
+  } catch (error) {
+    return `The schema cannot be applied to it: ${oneLine(messageOf(error), 200)}`;
+  }
+}
