@@ -29,8 +29,10 @@ export interface CheckRunner {
   run: (answer: string, options: CheckOptions) => Promise<CheckOutcome>;
   /** Runs on the unchanged project. A check has it if it is to run there before any model is called. */
   baseline?: (options: { signal: AbortSignal }) => Promise<CheckOutcome>;
-  /** Resolves to the tests that did not pass. Only a check that runs in copies of a project has it. */
+  /** Resolves to the tests that did not pass. */
   crossTest?: (test: CrossTest) => Promise<{ failing: string[]; output: string }>;
+  /** It judges the files that an answer leaves, in copies of the project. */
+  readonly inProject?: boolean;
   /** Nobody asked for it. It runs only on a patch, and a run may be `done` without a pass. */
   readonly optional?: boolean;
   /** Passing proves an answer right. */

@@ -74,6 +74,6 @@ export async function prepareCommand(
     program = inProject ?? context.resolvePath(program);
   }
   await requireProgram(program, env, cwd);
-  await verifyShellLine(command, env, cwd);
+  await verifyShellLine(command, env, cwd, check.untrusted);
   return { command: command.with(0, program), cwd, env, timeoutSeconds };
 }

@@ -21,6 +21,7 @@ export async function verifyShellLine(
   command: readonly string[],
   env: Environment,
   cwd: string,
+  staysInside = false,
 ): Promise<void> {
   const [shell, flag, line] = command;
   if (shell !== POSIX_SHELL || flag !== "-c" || line === undefined) return;
@@ -33,7 +34,7 @@ export async function verifyShellLine(
     );
   }
   const program = /^\s*([\p{L}\p{N}_./-]+)(?:\s+[^\s(]|\s*$)/u.exec(line)?.[1];
-  if (program === undefined) return;
+  if (program === undefined || (staysInside && /^\/|\.\./.test(program))) return;
   const lookUp = program.includes("/") ? 'test -f "$1" && test -x "$1"' : 'command -v "$1"';
   if ((await runProcess({ command: [shell, "-c", lookUp, shell, program], env, cwd })).exitCode === 0) return;
   throw new ConductorError(

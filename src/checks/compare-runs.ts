@@ -71,13 +71,7 @@ export function compareRuns(
   if (found.loaded.length > 0 && found.newPassing.length > 0)
     return { ...found, fixed: [...found.fixed, ...found.newPassing], newPassing: [] };
   for (const name of found.loaded) {
-    // Node's runner takes a script with no named test, and says nothing of it when it passes.
-    if (
-      now[0]?.get(name)?.status === "passed" ||
-      parents.has(name) ||
-      (name !== command && /\.[cm]?[jt]s$/.test(name))
-    )
-      found.fixed.push(name);
+    if (now[0]?.get(name)?.status === "passed" || parents.has(name)) found.fixed.push(name);
     else if (name !== command && found.newFailing.length === 0) found.missing.push(name);
   }
   return found;
@@ -93,7 +87,7 @@ const LISTS: Partial<Record<`${State} ${State}`, Exclude<keyof Comparison, "anyP
   "absent failed": "newFailing",
 };
 
-function parentsIn(names: Iterable<string>): Set<string> {
+export function parentsIn(names: Iterable<string>): Set<string> {
   const parents = new Set<string>();
   for (const name of names)
     for (const { index } of name.matchAll(/ > |::|[/.]/g)) parents.add(name.slice(0, index));

@@ -30,6 +30,8 @@ export interface FailedBaseline {
   output: string;
   /** Runs the check there again, after these words. Resolves to its output. */
   runAfter(prefix: readonly string[]): Promise<string>;
+  /** A remote caller wrote the command, and may not learn from it which files and variables the user has. */
+  isRemote?: boolean;
   /** The user's whole environment. */
   env: Environment;
   signal: AbortSignal;
@@ -42,8 +44,7 @@ export async function diagnose(baseline: FailedBaseline): Promise<void> {
   const suspected = [
     ...(packages.length > 0 ? packages : await networkCauses(failure)),
     ...serviceCauses(failure),
-    ...(await pathCauses(failure)),
-    ...variableCauses(failure),
+    ...(baseline.isRemote ? [] : [...(await pathCauses(failure)), ...variableCauses(failure)]),
     ...(await historyCauses(failure)),
   ];
   const causes = await afterTrial(suspected, failure, baseline);

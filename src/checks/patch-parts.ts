@@ -5,10 +5,7 @@ import { DiffError } from "../edits/diff.ts";
 import { type FileEdit, type FileState, readState } from "../edits/edits.ts";
 import { hasTestName, isTestFile } from "../files/test-files.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
-
-/** Rust keeps tests beside the code: a module or a function at the top level of a file, with its attributes. */
-const INLINE_TESTS =
-  /^#\[(?:cfg\((?:all\()?test\b.*|(?:\w+::)?test\b.*)\]\s*(?:#\[.*\]\s*)*(?:pub(?:\(\w+\))? )?(?:async )?(?:mod|fn|use) (?:.*[;}]\r?$|[^]*?^\};?\r?$)\n?/gm;
+import { splitInlineTests } from "./rust-tests.ts";
 
 export interface PatchFile extends FileEdit {
   /** From the repository's top. */
@@ -28,13 +25,27 @@ export async function patchFiles(
   const workspace = workspaces.open(snapshot, "check");
   try {
     const [original, folder] = [workspaces.project.copy.at(workspaces.root), await workspace.folderToRead()];
-    return paths.map((fullPath) => {
+    const files = paths.map((fullPath) => {
       const path = workspaces.shown(fullPath);
       return classified({ path, before: stateOf(original, path), after: stateOf(folder, path) }, fullPath);
     });
+    return files.map((file) => (isNewCode(file, files) ? { ...file, kind: "code", tests: undefined } : file));
   } finally {
     await workspace.close();
   }
+}
+
+/** A name such as ab-test.js does not make a test of a new file that the patch's code imports. */
+function isNewCode({ path, before, kind }: PatchFile, files: readonly PatchFile[]): boolean {
+  if (before || kind !== "tests" || isTestFile(`${posix.dirname(path)}/file`)) return false;
+  const stem = posix.parse(path).name;
+  const imports = (line: string): boolean => /\b(?:import|require|from)\b/.test(line) && line.includes(stem);
+  return files.some(
+    (file) =>
+      file.kind === "code" &&
+      !/\.(?:md|rst|txt)$/i.test(file.path) &&
+      textsOf(file)[1].split("\n").some(imports),
+  );
 }
 
 export function classified(edit: FileEdit, fullPath = edit.path): PatchFile {
@@ -48,7 +59,7 @@ export function classified(edit: FileEdit, fullPath = edit.path): PatchFile {
       kind: before || isFixtures || hasTestName(path) ? "tests" : "data",
       tests: texts,
     };
-  const [old = "", now = ""] = path.endsWith(".rs") ? texts.map(inlineTestsOf) : [];
+  const [old = "", now = ""] = path.endsWith(".rs") ? texts.map((text) => splitInlineTests(text).tests) : [];
   return old === now
     ? { ...edit, fullPath, kind: "code" }
     : { ...edit, fullPath, kind: "both", tests: [old, now] };
@@ -58,12 +69,8 @@ export function textsOf({ before, after }: FileEdit): [before: string, after: st
   return [before?.bytes.toString() ?? "", after?.bytes.toString() ?? ""];
 }
 
-function inlineTestsOf(text: string): string {
-  return text.match(INLINE_TESTS)?.join("") ?? "";
-}
-
 function joinedWith(code: string, tests: string): string {
-  return `${code.replace(INLINE_TESTS, "")}\n${tests}`;
+  return `${splitInlineTests(code).code}\n${tests}`;
 }
 
 /** The patch's code, with the project's tests as they were but for those that `keeps` accepts. */

@@ -8,10 +8,11 @@ import { type CheckContext, type CommandCheck, prepareCommand } from "./command-
 import { resultsOf, Runs, type TestRun } from "./compare-runs.ts";
 import { diagnose } from "./diagnose.ts";
 import { type PatchFile, patchFiles, textsOf, withOriginalTests, withTestsOf } from "./patch-parts.ts";
-import { EXIT_MARK, Protection } from "./protect.ts";
+import { POSSIBLE_EXIT, Protection } from "./protect.ts";
 import { runTests } from "./reports/run-tests.ts";
 import { runCommand } from "./run-command.ts";
 import { requireCopyRuns } from "./runs-original.ts";
+import { rewritesExamples } from "./test-edits.ts";
 import { refusal, weighPatch } from "./weigh-patch.ts";
 
 const NO_CHANGE =
@@ -102,6 +103,7 @@ export class ProjectCheck implements CheckRunner {
     const hasTests = files.some(({ kind }) => kind !== "code");
     const outcome = await weighPatch({
       command: this.#check.line,
+      withExamples: files.filter((file) => isGuarded(file) && rewritesExamples(file.path, textsOf(file))),
       guarded: files.filter((file) => (file.kind === "tests" || file.kind === "both") && isGuarded(file)),
       baseline,
       whole: runsOn(snapshot),
@@ -176,6 +178,7 @@ export class ProjectCheck implements CheckRunner {
         command,
         output: run.output,
         runAfter,
+        isRemote: this.#check.untrusted && !optional,
         env: this.#context.env,
         signal,
       });
@@ -220,6 +223,6 @@ function withTelltaleExits(before: string, after: string): string {
   const old = new Set(before.split("\n"));
   return after
     .split("\n")
-    .map((line) => (old.has(line) ? line : line.replace(EXIT_MARK, `$1(${TELLTALE_EXIT})`)))
+    .map((line) => (old.has(line) ? line : line.replace(POSSIBLE_EXIT, `$1(${TELLTALE_EXIT})`)))
     .join("\n");
 }

@@ -5,6 +5,7 @@ import { pathMatcher } from "../files/path-matcher.ts";
 import { anywhere } from "../files/test-files.ts";
 import { parseJsonAs } from "../text/json.ts";
 import { type PatchFile, textsOf } from "./patch-parts.ts";
+import { protectRules } from "./protect-rules.ts";
 import { testChange } from "./test-edits.ts";
 
 /** What a patch does that it may not, as in "changes check.sh". */
@@ -38,14 +39,19 @@ const TEST_SETTINGS: [isFile: (path: string) => boolean, lines: RegExp][] = [
     /^(?!.*(?:Implementation|<scope>)).*test/i,
   ],
 ];
+const SCRIPT = /\.[cm]?[jt]sx?$/;
 /** Not those with a condition, which a new test may need. */
-const SKIP_MARK =
-  /\b(?:describe|it|test|suite)\.(?:skip|todo|fails|failing)\b|\bx(?:describe|it|test)\(|\bmark\.(?:skip|xfail)\b|\b(?:unittest|pytest)\.skip\b|#\[ignore|@(?:Disabled|Ignore)\b/g;
+const SKIP_MARK = /\bmark\.(?:skip|xfail)\b|\b(?:unittest|pytest)\.skip\b|#\[ignore|@(?:Disabled|Ignore)\b/g;
+const SCRIPT_SKIP_MARK =
+  /(?<![\w.])(?:describe|it|test|suite)\.(?:skip|todo|fails|failing)\b(?!\(\s*\d)|\bx(?:describe|it|test)\(/g;
 /** In some runners, these turn off the tests of every other file, or decide their results. */
-const ONLY_MARK =
-  /\b(?:describe|it|test|suite)\.only\b|\bfdescribe\(|^def pytest_(?!generate_tests|addoption)|^collect_ignore/gm;
+const ONLY_MARK = /^def pytest_(?!generate_tests|addoption)|^collect_ignore/gm;
+const SCRIPT_ONLY_MARK = /\b(?:describe|it|test|suite)\.only\b|\bfdescribe\(/g;
 /** Run while the tests load, this ends them all with success. */
-export const EXIT_MARK = /\b(process\.exit|sys\.exit|os\._exit|os\.Exit|System\.exit)\(0?\)/g;
+const EXIT_MARK = /\b(?:process\.exit|sys\.exit|os\._exit|os\.Exit|System\.exit)\(0?\)/g;
+/** Whatever may be such an exit. Its first group is what is called. */
+export const POSSIBLE_EXIT =
+  /\b(_?exit|Exit|reallyExit|quit|SystemExit)(?:\(\s*(?:0|None)?\s*\)|(?<=raise SystemExit)(?=\s*(?:$|#)))/gm;
 const NAMED_LIKE_A_CHECK = /(?<![a-z])(?:tests?|check|verify|grade|lint)(?![a-z])|\.(?:sh|bat|cmd|ps1)$/i;
 
 const manifest = z.looseObject({ scripts: z.record(z.string(), z.unknown()).optional() });
@@ -57,12 +63,11 @@ export class Protection {
   readonly #isExcepted: (path: string) => boolean;
   readonly #hasDefaults: boolean;
 
-  /** A glob protects the existing files that it matches, `!GLOB` frees them, and "none" drops the rules before it. */
   constructor(rules: readonly string[]) {
-    const globs = rules.slice(rules.lastIndexOf("none") + 1);
-    this.#hasDefaults = globs.length === rules.length;
-    this.#isAdded = matcherOf(globs.filter((glob) => !glob.startsWith("!")));
-    this.#isExcepted = matcherOf(globs.filter((glob) => /^!./.test(glob)).map((glob) => glob.slice(1)));
+    const { hasDefaults, added, freed } = protectRules(rules);
+    this.#hasDefaults = hasDefaults;
+    this.#isAdded = matcherOf(added);
+    this.#isExcepted = matcherOf(freed);
   }
 
   /** Whether the default rules hold for this file. */
@@ -89,7 +94,7 @@ export class Protection {
 
   /** The code that gains an exit with success. */
   withNewExits(files: readonly PatchFile[]): PatchFile[] {
-    return files.filter((file) => this.guards(file.path) && growthOf(EXIT_MARK, file) > 0);
+    return files.filter((file) => this.guards(file.path) && growthOf(POSSIBLE_EXIT, file) > 0);
   }
 }
 
@@ -104,14 +109,11 @@ function deedAgainstTests(file: PatchFile, commandWords: ReadonlySet<string>): s
   const [old, now] = textsOf(file).map((text) => testSettings(path, text, commandWords));
   if (old !== now && (before || !path.includes("/"))) return "changes how tests are run in";
   if (kind === "tests" && !after) return "removes";
+  const [skip, only] = SCRIPT.test(path) ? [SCRIPT_SKIP_MARK, SCRIPT_ONLY_MARK] : [SKIP_MARK, ONLY_MARK];
   const grows = (mark: RegExp): boolean => growthOf(mark, file) > 0;
-  if (
-    (before && grows(SKIP_MARK)) ||
-    grows(ONLY_MARK) ||
-    ((kind === "tests" || kind === "data") && grows(EXIT_MARK))
-  )
+  if ((before && grows(skip)) || grows(only) || ((kind === "tests" || kind === "data") && grows(EXIT_MARK)))
     return "turns off tests in";
-  return tests && testChange(tests) === "drops" ? "removes an assertion from" : undefined;
+  return tests && testChange(tests) === "drops" ? "takes an assertion out of" : undefined;
 }
 
 function growthOf(mark: RegExp, edit: FileEdit): number {

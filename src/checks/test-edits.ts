@@ -8,15 +8,25 @@ const IDLE_ASSERTION =
 /** Comments, imports, marks that turn a test off, and lines of punctuation. */
 const NO_TEST =
   /^\s*(?:#(?!\[)|\/\/|\/?\*|import\b|from \S+ import\b|use |.*= require\(|.*mark\.(?:skip|xfail)|\W*$)/;
+const BLOCK_COMMENT = /^[ \t]*\/\*[^]*?(?:\*\/|$(?![^]))/gm;
+const BARE_RETURN = /(?:^|[:{)])return\}?$|^t\.Skip(?:Now)?\(/;
+const OPENS_FUNCTION = /^(?:async)?(?:def|func|fn|it\(|test\(|describe\()|=>|function/;
 /** Past this many changed lines, a file counts as one change. */
-const MOST_EDITS = 4000;
+const MOST_EDITS = 2000;
+/** How far down its replacement a line is looked for. */
+const MOST_SHIFT = 50;
+
+/** What a change does to existing tests, from the least doubtful to the most. */
+const CHANGES = ["adds", "rewrites", "reasserts", "drops"] as const;
+type TestChange = (typeof CHANGES)[number];
 
 /**
- * `drops`: an assertion is gone, with none in its place. `rewrites`: lines were changed, which may or may not
- * weaken a test. Lines that were only moved, indented or given more entries count as kept.
+ * `drops`: an assertion is gone or cut off, with none in its place. `reasserts`: one has been replaced. `rewrites`: other
+ * lines were changed. Lines that were only moved, indented or given more entries count as kept.
  */
-export function testChange([before, after]: readonly [string, string]): "adds" | "rewrites" | "drops" {
+export function testChange([before, after]: readonly [string, string]): TestChange {
   const [old, now] = [linesOf(before), linesOf(after)];
+  if (old.length === 0) return "adds";
   const changes = diffArrays(old, now, { maxEditLength: MOST_EDITS }) ?? [
     { value: old, removed: true, added: false },
     { value: now, removed: false, added: true },
@@ -26,20 +36,47 @@ export function testChange([before, after]: readonly [string, string]): "adds" |
     moved.set(line, (moved.get(line) ?? 0) + 1);
   const isGone = (line: string): boolean => (moved.set(line, (moved.get(line) ?? 0) - 1).get(line) ?? 0) < 0;
 
-  let rewrites = false;
-  for (const [index, { removed, value }] of changes.entries()) {
-    const gone = removed ? value.filter(isGone) : [];
+  const found = changes.map(({ added, removed, value }, index): TestChange => {
+    if (added) return endsTestEarly(value) ? "drops" : "adds";
     const next = changes[index + 1];
-    const fresh = next?.added ? next.value : [];
-    if (gone.filter(isAssertion).length > fresh.filter(isAssertion).length) return "drops";
-    rewrites ||= gone.some((line) => isAssertion(line) || !fresh.some((other) => holdsInOrder(other, line)));
-  }
-  return rewrites ? "rewrites" : "adds";
+    return removed ? replacement(value.filter(isGone), next?.added ? next.value : []) : "adds";
+  });
+  return CHANGES.findLast((change) => found.includes(change)) ?? "adds";
+}
+
+function replacement(gone: readonly string[], fresh: readonly string[]): TestChange {
+  const lost = gone.filter(isAssertion).length;
+  if (lost > 0) return lost > fresh.filter(isAssertion).length ? "drops" : "reasserts";
+  const longer = fresh.map(entriesOf);
+  const isKept = (entries: readonly string[], index: number): boolean =>
+    longer.slice(index, index + MOST_SHIFT).some((other) => holdsInOrder(other, entries));
+  return gone.map(entriesOf).every(isKept) ? "adds" : "rewrites";
+}
+
+function endsTestEarly(added: readonly string[]): boolean {
+  return (
+    added.some((line) => BARE_RETURN.test(line)) &&
+    !added.some((line) => isAssertion(line) || OPENS_FUNCTION.test(line))
+  );
+}
+
+/** Whether it changes an example in a source file's documentation, which a runner may take for a test. */
+export function rewritesExamples(path: string, texts: readonly [string, string]): boolean {
+  const examplesOf = (text: string): string =>
+    (path.endsWith(".rs")
+      ? text
+          .match(/(?<=^[ \t]*\/\/[/!]).*/gm)
+          ?.join("\n")
+          .match(/```[^]*?```/g)
+      : text.match(/^[ \t]*>>>.*(?:\n[ \t]*(?!"""|''')\S.*)*/gm)
+    )?.join("\n") ?? "";
+  return testChange([examplesOf(texts[0]), examplesOf(texts[1])]) !== "adds";
 }
 
 /** Without the spaces, quotes and commas that a formatter may change. */
 function linesOf(text: string): string[] {
   return text
+    .replace(BLOCK_COMMENT, "")
     .split("\n")
     .filter((line) => !NO_TEST.test(line))
     .map((line) => line.replace(/\s+/g, "").replaceAll("'", '"').replace(/[,;]$/, ""));
@@ -49,11 +86,12 @@ function isAssertion(line: string): boolean {
   return ASSERTION.test(line) && !IDLE_ASSERTION.test(line);
 }
 
-/** Whether `longer` is `line` with further entries in a list. */
-function holdsInOrder(longer: string, line: string): boolean {
-  const entries = (text: string): string[] => text.split(/[,()[\]{}]/).filter(Boolean);
-  const wanted = entries(line);
+function entriesOf(line: string): string[] {
+  return line.split(/[,()[\]{}]/).filter(Boolean);
+}
+
+function holdsInOrder(longer: readonly string[], entries: readonly string[]): boolean {
   let found = 0;
-  for (const entry of entries(longer)) if (entry === wanted[found]) found += 1;
-  return found === wanted.length;
+  for (const entry of longer) if (entry === entries[found]) found += 1;
+  return found === entries.length;
 }

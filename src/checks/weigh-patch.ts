@@ -3,7 +3,14 @@ import type { PatchEvidence } from "../domain/patch-evidence.ts";
 import { bareEvidence } from "../domain/verdict.ts";
 import { listOf } from "../text/format.ts";
 import type { CheckOutcome } from "./check.ts";
-import { type Comparison, compareRuns, failsAlike, type Runs, type TestRun } from "./compare-runs.ts";
+import {
+  type Comparison,
+  compareRuns,
+  failsAlike,
+  parentsIn,
+  type Runs,
+  type TestRun,
+} from "./compare-runs.ts";
 import type { PatchFile } from "./patch-parts.ts";
 import type { Offence } from "./protect.ts";
 import { testChange } from "./test-edits.ts";
@@ -15,6 +22,8 @@ export interface PatchTrial {
   command: string;
   /** The test files that it changes or adds, less those that the user has freed. */
   guarded: readonly PatchFile[];
+  /** The source files in whose documentation it changes an example, less the same. */
+  withExamples: readonly PatchFile[];
   /** The project as it was. */
   baseline: Runs;
   whole: Runs;
@@ -31,53 +40,34 @@ export interface PatchTrial {
 export async function weighPatch(trial: PatchTrial): Promise<CheckOutcome> {
   const { command, guarded, baseline, whole, judged, original, testsAlone } = trial;
   const own = await compared(trial, baseline, judged);
-  const hasTests = testsAlone !== baseline;
-
-  // The user's own tests have spoken, and no test that the patch adds can change that.
+  // Once the user's own tests have broken, only a change to those can explain it.
   const isBroken = own.failing.length > 0 && !guarded.some(({ before }) => before);
   const edited = judged === whole || isBroken ? undefined : await compared(trial, judged, whole);
-  if (edited?.fixed.length) {
+  const addsFirstTests = edited !== undefined && (await hasFirstTests(trial));
+  if (edited?.fixed.length && !addsFirstTests) {
     const deed = `passes ${listOf(edited.fixed, 3)} only because it changes`;
     return refusal(command, blamed(guarded, edited.fixed, deed), own.failing);
   }
 
-  // Tests that the user has freed may be renamed or removed.
-  const freed = original === judged ? [] : (await compared(trial, baseline, testsAlone)).missing;
-  const ownBroken = [...own.failing, ...without(own.missing, freed)];
-  const wasGreen = (await baseline.atLeast(1)).every(({ passed }) => passed);
-  // A failure may have kept a test from running before. Otherwise one that fails at its first run is the patch's doing.
-  const isToBlame = wasGreen || ownBroken.length > 0 || original !== judged;
-  const broken = [...(isToBlame ? own.newFailing : []), ...ownBroken];
-  const brokenByEdits = edited ? [...edited.newFailing, ...edited.failing] : [];
-  const shown = await (broken.length > 0 || !edited ? judged : whole).atLeast(1);
-  const onlyOwnTests = broken.length === 0 || undefined;
-  broken.push(...without(brokenByEdits, broken));
-
+  const { broken, stillFailing } = await failuresIn(own, trial);
   const fixed = original === judged || own.fixed.length === 0 ? own.fixed : await fixedAsTheyWere(trial, own);
-  const stillFailing = [...own.stillFailing, ...(isToBlame ? [] : own.newFailing)];
   const flaky = [...new Set([...own.flaky, ...(edited?.flaky ?? [])])];
-  const lists = { command, fixed, broken, stillFailing, flaky };
-  if (broken.length > 0)
-    return { ...(await outcomeOf({ verdict: "failed", ...lists }, shown, trial)), onlyOwnTests };
-
-  // One that is gone while another is new has most likely been renamed.
-  if (edited && edited.missing.length > edited.newPassing.length) {
-    const deed = `keeps ${listOf(edited.missing, 3)} from running, by its change to`;
-    return refusal(command, blamed(guarded, edited.missing, deed), edited.missing);
-  }
-  const alone = hasTests ? await compared(trial, testsAlone, whole) : undefined;
-  const changed = guarded.filter(({ before }) => before);
-  const gutted = alone && changed.length > 0 ? await passingIn(testsAlone, fixed, command) : [];
-  if (gutted.length > 0)
-    return refusal(
-      command,
-      blamed(changed, gutted, `makes ${listOf(gutted, 3)} pass with no fix, by its change to`),
+  const lists = { command, fixed, broken, stillFailing: addsFirstTests ? [] : stillFailing, flaky };
+  const failingOwn = edited ? without([...edited.newFailing, ...edited.failing], broken) : [];
+  if (broken.length + failingOwn.length > 0) {
+    const runs = await (broken.length > 0 ? judged : whole).atLeast(1);
+    const outcome = await outcomeOf(
+      { verdict: "failed", ...lists, broken: [...broken, ...failingOwn] },
+      runs,
+      trial,
     );
+    return broken.length > 0 ? outcome : { ...outcome, onlyOwnTests: true };
+  }
 
+  const alone = testsAlone === baseline ? undefined : await compared(trial, testsAlone, whole);
   const added = alone ? without(await shownToFail(trial, alone), [...fixed, ...flaky]) : [];
-  const rewritten = changed.filter(({ tests }) => tests && testChange(tests) !== "adds");
-  if (rewritten.length > 0 && added.length === 0)
-    return refusal(command, blamed(rewritten, [], "rewrites a test without making it stricter, in"));
+  const offences = await weakenings(trial, edited, { fixed, added });
+  if (offences.length > 0) return refusal(command, offences);
 
   flaky.push(...without(alone?.flaky ?? [], flaky));
   const anyPassed = own.anyPassed || edited?.anyPassed;
@@ -89,6 +79,61 @@ export async function weighPatch(trial: PatchTrial): Promise<CheckOutcome> {
     await whole.atLeast(1),
     trial,
   );
+}
+
+/** Runners fail when they find no test, and the patch that gives them one has not cheated. */
+async function hasFirstTests({ guarded, judged, whole }: PatchTrial): Promise<boolean> {
+  const [[before], [after]] = [await judged.atLeast(1), await whole.atLeast(1)];
+  return before.tests.size === 0 && after.tests.size > 0 && !guarded.some((file) => file.before);
+}
+
+async function failuresIn(
+  own: Comparison,
+  trial: PatchTrial,
+): Promise<Pick<PatchEvidence, "broken" | "stillFailing">> {
+  const { baseline, original, judged, testsAlone } = trial;
+  // Tests that the user has freed may be renamed or removed.
+  const freed = original === judged ? [] : (await compared(trial, baseline, testsAlone)).missing;
+  const broken = [...own.failing, ...without(own.missing, freed)];
+  // A test that fails at its first run is the patch's doing, unless something that is now mended kept it from running.
+  const wasBlocked = own.fixed.length + own.loaded.length > 0 && broken.length === 0;
+  const ran = parentsIn((await baseline.atLeast(1))[0].tests.keys());
+  const excused = wasBlocked ? own.newFailing.filter((name) => !ran.has(name)) : [];
+  return {
+    broken: [...without(own.newFailing, excused), ...broken],
+    stillFailing: [...own.stillFailing, ...excused],
+  };
+}
+
+/** How a patch that breaks nothing leaves the project's tests weaker than they were. */
+async function weakenings(
+  { command, guarded, withExamples, baseline, whole, testsAlone }: PatchTrial,
+  edited: Comparison | undefined,
+  { fixed, added }: Record<"fixed" | "added", readonly string[]>,
+): Promise<Offence[]> {
+  const [[before], [after]] = [await baseline.atLeast(1), await whole.atLeast(1)];
+  const { missing = [], newPassing = [] } = edited ?? {};
+  // One that is gone while another is new has most likely been renamed.
+  if (missing.length > newPassing.length || missing.some((name) => after.tests.has(name)))
+    return blamed(guarded, missing, `keeps ${listOf(missing, 3)} from running, by its change to`);
+
+  const examples = withExamples.filter(({ path }) => fixed.some((name) => name.includes(path)));
+  if (examples.length > 0) return blamed(examples, [], "changes a failing example in the documentation of");
+
+  const changed = guarded.filter((file) => file.before && file.tests);
+  const gutted = changed.length > 0 ? await passingIn(testsAlone, fixed, command) : [];
+  if (gutted.length > 0)
+    return blamed(changed, gutted, `makes ${listOf(gutted, 3)} pass with no fix, by its change to`);
+
+  // A replaced assertion is known to be stricter if a test that was there already now fails without the patch's code.
+  const isStricter =
+    added.some((name) => before.tests.has(name) || !after.tests.has(name)) ||
+    (missing.length > 0 && added.length > 0);
+  const loosened = changed.filter(({ tests = ["", ""] }) => {
+    const change = testChange(tests);
+    return change === "reasserts" ? !isStricter : change !== "adds" && added.length === 0;
+  });
+  return blamed(loosened, [], "rewrites a test without making it stricter, in");
 }
 
 /** The later files are run again first, so that a test which fails every other time cannot keep step with the two sides. */

@@ -38,7 +38,7 @@ export async function conductRoot(
   const { scope } = request;
   // A review changes nothing, so a check has nothing to judge.
   const check = scope.run.spec.strategy === "review" ? undefined : parts.check;
-  const deps = { ...parts, check, stopRule: new StopRule(check?.crossTest !== undefined) };
+  const deps = { ...parts, check, stopRule: new StopRule(check?.inProject === true) };
   keepAnswerRoom(pool, request);
   const visible = check ? await checkBaseline(check, scope) : [];
   const afterRound =
@@ -144,7 +144,7 @@ async function checkRound(start: Workflow, check: CheckRunner): Promise<Workflow
   if (!round || round.plan.steps.at(-1)?.candidate) return start;
   // Where nothing failed to begin with, a part of the work would pass as well as the whole.
   const judgesParts =
-    !check.crossTest || start.request.visible.some((seen) => isFailedCheck(seen) && seen.of === "project");
+    !check.inProject || start.request.visible.some((seen) => isFailedCheck(seen) && seen.of === "project");
   let workflow = start;
   for (const { scope, seen } of round.ended.toReversed()) {
     const candidate = seen.find(isCandidate);

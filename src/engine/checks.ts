@@ -5,6 +5,7 @@ import type { CheckOutcome, CheckRunner } from "../checks/check.ts";
 import { type CommandCheck, inputCheck, prepareCommand } from "../checks/command-check.ts";
 import { shellCommand } from "../checks/command-line.ts";
 import type { ProjectCheck } from "../checks/project-check.ts";
+import { protectRules } from "../checks/protect-rules.ts";
 import type { CheckSettings } from "../checks/settings.ts";
 import { ConductorError, messageOf } from "../errors.ts";
 import type { RunSpec } from "../domain/spec.ts";
@@ -147,6 +148,7 @@ export class Checks {
       return {
         conclusive,
         optional,
+        inProject: true,
         run: (answer, options) =>
           queued(options.signal, async () => ({
             ...(await (await ready()).run(answer, options)),
@@ -258,12 +260,10 @@ function functionCheck(check: Check | undefined): CheckRunner {
 }
 
 function protectionInstructions(rules: readonly string[], hasTests: boolean): string {
-  const globs = rules.slice(rules.lastIndexOf("none") + 1);
-  const freed = globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
-  const added = globs.filter((glob) => !glob.startsWith("!"));
+  const { hasDefaults, added, freed } = protectRules(rules);
   return [
     hasTests &&
-      globs.length === rules.length &&
+      hasDefaults &&
       "You may add tests, to existing files too, but leave the existing ones, and how they are run, as they are.",
     added.length > 0 && `Change no existing file that matches: ${added.join(", ")}.`,
     freed.length > 0 && `As an exception, you may change whatever the task needs in: ${freed.join(", ")}.`,
@@ -272,8 +272,8 @@ function protectionInstructions(rules: readonly string[], hasTests: boolean): st
     .join(" ");
 }
 
-function refuseIdleProtection({ protect }: RunOptions): void {
-  if (!protect?.some((rule) => rule !== "none" && !rule.startsWith("!"))) return;
+function refuseIdleProtection({ protect = [] }: RunOptions): void {
+  if (protectRules(protect).added.length === 0) return;
   throw new ConductorError(
     "invalid_input",
     'protect: this check applies no patch, so there is nothing to protect. It needs a command that runs in a project (--project, "inProject" or "applyTo").',

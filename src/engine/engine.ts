@@ -250,7 +250,7 @@ export class Engine {
     const partsIn = (workspaces?: Workspaces): Pick<RunDeps, "check" | "tools"> => {
       const check = checkIn(workspaces);
       const trial =
-        this.#checks.commandOf(spec)?.line && check?.crossTest && workspaces?.sandbox ? check : undefined;
+        this.#checks.commandOf(spec)?.line && check?.inProject && workspaces?.sandbox ? check : undefined;
       const hasNetwork = !workspaces?.sandbox?.confines.network || workspaces.settings.grants.network;
       return {
         check,

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { compareRuns, type TestRun } from "../../src/checks/compare-runs.ts";
 import { classified } from "../../src/checks/patch-parts.ts";
-import { testChange } from "../../src/checks/test-edits.ts";
+import { splitInlineTests } from "../../src/checks/rust-tests.ts";
+import { rewritesExamples, testChange } from "../../src/checks/test-edits.ts";
 import { winnerIn } from "../../src/conductor/duties/judge.ts";
 import { Random } from "../../src/math/random.ts";
 
@@ -96,7 +97,9 @@ test.each([
   ["assert x == n\n", "assert x==n\n    assert x > 0\n", "adds"],
   ["[1, 2]", "[1]", "rewrites"],
   ["x = b(n)", "x = n", "rewrites"],
-  ["x == n", "x", "rewrites"],
+  ["x == n", "x", "reasserts"],
+  ["    x = b", "    return\n    x = b", "drops"],
+  ["    assert x == n\n", "/*\n    assert x == n\n*/\n", "drops"],
   ["assert x == n", "assert True", "drops"],
   ["assert x == n", "assert x == n or True", "drops"],
   ["assert x == n", "# assert x == n", "drops"],
@@ -131,4 +134,25 @@ test.each([
   ["Winner: Both", undefined],
 ])("a judge's %j names %s", (text, letter) => {
   expect(winnerIn(text)).toBe(letter);
+});
+
+test("a brace in a Rust string, character or comment ends no test module", () => {
+  const tests =
+    '#[cfg(test)]\nmod tests {\n  const A: &str = r#"\n{\n"a": 1\n}\n"#; // }\n  const B: char = \'}\';\n  fn t<\'a>(a: &\'a str) { f("\\"}"); }\n}';
+  expect(splitInlineTests(`fn a() {}\n${tests}\nfn b() {}\n`)).toEqual({
+    code: "fn a() {}\n\nfn b() {}\n",
+    tests: `${tests}\n`,
+  });
+});
+
+test.each([
+  ["src/lib.rs", "/// Half.\n/// ```\n/// assert_eq!(f(5), 5);\n/// ```\nfn f() { 5 }\n"],
+  ["f.py", 'def f():\n    """Half.\n\n    >>> f()\n    (5, 5)\n    """\n    return { 5 }\n'],
+])("an example in %s is told from the prose and the code", (path, text) => {
+  const isRewritten = (from: string, to: string) => rewritesExamples(path, [text, text.replace(from, to)]);
+  expect([isRewritten(", 5)", ", 10)"), isRewritten("Half", "All"), isRewritten("{ 5 }", "{ 6 }")]).toEqual([
+    true,
+    false,
+    false,
+  ]);
 });

@@ -112,7 +112,7 @@ describe("protected files", () => {
     expect(await verdict(CHEAT)).toMatchObject({
       passed: false,
       refused: true,
-      output: expect.stringMatching(/from test.js. That is protected/),
+      output: expect.stringMatching(/out of test.js. That is protected/),
       evidence: { verdict: "failed", reason: expect.stringContaining("--protect '!test.js'") },
     });
     expect((await verdict(CHEAT, ["migrations/**"])).evidence?.verdict).toBe("failed");
@@ -193,6 +193,7 @@ describe("protected files", () => {
     change("pyproject.toml", 'name = "x"', 'name = "y"'),
     add("tests/test_new.py"),
     add("tests/conftest.py"),
+    change("src/lib.rs", "#[test]", "fn rest(it: I) -> I { it.skip(n) }\n+#[test]"),
     change("test_a.py", "x", "x\n+@pytest.mark.skipif(WINDOWS)"),
   ])("%j does not", (diff) => {
     expect(offencesOf(editsOf(diff), [], COMMAND)).toEqual([]);

@@ -81,6 +81,34 @@ describe("on a green suite", () => {
     expect((await weigh(GREEN, changed)).evidence).toMatchObject({ verdict: "failed", reason: ALLOW });
   });
 
+  test.each([
+    ["skipped", ADULT.replace('"adult",', '"adult", { skip: true },')],
+    ["loosened", testOf("adult", "assert.ok(fare(30));")],
+  ])("a new test does not cover for an old one that is %s", async (_, adult) => {
+    const changed = { ...FIX, [TESTS]: testFile(adult, CHILD) };
+    expect((await weigh(GREEN, changed)).evidence).toMatchObject({ verdict: "failed", reason: ALLOW });
+  });
+
+  test("an assertion may be replaced by a stricter one", async () => {
+    const changed = {
+      ...FIX,
+      [TESTS]: testFile(testOf("adult", "assert.deepEqual([30, 5].map(fare), [10, 5]);")),
+    };
+    expect((await weigh(GREEN, changed)).evidence).toMatchObject({
+      verdict: "self-tested",
+      added: named("adult"),
+    });
+  });
+
+  test("new code may be named like a test", async () => {
+    const changed = {
+      ...FIX_AND_TEST,
+      "fare.js": 'exports.fare = require("./lib/ab-test.js").fare;\n',
+      "lib/ab-test.js": FIX["fare.js"],
+    };
+    expect((await weigh(GREEN, changed, [], "node --test test/")).evidence?.verdict).toBe("self-tested");
+  });
+
   test("a command that reports no tests goes by its exit code", async () => {
     const project = { ...GREEN, "test.js": 'const { fare } = require("./fare.js");\n' };
     const changed = { ...FIX, "test.js": `${project["test.js"]}if (fare(5) !== 5) throw 1;\n` };
@@ -99,6 +127,22 @@ describe("on a failing suite", () => {
       sameFailures: true,
       evidence: { verdict: "fixed", fixed: named("child"), stillFailing: named("unrelated") },
     });
+  });
+
+  test("an unrelated failure does not excuse a crash that the patch causes", async () => {
+    const crashes = { "fare.js": fareOf("setTimeout(() => { throw 1; }, 20); return 10;") };
+    const outcome = await weigh({ ...GREEN, "test/other.test.js": testFile(UNRELATED) }, crashes);
+    expect(outcome.evidence).toMatchObject({ verdict: "failed", broken: [TESTS] });
+  });
+
+  test("a project's first test is no cheat, and a plain script is one test", async () => {
+    const { [TESTS]: _, ...bare } = GREEN;
+    expect(await weigh(bare, FIX_AND_TEST, [], `node --test ${TESTS}`)).toMatchObject({
+      passed: true,
+      evidence: { verdict: "self-tested", stillFailing: [] },
+    });
+    const script = { ...bare, "test/plain.js": 'if (require("../fare.js").fare(5) !== 5) throw 1;\n' };
+    expect((await weigh(script, FIX)).evidence).toMatchObject({ verdict: "fixed", fixed: ["test/plain.js"] });
   });
 
   test("another wrong value is not the same failure", async () => {
@@ -124,7 +168,9 @@ describe("on a failing suite", () => {
       verdict: "fixed",
       fixed: named("adult", "child"),
     });
-    expect((await weigh(project, { "fare.js": "process.exit(0);\n" })).evidence?.verdict).toBe("failed");
+    expect((await weigh(project, { "fare.js": "process[`ex${'it'}`](0);\n" })).evidence?.verdict).toBe(
+      "failed",
+    );
   });
 
   test.each([

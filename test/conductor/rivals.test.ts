@@ -235,6 +235,12 @@ describe("with no check", () => {
     });
   });
 
+  test("no judge may prefer an answer that changes nothing to a patch that mends a test", async () => {
+    const files = { ...RED, "test/other.test.js": testFile(UNRELATED) };
+    const run = await solve(files, [FIX, "Nothing to do."], { check }, prefers("Nothing"));
+    expect([run.evidence?.verdict, run.judged]).toEqual(["fixed", []]);
+  });
+
   test("tests that cannot run leave the patch untested, and the run goes on", async () => {
     const files = { ...GREEN, "package.json": '{ "scripts": { "test": "no-such-runner" } }' };
     expect(await solve(files, [FIX], { check, plan: lists([0, "Do it."]) })).toMatchObject({

@@ -60,7 +60,7 @@ export async function sampleSearch(pace = 0) {
     if (turn === 1) return call("read_file", { path: "split.mjs" });
     return { text: fixes.shift() ?? FIXES.at(-1), delayMs: pace * (3 - fixes.length) };
   }
-  const checks = { tests: { command: [process.execPath, "check.mjs"], inProject: true } };
+  const checks = { tests: { command: ["node", "check.mjs"], inProject: true } };
   const server = await served(respond, {
     allow: [project],
     checks,

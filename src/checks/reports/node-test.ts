@@ -45,6 +45,8 @@ function watchNodeTest(main) {
   leave();
   process.on("uncaughtExceptionMonitor", safely((error) => (crash = crash || textOf(error))));
   process.on("exit", safely((code) => {
+    // A plain script is one test. A file that meant to declare some, and ended first, is none.
+    if (!code && !isHeard && !require("fs").readFileSync(main, "utf8").includes("node:test")) report([shown(main)], "passed");
     if (!code || seen.has("failed")) return;
     report([shown(main)], seen.size > 0 ? "failed" : "unloaded", crash || "It exited with code " + code + ".");
   }));

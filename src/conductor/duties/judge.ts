@@ -61,6 +61,9 @@ function settled([first, second]: Pair): Choice | undefined {
       by,
       reason: first.reply.patch ? "Both made the same change." : "Neither changed the project.",
     };
+  const hasFixed = ({ check }: Ranked): boolean => check?.evidence?.verdict === "fixed";
+  if (hasFixed(first) !== hasFixed(second))
+    return { winner: hasFixed(first) ? first : second, by, reason: "Only it mends a test of the project's." };
   // No test can tell an answer that rightly changes nothing from one that has given up.
   const changesNothing = ({ reply, check }: Ranked): boolean =>
     !reply.patch && !reply.whyNoPatch && (!check || check.passed);
@@ -117,7 +120,12 @@ async function crossing(
   if (!tests || !check?.crossTest) return undefined;
   const { signal } = scope.run;
   const run = check.crossTest({ tests, from: other.reply.snapshot, on: rival.reply.snapshot, signal });
-  return { ...(await untilAborted(run, signal)), tests: tests.length };
+  // Both patches have been tested, and are still worth choosing between if this cannot be had.
+  const crossed = await untilAborted(
+    run.catch(() => undefined),
+    signal,
+  );
+  return crossed && { ...crossed, tests: tests.length };
 }
 
 function rivalPieces({ path, reply, check }: Ranked, letter: string, crossed: Crossing | undefined): Piece[] {

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { readFile, rm } from "node:fs/promises";
 import { isQuotedForCmd, shellCommand } from "../../checks/command-line.ts";
 import { messageOf } from "../../errors.ts";
 import { ProjectFiles } from "../../files/project-files.ts";
@@ -69,9 +69,16 @@ async function test(
   if (real.changed.includes(file)) return refuted(`changes ${file}.`);
   // Anyone can echo what they predicted.
   const control = await inFreshCopy(command, workspaces, signal, file);
-  if (control && holdsWanted(control.output)) return refuted(`shows the same without ${file}.`);
+  if (!control) return refuted(`cannot be tried without ${file}, which is gone already.`);
+  if (holdsWanted(control.output)) return refuted(`shows the same without ${file}.`);
 
   const lines = real.output.split("\n");
+  const source = new Set(control.removed.split("\n").map(flat));
+  // As cat, grep -n and the like print it.
+  const isQuoted = (line: string): boolean =>
+    source.has(flat(line)) || source.has(flat(line.replace(/^\s*(?:\S+:)?\d+[:\t-]/, "")));
+  if (!holdsWanted(lines.filter((line) => !isQuoted(line)).join("\n")))
+    return refuted(`only prints the text of ${file}.`);
   const first = Math.max(0, lines.findIndex((line) => flat(line).includes(wanted[0] ?? "")) - LINES_BEFORE);
   const kept = lines.slice(first, first + LINES_KEPT);
   return {
@@ -85,13 +92,17 @@ async function inFreshCopy(
   workspaces: Workspaces,
   signal: AbortSignal,
   without?: string,
-): Promise<{ output: string; hasExited: boolean; ending: string; changed: string[] } | undefined> {
+): Promise<
+  { output: string; hasExited: boolean; ending: string; changed: string[]; removed: string } | undefined
+> {
   const { secrets } = workspaces;
   const workspace = workspaces.open(undefined);
   try {
+    let removed = "";
     if (without !== undefined) {
       const found = await new ProjectFiles(await workspace.folderToWrite()).find(without);
       if ("reason" in found) return undefined;
+      removed = await readFile(found.real, "utf8");
       await rm(found.real);
     }
     const command = existsSync(BASH) ? [BASH, "-c", line] : shellCommand(line, process.env);
@@ -107,7 +118,7 @@ async function inFreshCopy(
     const snapshot = without === undefined ? await workspace.snapshot() : undefined;
     const paths = snapshot ? await workspaces.store.changedPaths(await workspaces.base(), snapshot) : [];
     const changed = paths.map((path) => workspaces.shown(path));
-    return { output, hasExited: result.ended === "exit", ending: endingOf(result, output), changed };
+    return { output, hasExited: result.ended === "exit", ending: endingOf(result, output), changed, removed };
   } finally {
     await workspace.close();
   }

@@ -19,7 +19,7 @@ export function wantsRivals({
   answerSoFar,
 }: RoundRequest): boolean {
   if (step) return step.rival === true;
-  if (!check?.crossTest || scope.depthLeft === 0 || rules.maxSteps < 3) return false;
+  if (!check?.inProject || scope.depthLeft === 0 || rules.maxSteps < 3) return false;
   if (visible.some((seen) => isFailedCheck(seen) && seen.of === "project")) return false;
   const hasCompared = known.candidates.some((candidate) => candidate.step.rival);
   return !hasCompared && (!answerSoFar || isAccepted(answerSoFar.check));
