@@ -27,8 +27,8 @@ let arrivals: number[] = [];
 const server = await scriptedModel((_, turn, { body }) => {
   arrivals.push(performance.now());
   if (body.tools[0].function.name !== "bash")
-    return turn < TURNS ? ["shell", { command: "true" }] : undefined;
-  return ["bash", { command: turn < TURNS ? "true" : "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT" }];
+    return turn < TURNS ? ["shell", { command: `true ${turn}` }] : undefined;
+  return ["bash", { command: turn < TURNS ? `true ${turn}` : "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT" }];
 });
 const project = projectOf(filesIn("src", 200));
 const env = { PATH: process.env.PATH, HOME: temporaryFolder(), LITELLM_LOCAL_MODEL_COST_MAP: "True" };

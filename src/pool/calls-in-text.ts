@@ -9,11 +9,12 @@ const OPENING =
 /** One call's name, in any of them. What follows it, up to the next, holds its arguments. */
 const NAME =
   /(?:<function(?:=| name=)|invoke name=|<tool_call>|\[TOOL_CALLS\]|tool_call_begin\|>|▁call▁begin｜>(?:function<｜tool▁sep｜>)?|commentary to=)\s*["']?(?:functions\.)?([A-Za-z_][\w-]*)/g;
+const BEFORE_JSON = /^(?:<tool_calls?>|<\|(?:python_tag|tool_call)\|>|\[TOOL_CALLS\]|\s)*/;
 const PARAMETER =
   /<parameter(?:=| name=)["']?([\w-]+)["']?[^>]*>\n?([^]*?)\n?(?:<\/parameter>|(?=<parameter[= ]|<\/function>))|<arg_key>([\w-]+)<\/arg_key>\s*<arg_value>([^]*?)<\/arg_value>/g;
 /** Prose after a call's markup shows that the reply is about it. */
 const ENDS_IN_PROSE =
-  /(?:<\/(?:tool_calls?|function|function_calls|invoke)>|_end\|>|▁end｜>|<\|call\|>)[^<]*\p{L}{2}[^<]*$/u;
+  /(?:<\/(?:tool_calls?|function|function_calls|invoke)>|_end\|>|▁end｜>|<\|call\|>)(?=[^<]*$).*?\p{L}{2}/su;
 
 const jsonCall = z.object({
   name: z.string(),
@@ -50,10 +51,11 @@ function markupStart(text: string): number | undefined {
   let [isFenced, read] = [false, 0];
   for (const { index } of text.matchAll(OPENING)) {
     const between = text.slice(read, index);
-    if ((between.match(/^\s*(?:```|~~~)/gm)?.length ?? 0) % 2 === 1) isFenced = !isFenced;
+    if ((between.match(/^[ \t]*(?:```|~~~)/gm)?.length ?? 0) % 2 === 1) isFenced = !isFenced;
     if (
       !isFenced &&
-      (index === 0 || (/(?:\n {0,3}|[.:!] ?|^\s+)$/.test(between) && (read === 0 || between.includes("\n"))))
+      (index === 0 ||
+        (/(?:\n {0,3}|[.:!] ?|^\s+)$/.test(between) && (read === 0 || between.includes("\n\n"))))
     )
       return index;
     read = index;
@@ -69,8 +71,7 @@ function bareCalls(text: string): Written[] {
 }
 
 function taggedCalls(markup: string, tools: readonly Tool[]): Written[] {
-  const isJson =
-    /^(?:<[^>]*>|\[TOOL_CALLS\]|\s)*[[{]/.test(markup) && !/^(?:<[^>]*>|\s)*?<function[= ]/.test(markup);
+  const isJson = /^(?:\{|\[\s*\{)/.test(markup.replace(BEFORE_JSON, ""));
   if (isJson) return markup.split(/(?<=<\/tool_call>)\s*(?=<tool_call>)/).flatMap(jsonCallsIn);
   const names = [...markup.matchAll(NAME)];
   return names.map(({ 0: head, 1: name = "", index }, position) => {
@@ -94,7 +95,7 @@ function taggedCalls(markup: string, tools: readonly Tool[]): Written[] {
 }
 
 function jsonCallsIn(markup: string): Written[] {
-  const json = markup.replace(/^(?:<[^>]*>|\[TOOL_CALLS\]|\s)*/, "").replace(/<[\w/|]*>\s*$/, "");
+  const json = markup.replace(BEFORE_JSON, "").replace(/<[\w/|]*>\s*$/, "");
   const calls = z.array(jsonCall).safeParse([parseJson(json)].flat()).data;
   const name = /"name"\s*:\s*"([^"]+)"/.exec(json)?.[1];
   return calls?.map(fromJson) ?? (name ? [{ name, arguments: json }] : []);

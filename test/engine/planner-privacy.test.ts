@@ -1,34 +1,45 @@
-import { expect, onTestFinished, test } from "vitest";
-import { isPlanning, planText } from "../support/plans.ts";
-import { startProviderServer } from "../support/provider-server.ts";
+import { expect, test } from "vitest";
+import { planText } from "../support/plans.ts";
+import { scratch } from "../support/scratch.ts";
 import { conductorOf, scripted } from "../support/scripted.ts";
 
-async function pool() {
-  const server = await startProviderServer((request) =>
-    isPlanning(request) ? planText([0, "x"]) : "answer",
-  );
-  onTestFinished(() => server.close());
-  const boss = scripted("boss", () => planText([0, "x"]));
-  const mine = { name: "mine", provider: "openai-compatible" as const, model: "m", baseURL: server.url };
-  return {
-    boss,
-    conductor: await conductorOf({ workers: [boss, mine, scripted("other")], planner: "boss" }),
-  };
-}
+const answers = (request: { system: string }) =>
+  request.system.includes("access_list") ? planText([0, "x"]) : "answer";
 
-test("choosing only workers on this machine keeps the task from the config's planner", async () => {
-  const { boss, conductor } = await pool();
-  const { answer, warnings } = await conductor.solve("private", { workers: ["mine"] });
-  expect([answer, boss.requests.length]).toEqual(["answer", 0]);
-  expect(warnings.join()).toContain("boss is sent nothing");
+test.each([
+  ["in the pool", true],
+  ["outside it", false],
+])("a planner %s that is not among the chosen workers is sent nothing", async (_, isInPool) => {
+  const [boss, mine] = [scripted("boss", answers), scripted("mine", answers)];
+  const conductor = await conductorOf(
+    isInPool ? { workers: [boss, mine], planner: "boss" } : { workers: [mine], planner: boss },
+    { home: scratch() },
+  );
+  const { id, answer, warnings } = await conductor.solve("private", { workers: ["mine"] });
+  await conductor.solve("And then?", { continue: id });
   const { recipients } = await conductor.plan("private", { workers: ["mine"] });
-  expect(recipients.map(({ worker }) => worker)).not.toContain("boss");
+  expect([answer, boss.requests, recipients.map(({ worker }) => worker)]).toEqual([
+    "answer",
+    [],
+    ["mine", "mine"],
+  ]);
+  expect(warnings).toEqual([expect.stringMatching(/boss, is not among .* sent nothing/)]);
+  await conductor.solve("public");
+  expect(boss.requests[0].task).toBe("public");
 });
 
-test("any other choice that leaves the planner out is told that it still plans", async () => {
-  const { conductor } = await pool();
-  expect((await conductor.solve("t", { workers: ["other"] })).warnings).toEqual([
-    expect.stringMatching(/boss, is not among .* but is sent the task/),
-  ]);
-  expect((await conductor.solve("t", { workers: ["boss", "other"] })).warnings).toEqual([]);
+test("a follow-up runs on today's pool when a worker has been renamed, unless the user had chosen that one", async () => {
+  const home = scratch();
+  const poolOf = (...names: string[]) =>
+    conductorOf({ workers: names.map((name) => scripted(name, answers)) }, { home });
+  const before = await poolOf("a", "b");
+  const [open, chosen] = [await before.solve("t"), await before.solve("t", { workers: ["b"] })];
+  const after = await poolOf("a", "c");
+  expect(await after.solve("And then?", { continue: open.id })).toMatchObject({
+    status: "done",
+    warnings: [expect.stringMatching(/no longer has b.*today's pool/)],
+  });
+  await expect(after.solve("And then?", { continue: chosen.id })).rejects.toThrow(
+    /no longer has b.*--workers/,
+  );
 });

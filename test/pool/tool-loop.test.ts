@@ -17,13 +17,13 @@ const read = (path: string, id = "call_1") => ({
 const sent = ({ body }: MockRequest) => JSON.stringify(body);
 const turnsIn = (request: MockRequest) => new Set(sent(request).match(/call_\d+/g)).size;
 const mustAnswer = (request: MockRequest) => sent(request).includes("You can call no more tools");
-/** Reads a page a turn, `turns` times or until it is told to answer. */
+/** Reads a page a turn, each time by another path, `turns` times or until it is told to answer. */
 const looker =
   (turns: number): Respond =>
   (request) =>
     turnsIn(request) >= turns || mustAnswer(request) || subtaskOf(request) === "merge"
       ? `${subtaskOf(request)} after ${turnsIn(request)}`
-      : read("ledger.txt", `call_${turnsIn(request)}`);
+      : read(`${"./".repeat(turnsIn(request))}ledger.txt`, `call_${turnsIn(request)}`);
 
 async function team(respond: Respond, settings: object = {}, home?: string) {
   const server = await startProviderServer(respond, { billing: true });

@@ -63,7 +63,14 @@ describe("a plain command", () => {
       vendor: "openai",
       caveat: expect.stringMatching(/calls and seconds/),
     });
-    expect((await worker({ preset: "codex", passEnv: ["MY_KEY"] })).traits.pricing).toBeUndefined();
+    const isBilled = async (name: string, value: string) =>
+      (await worker({ preset: "codex", passEnv: [name] }, { [name]: value })).traits.isBilled;
+    const KEY = "sk-0a1b2c3d4e5f6a7b";
+    expect([
+      await isBilled("MY_KEY", KEY),
+      await isBilled("MY_KEY", "none"),
+      await isBilled("MODE", KEY),
+    ]).toEqual([true, false, false]);
   });
 
   test.each([

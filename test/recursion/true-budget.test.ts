@@ -130,11 +130,14 @@ test("a server that cuts a prompt in silence is noticed", async () => {
     price: { input: 0, output: 0 },
     run: () => ({ text: "ok", usage: { inputTokens: 2050, outputTokens: 1 } }),
   };
-  const { warnings } = await (await conductorOf({ workers: [worker] })).solve("t", {
+  const { status, warnings } = await (await conductorOf({ workers: [worker] })).solve("t", {
     files: [source(60)],
     plan: lists([0, "x"]),
   });
-  expect(warnings).toEqual([expect.stringMatching(/reports only 2,050 tokens, so its server probably cut/)]);
+  expect([status, warnings[0]]).toEqual([
+    "partial",
+    expect.stringMatching(/reports only 2,050 tokens, so its server probably cut/),
+  ]);
 });
 
 test("a stream that ignores its cap is cut off at once", async () => {

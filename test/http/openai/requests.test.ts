@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { isPlanning, lists } from "../../support/plans.ts";
-import { startProviderServer } from "../../support/provider-server.ts";
-import { ANSWER, served, twoSteps, user, WEATHER } from "../harness.ts";
+import { type Respond, startProviderServer } from "../../support/provider-server.ts";
+import { ANSWER, served, toolResultsIn, twoSteps, user, WEATHER } from "../harness.ts";
 
 const PIXEL = "data:image/png;base64,iVBORw0KGgo=";
 const CHAT = "/v1/chat/completions";
@@ -90,17 +90,40 @@ describe("a request", () => {
     expect(draft!.body.response_format).toBeUndefined();
   });
 
-  it("for JSON is warned when the worker wrote something else", async () => {
-    const replies = ['{"n":1}', "One."];
-    const { client } = await served(() => replies.shift()!);
-    const body = {
+  it("for JSON asks again while the reply breaks its schema, and is never done with such a reply", async () => {
+    const replies = ['{"total":"twelve"}', '{"total":12}'];
+    const { client, provider } = await served(() => replies.shift() ?? "Twelve.");
+    const schema = { type: "object", properties: { total: { type: "number" } }, required: ["total"] };
+    const format = { type: "json_schema" as const, name: "sum", strict: true, schema };
+    const body = { model: "conductor-mini", input: "Count.", text: { format } };
+    let streamed = "";
+    for await (const event of await client.responses.create({ ...body, stream: true }))
+      if (event.type === "response.output_text.delta") streamed += event.delta;
+    expect([streamed, provider.requests[1].prompt]).toEqual([
+      '{"total":12}',
+      expect.stringMatching(/At #\/total: .*"number"/),
+    ]);
+    expect(await client.responses.create(body)).toMatchObject({
+      status: "incomplete",
+      conductor: { status: "partial" },
+    });
+    expect(provider.requests).toHaveLength(5);
+  });
+
+  it("streams from a worker that has tools, with what it wrote before it used one", async () => {
+    const call = { id: "a", name: "run_code", arguments: '{"language":"javascript","code":"6*7"}' };
+    const respond: Respond = (request) =>
+      toolResultsIn(request).length > 0 ? ANSWER : { text: "Let me see.", toolCalls: [call] };
+    const { client } = await served(respond, { tools: { runCode: true } });
+    const pieces = [];
+    const messages = [{ role: "user" as const, content: "Count." }];
+    for await (const { choices } of await client.chat.completions.create({
       model: "conductor-mini",
-      input: "Count.",
-      text: { format: { type: "json_object" as const } },
-    };
-    for (const warnings of [[], [expect.stringContaining("not the JSON")]]) {
-      expect(await client.responses.create(body)).toMatchObject({ conductor: { warnings } });
-    }
+      messages,
+      stream: true,
+    }))
+      if (choices[0]?.delta.content) pieces.push(choices[0].delta.content);
+    expect([pieces.join(""), pieces.length > 3]).toEqual([`Let me see.\n\n${ANSWER}`, true]);
   });
 
   it("for JSON gets it without the worker's code fence, which any other request keeps", async () => {
