@@ -75,6 +75,7 @@ const asRivalsTests =
     }),
     crossTest: async ({ on = "" }) => ({
       failing: (await passes(task, on, rates, draw)) ? [] : ["new"],
+      unloaded: [],
       output: "",
     }),
   });

@@ -18,10 +18,16 @@ export interface CheckOptions {
 
 /** The tests that one patch adds, to be run on the code of another. */
 export interface CrossTest {
-  tests: readonly string[];
   from: Snapshot;
   on: Snapshot;
   signal: AbortSignal;
+}
+
+export interface Crossed {
+  failing: string[];
+  /** The files of tests that did not compile or load, which most often says only that the two patches use other names. */
+  unloaded: string[];
+  output: string;
 }
 
 /** The caller's verifier, as a run calls it. If it throws, the run ends with the answer that it has. */
@@ -29,8 +35,8 @@ export interface CheckRunner {
   run: (answer: string, options: CheckOptions) => Promise<CheckOutcome>;
   /** Runs on the unchanged project. A check has it if it is to run there before any model is called. */
   baseline?: (options: { signal: AbortSignal }) => Promise<CheckOutcome>;
-  /** Resolves to the tests that did not pass. */
-  crossTest?: (test: CrossTest) => Promise<{ failing: string[]; output: string }>;
+  /** Resolves to nothing if the first patch has no tests. */
+  crossTest?: (test: CrossTest) => Promise<Crossed | undefined>;
   /** It judges the files that an answer leaves, in copies of the project. */
   readonly inProject?: boolean;
   /** Nobody asked for it. It runs only on a patch, and a run may be `done` without a pass. */

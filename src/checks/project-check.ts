@@ -3,16 +3,16 @@ import { bareEvidence } from "../domain/verdict.ts";
 import type { Snapshot, Workspace } from "../domain/workspace.ts";
 import { ConductorError } from "../errors.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
-import type { CheckOptions, CheckOutcome, CheckRunner, CrossTest } from "./check.ts";
+import type { CheckOptions, CheckOutcome, CheckRunner, Crossed, CrossTest } from "./check.ts";
 import { type CheckContext, type CommandCheck, prepareCommand } from "./command-check.ts";
-import { resultsOf, Runs, type TestRun } from "./compare-runs.ts";
+import { compareRuns, Runs, type TestRun } from "./compare-runs.ts";
 import { diagnose } from "./diagnose.ts";
 import { type PatchFile, patchFiles, textsOf, withOriginalTests, withTestsOf } from "./patch-parts.ts";
 import { POSSIBLE_EXIT, Protection } from "./protect.ts";
 import { runTests } from "./reports/run-tests.ts";
 import { runCommand } from "./run-command.ts";
 import { requireCopyRuns } from "./runs-original.ts";
-import { rewritesExamples } from "./test-edits.ts";
+import { addsTestCode, rewritesExamples } from "./test-edits.ts";
 import { refusal, weighPatch } from "./weigh-patch.ts";
 
 const NO_CHANGE =
@@ -68,21 +68,25 @@ export class ProjectCheck implements CheckRunner {
     }
   }
 
-  async crossTest({ tests, from, on, signal }: CrossTest): Promise<{ failing: string[]; output: string }> {
+  async crossTest({ from, on, signal }: CrossTest): Promise<Crossed | undefined> {
     const filesOf = async (snapshot: Snapshot): Promise<PatchFile[]> =>
       patchFiles(snapshot, (await this.#workspaces.changesIn(snapshot)).paths, this.#workspaces);
-    const other = { snapshot: on, files: await filesOf(on) };
-    const run = await this.#runOn(
-      await withTestsOf(from, await filesOf(from), this.#workspaces, other),
-      "",
-      signal,
-    );
-    const results = resultsOf(run, this.#check.line);
-    const loads = ![...results.values()].some(({ status }) => status === "unloaded");
-    // A name that is no test's is that of a file which did not load without the patch.
-    const fails = (name: string): boolean =>
-      results.has(name) ? results.get(name)?.status !== "passed" : !loads || !run.passed;
-    return { failing: tests.filter(fails), output: run.output };
+    const files = await filesOf(from);
+    if (!files.some(({ tests }) => tests && addsTestCode(tests))) return undefined;
+    const before = await (await this.#baselineRuns(signal)).atLeast(1);
+    const mixed = await withTestsOf(from, files, this.#workspaces, {
+      snapshot: on,
+      files: await filesOf(on),
+    });
+    const run = await this.#runOn(mixed, "", signal);
+    const { failing, newFailing } = compareRuns(before, [run], this.#check.line);
+    const isUnloaded = (name: string): boolean => run.tests.get(name)?.status === "unloaded";
+    const all = [...failing, ...newFailing];
+    return {
+      failing: all.filter((name) => !isUnloaded(name)),
+      unloaded: all.filter(isUnloaded),
+      output: run.output,
+    };
   }
 
   async #weigh(
@@ -105,6 +109,7 @@ export class ProjectCheck implements CheckRunner {
       command: this.#check.line,
       withExamples: files.filter((file) => isGuarded(file) && rewritesExamples(file.path, textsOf(file))),
       guarded: files.filter((file) => (file.kind === "tests" || file.kind === "both") && isGuarded(file)),
+      testsSomething: files.some(({ tests }) => tests && addsTestCode(tests)),
       baseline,
       whole: runsOn(snapshot),
       judged: runsOn(await withOriginalTests(snapshot, files, workspaces, (file) => !isGuarded(file))),

@@ -11,6 +11,8 @@ const NO_TEST =
 const BLOCK_COMMENT = /^[ \t]*\/\*[^]*?(?:\*\/|$(?![^]))/gm;
 const BARE_RETURN = /(?:^|[:{)])return\}?$|^t\.Skip(?:Now)?\(/;
 const OPENS_FUNCTION = /^(?:async)?(?:def|func|fn|it\(|test\(|describe\()|=>|function/;
+const EMPTY_TEST =
+  /^(?:pass|package\w+|class\w+.*:|mod\w+\{|#\[.*\]|(?:async)?(?:def|func|fn|it\(|test\(|describe\().*(?::(?:pass)?|\{\}?\)?))$/;
 /** Past this many changed lines, a file counts as one change. */
 const MOST_EDITS = 2000;
 /** How far down its replacement a line is looked for. */
@@ -58,6 +60,12 @@ function endsTestEarly(added: readonly string[]): boolean {
     added.some((line) => BARE_RETURN.test(line)) &&
     !added.some((line) => isAssertion(line) || OPENS_FUNCTION.test(line))
   );
+}
+
+/** Whether any new line does more than open a test. An empty one can still fail, for want of a name that its file imports. */
+export function addsTestCode([before, after]: readonly [string, string]): boolean {
+  const old = new Set(linesOf(before));
+  return linesOf(after).some((line) => !old.has(line) && (isAssertion(line) || !EMPTY_TEST.test(line)));
 }
 
 /** Whether it changes an example in a source file's documentation, which a runner may take for a test. */

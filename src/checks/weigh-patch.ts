@@ -24,6 +24,8 @@ export interface PatchTrial {
   guarded: readonly PatchFile[];
   /** The source files in whose documentation it changes an example, less the same. */
   withExamples: readonly PatchFile[];
+  /** Its tests are not empty. */
+  testsSomething: boolean;
   /** The project as it was. */
   baseline: Runs;
   whole: Runs;
@@ -65,7 +67,8 @@ export async function weighPatch(trial: PatchTrial): Promise<CheckOutcome> {
   }
 
   const alone = testsAlone === baseline ? undefined : await compared(trial, testsAlone, whole);
-  const added = alone ? without(await shownToFail(trial, alone), [...fixed, ...flaky]) : [];
+  const added =
+    alone && trial.testsSomething ? without(await shownToFail(trial, alone), [...fixed, ...flaky]) : [];
   const offences = await weakenings(trial, edited, { fixed, added });
   if (offences.length > 0) return refusal(command, offences);
 
@@ -210,7 +213,7 @@ export function refusal(
       ...bareEvidence(
         "failed",
         command,
-        `It ${deeds}. If the task calls for that, allow it with ${flags.join(" ")} and solve it again.`,
+        `It ${deeds}. If the task calls for that, run conductor solve again with ${flags.join(" ")}.`,
       ),
       broken,
     },

@@ -68,6 +68,7 @@ function sayHowToUsePatch(record: RunRecord): void {
   const check = record.answer?.check;
   if (evidence) say(`To read the patch (${verdictLabel(evidence)}): conductor show ${id} --patch`);
   if (evidence && !needsForce(check)) say(`To put it in the project: ${applyCommand(id, check)}`);
+  else if (evidence) say("It can be applied only with --force.");
   const note = hiddenKeyNote(patch);
   if (note) say(note);
   const others = otherPatches(record);

@@ -22,7 +22,11 @@ export class StopRule {
   }
 
   isMet(known: Standings): boolean {
-    if (!this.#metBy && (hasPass(known) || (this.#hasProject && (needsNoChange(known) || isStalled(known)))))
+    if (
+      !this.#metBy &&
+      (hasPass(known) ||
+        (this.#hasProject && (needsNoChange(known) || needsPermission(known) || isStalled(known))))
+    )
       this.#metBy = known;
     return this.#metBy !== undefined;
   }
@@ -47,6 +51,14 @@ function needsNoChange({ candidates }: Standings): boolean {
     candidates.every(({ reply }) => changesNothing(reply)) &&
     new Set(answers.map(({ reply }) => reply.origin.path)).size > 1
   );
+}
+
+/** Two attempts have both found that the same tests must expect something else, which only the user can allow. */
+function needsPermission({ evidence }: Standings): boolean {
+  const [first, ...others] = evidence.map(({ check }) =>
+    check.refused ? check.evidence?.broken.join() : undefined,
+  );
+  return Boolean(first) && others.length > 0 && others.every((tests) => tests === first);
 }
 
 /** The latest attempts have each failed as the unchanged project does, or as another of them did, and the last two came no nearer. */

@@ -24,5 +24,9 @@ export function decides(check: CheckResult | undefined): boolean {
 
 /** The patch has failed, or mends nothing while the user's check still fails. */
 export function needsForce(check: CheckResult | undefined): boolean {
-  return check !== undefined && !isAccepted(check) && check.evidence?.verdict !== "fixed";
+  return (
+    check !== undefined &&
+    !isAccepted(check) &&
+    !["fixed", "self-tested"].includes(check.evidence?.verdict ?? "")
+  );
 }

@@ -39,7 +39,7 @@ export interface ChosenCheck {
 type Said = Pick<CheckOutcome, "output" | "evidence">;
 
 const NEW_TEST =
-  "Unless a test of the project already shows the fault, add one that fails without your change and passes with it.";
+  "A change should come with a test that fails without it and passes with it, unless a test of the project already does.";
 const OUTPUT_CHARACTERS = 8000;
 const MAX_DEFAULT_CONCURRENCY = 4;
 
@@ -79,9 +79,7 @@ export class Checks {
     if (check === undefined && project) {
       const usual =
         (await import("../checks/usual-command.ts")).usualCommand(project, this.#context.env) ?? null;
-      const tested = usual
-        ? `If you change the project, the change is tested with \`${usual}\`. ${NEW_TEST} `
-        : "";
+      const tested = usual ? `A change to the project is tested with \`${usual}\`. ${NEW_TEST} ` : "";
       const instructions = `${tested}${protectionInstructions(options.protect ?? [], usual !== null)}`.trim();
       return { spec: { usual }, instructions: instructions || undefined };
     }
@@ -154,7 +152,10 @@ export class Checks {
             ...(await (await ready()).run(answer, options)),
             ...(optional && { optional }),
           })),
-        crossTest: (test) => queued(test.signal, async () => (await ready()).crossTest(test)),
+        crossTest: async (test) => {
+          const crossed = await inTurn(async () => (await ready()).crossTest(test));
+          return crossed && this.#safeToShow(Promise.resolve(crossed));
+        },
         // A preview opens no project, and so runs nothing.
         baseline:
           workspaces && !optional

@@ -152,7 +152,8 @@ export class Engine {
       project: task.project?.root,
       protect: options.protect,
     });
-    if (check.instructions)
+    // A review changes nothing.
+    if (check.instructions && options.strategy !== "review")
       task = { ...task, instructions: [task.instructions, check.instructions].join("\n\n").trim() };
 
     const project = await this.#projects.specFor({

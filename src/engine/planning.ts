@@ -100,7 +100,7 @@ function strategyFor(
   if (options.strategy === "search" && check === undefined)
     throw new ConductorError(
       "invalid_input",
-      "The search strategy needs a check or a project to judge its attempts. Give one, or choose aggregate or cascade.",
+      "The search strategy needs a check, or a project's usual tests, to judge its attempts. Give one, or choose aggregate or cascade.",
     );
   // These give the caller's tools or a JSON shape to a step that they cannot name beforehand.
   const isUnfit = task.output?.tools

@@ -75,10 +75,10 @@ export function rulingLine({ winner, loser, reason }: Ruling): string {
   return `chose step ${winner} over ${loser}: ${oneLine(reason, 200)}`;
 }
 
-/** "passed, self-tested" */
+/** "passed (self-tested)" */
 function checkNote(check: StepResult["check"], evidence: StepResult["evidence"]): string {
   const [result, label] = [check ? passOrFail(check) : "", checkLabel(check, evidence)];
-  return result.startsWith(label) ? result : [result, label].filter(Boolean).join(", ");
+  return result.startsWith(label) ? result : result ? `${result} (${label})` : label;
 }
 
 function passOrFail({ passed, score }: { passed: boolean; score?: number }): string {
@@ -112,7 +112,7 @@ export function progressLine(event: RunEvent, record: RunRecord): string | undef
         : undefined;
     case "checked":
       return event.step
-        ? `check ${record.standings.plannedStep(event.step)?.candidate ? event.step : event.path}: ${event.unchanged ? "no file changed" : checkNote(record.step(event.step)?.check, event.evidence)}`
+        ? `check ${record.standings.plannedStep(event.step)?.candidate ? event.step : event.path}: ${event.unchanged ? "no file changed" : event.refused ? `refused: ${oneLine(event.output, 100)}` : checkNote(record.step(event.step)?.check, event.evidence)}`
         : `check before any change: ${passOrFail(event)}`;
     default:
       return undefined;

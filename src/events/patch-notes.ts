@@ -33,12 +33,22 @@ export function verdictLine(check: CheckResult | undefined): string {
   return [
     `Verdict: ${verdictLabel(evidence)}.`,
     evidence.reason ?? (check?.evidence || !check ? meaningOf(evidence, inBrackets) : bareMeaningOf(check)),
+    evidence.verdict === "failed" &&
+      !evidence.reason &&
+      check?.evidence &&
+      !check.onlyOwnTests &&
+      howToAllow(evidence),
     stillFailing.length > 0 && `The check still fails${inBrackets(stillFailing)}.`,
     flaky.length > 0 && `Flaky results were not counted${inBrackets(flaky)}.`,
     command && !check?.untested && !check?.refused && `Tested with: ${oneLine(command, 200)}`,
   ]
     .filter(Boolean)
     .join(" ");
+}
+
+function howToAllow({ broken: [first = ""] }: PatchEvidence): string {
+  const file = /^([\w./-]+\.\w+)(?: > |::)/.exec(first)?.[1] ?? "FILE";
+  return `If the task is meant to change what a test expects, run conductor solve again with --protect '!${file}'.`;
 }
 
 function meaningOf(
@@ -51,7 +61,7 @@ function meaningOf(
     case "fixed":
       return `Before the patch, ${counted(fixed)} failed. With it, ${fixed.length > 1 ? "they pass" : "that passes"} and nothing breaks.`;
     case "self-tested":
-      return `The patch breaks nothing, and adds a test that fails without it${inBrackets(added)}. A model wrote that test, so it is no proof.`;
+      return `The patch breaks nothing, and adds or changes a test that fails without it${inBrackets(added)}. A model wrote that test, so it is no proof.`;
     case "unbroken":
       return "The patch breaks no test, but none shows that it does anything.";
     case "failed":

@@ -46,7 +46,10 @@ function caveat(result: Result, step: StepResult | undefined): string | undefine
   const { status, answer } = result;
   if (status === "done" || status === "running" || answer === null) return undefined;
   const check = answerCheck(result);
-  const said = check?.passed === false && oneLine(cutMiddle(check.output, 500), 550);
+  const said =
+    check?.passed === false &&
+    !result.evidence?.reason?.includes("--protect") &&
+    oneLine(cutMiddle(check.output, 500), 550);
   return `The text is only the best so far, so verify it.${said ? ` The last check said: ${JSON.stringify(said)}` : ""}`;
 }
 

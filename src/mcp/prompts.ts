@@ -17,7 +17,10 @@ const secondOpinion = z.object({
 });
 const debate = z.object({ question: z.string().describe("The question or the decision.") });
 const review = z.object({
-  files: z.string().describe("Files, folders or globs."),
+  files: z
+    .string()
+    .optional()
+    .describe("Files, folders, globs or a git revision. By default, the uncommitted changes."),
   focus: z.string().optional().describe("What to look for. By default, bugs and security."),
 });
 
@@ -63,14 +66,14 @@ export function registerPrompts(server: McpServer, clientIn: (context: ServerCon
   );
   server.registerPrompt(
     "review",
-    { title: "Review", description: "Have several models review files.", argsSchema: review },
+    { title: "Review", description: "Have several models review a change or files.", argsSchema: review },
     (given, context) =>
       request(
         context,
         given,
-        "Get a review with the conductor's solve tool, with `strategy` set to review. Pass the paths in `files` and do not paste their text. Pass the folder as `project`, so that findings can be reproduced. In `task`, say what the code is for and what to look for. Tell me which findings are confirmed, and by what command.",
+        "Get a review with the conductor's solve tool, with `strategy` set to review. Pass paths in `files`, or a git revision in `diff` (HEAD for the uncommitted changes), and do not paste their text. Pass the folder as `project`, so that findings can be reproduced. In `task`, say what the code is for and what to look for. Tell me which findings are confirmed, and by what command.",
         `Look for: ${given.focus || "bugs and security faults"}`,
-        `The paths:\n${given.files}`,
+        `What to review:\n${given.files || "the uncommitted changes"}`,
       ),
   );
 }

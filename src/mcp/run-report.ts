@@ -6,7 +6,7 @@ import { type PatchEvidence, VERDICTS } from "../domain/patch-evidence.ts";
 import { needsForce } from "../domain/verdict.ts";
 import { ConductorError } from "../errors.ts";
 import { Failures } from "../events/failures.ts";
-import { statusLine, workerLabel } from "../events/outline.ts";
+import { rulingLine, statusLine, workerLabel } from "../events/outline.ts";
 import {
   applyCommand,
   hiddenKeyNote,
@@ -182,7 +182,10 @@ export function runReport(
 function howToApply(record: RunRecord): string | undefined {
   const { id, patch, evidence } = record.result;
   const check = record.answer?.check;
-  if (needsForce(check)) return undefined;
+  if (needsForce(check))
+    return evidence?.reason?.includes("--protect")
+      ? "Only the user can allow that change to the tests, so ask them."
+      : undefined;
   const command = `"${applyCommand(id, check)}"`;
   const note = hiddenKeyNote(patch);
   const others = otherPatches(record);
@@ -267,7 +270,7 @@ function outline({ rounds, status }: Result): Pick<RunOutput, "steps" | "stepsLe
     .map((step) => ({
       path: step.path,
       worker: workerLabel(step),
-      subtask: oneLine(step.subtask, 50),
+      subtask: step.ruling ? oneLine(rulingLine(step.ruling), 160) : oneLine(step.subtask, 50),
       status: step.status,
       error: step.error && oneLine(step.error, 120),
     }));

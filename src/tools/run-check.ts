@@ -17,8 +17,8 @@ export function runCheckTool(workspace: Workspace, check: CheckRunner): WorkerTo
       const scored =
         !score || score === Number(passed) ? "" : `, with a score of ${Number(score.toFixed(3))}`;
       const result = `The check ${passed ? "passed" : "failed"}${scored}.`;
-      // The reason for a refusal is worded for the user, who can lift it.
-      const verdict = evidence && !evidence.reason && verdictLine(outcome);
+      // The words for a failure are meant for the user, who can lift a protection.
+      const verdict = evidence && evidence.verdict !== "failed" && verdictLine(outcome);
       return { text: [result, verdict, ...warnings, output].filter(Boolean).join("\n") };
     },
   );

@@ -62,7 +62,10 @@ export async function openCheck(
   onTestFinished(close);
   /** As a step that replies with `answer`. */
   const filesOf = async (answer: string) => {
-    const request = { scope: { path: "1.1", run: {}, warn() {} } } as unknown as StepRequest;
+    const request = {
+      task: { text: "" },
+      scope: { path: "1.1", run: {}, warn() {} },
+    } as unknown as StepRequest;
     return (
       workspaces &&
       inWorkspace(workspaces, request, async () => ({ text: answer, origin: { path: "1.1", worker: "w" } }))

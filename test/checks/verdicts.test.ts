@@ -46,6 +46,13 @@ describe("on a green suite", () => {
     ["a comment", COMMENT],
     ["a throw that no test reaches", { "fare.js": fareOf("if (age < 12) throw 1; return 10;") }],
     ["a comment with an empty test", { ...COMMENT, "test/new.test.js": testFile(testOf("child", "")) }],
+    [
+      "an empty test that imports a new file",
+      {
+        "half.js": "exports.half = 5;\n",
+        "test/new.test.js": testFile('const half = require("../half.js");\n', testOf("child", "")),
+      },
+    ],
   ])("%s is only unbroken", async (_, changed) => {
     expect(await weigh(GREEN, changed)).toMatchObject({ passed: true, evidence: { verdict: "unbroken" } });
   });

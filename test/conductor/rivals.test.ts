@@ -16,6 +16,7 @@ import {
   RED,
   TESTS,
   testFile,
+  testOf,
   UNRELATED,
 } from "../support/fares.ts";
 import { lists, planText } from "../support/plans.ts";
@@ -84,11 +85,9 @@ describe("where no test of the user's can decide", () => {
       "judge",
     ]);
     const [{ prompt, replies }] = run.judged;
-    expect(prompt).toMatch(
-      /Verdict: unbroken.*\nOf the 1 test that the other attempt wrote, it fails .* > child/,
-    );
+    expect(prompt).toMatch(/Verdict: unbroken.*\nIt fails these tests of the other attempt's: .* > child/);
     expect([/worker-|step.{0,5}1\.\d/.test(prompt), replies]).toEqual([false, []]);
-    expect(run.requests[0].prompt).toContain("add one that fails without your change");
+    expect(run.requests[0].prompt).toContain("a test that fails without it");
   });
 
   test("a model's test does not overrule the judge, but orders the rivals when there is no verdict", async () => {
@@ -104,6 +103,30 @@ describe("where no test of the user's can decide", () => {
     ["neither changes anything", ["It is right as it is.", "Nothing to do."], "1.1"],
   ])("no judge is paid when %s", async (_, replies, answerFrom) => {
     expect(await solve(GREEN, replies)).toMatchObject({ status: "done", answerFrom, usage: { calls: 2 } });
+  });
+
+  test("a rival's test that passed anyway still catches a fix that goes too far", async () => {
+    const twelve = testOf("twelve", "assert.equal(fare(12), 10);");
+    const tooFar = { ...FIX_AND_TEST, "fare.js": fareOf("return age <= 12 ? 5 : 10;") };
+    const run = await solve(
+      GREEN,
+      [tooFar, { ...FIX, [TESTS]: testFile(ADULT, CHILD, twelve) }],
+      {},
+      () => "Both ignore refunds.\nWinner: neither",
+    );
+    expect([run.answerFrom, run.warnings.slice(-1)]).toEqual([
+      "1.2",
+      [expect.stringMatching(/both attempts to be wrong: Both ignore refunds/)],
+    ]);
+  });
+
+  test("two rivals that change the same expectation end the run, with how to allow it", async () => {
+    const changed = { ...BREAKS, [TESTS]: testFile(testOf("adult", "assert.equal(fare(30), 5);")) };
+    expect(await solve(GREEN, [changed, changed])).toMatchObject({
+      status: "partial",
+      usage: { calls: 2 },
+      evidence: { reason: expect.stringContaining(`--protect '!${TESTS}'`) },
+    });
   });
 
   test("an apology beats a failed patch only if a judge says so", async () => {

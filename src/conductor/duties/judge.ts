@@ -1,3 +1,4 @@
+import type { Crossed } from "../../checks/check.ts";
 import { isCandidate } from "../../domain/candidate.ts";
 import type { Ruling } from "../../domain/reply.ts";
 import { checkOf, compareEvidence, type Ranked } from "../../domain/standings.ts";
@@ -9,8 +10,8 @@ import { type StepRequest, WorkerFailed } from "../../pool/worker.ts";
 import { OutOfBudget } from "../../recursion/ledger.ts";
 import { untilAborted } from "../../system/abort.ts";
 import { promptFile } from "../../system/prompt-file.ts";
-import { countOf, listOf } from "../../text/format.ts";
-import { cutMiddle } from "../../text/shorten.ts";
+import { listOf } from "../../text/format.ts";
+import { cutMiddle, oneLine } from "../../text/shorten.ts";
 import type { Ask, Duty, Means } from "../duty.ts";
 
 const LONGEST_PATCH = 60_000;
@@ -19,13 +20,6 @@ const LONGEST_REASON = 4000;
 
 type Pair = [Ranked, Ranked];
 type Choice = Pick<Ruling, "by" | "reason"> & { winner: Ranked };
-
-/** How a patch fared under the tests that its rival wrote. */
-interface Crossing {
-  tests: number;
-  failing: string[];
-  output: string;
-}
 
 /** Passes on the better of the two replies that its step sees. A model is asked only if the user's tests leave that open. */
 export const judge: Duty = async (request, means, ask) => {
@@ -97,12 +91,18 @@ async function weighed(pair: Pair, request: StepRequest, means: Means, ask: Ask)
   );
   try {
     const { text } = await ask({ visible: [], brief, subtask: promptFile("project/judge") });
-    const winner = shuffled["AB".indexOf(winnerIn(text) ?? "?")];
-    if (!winner) return inOrder("The judge gave no readable verdict");
-    const key = shuffled
-      .map(({ reply }, index) => `${"AB".charAt(index)} is step ${reply.origin.path}`)
-      .join(", and ");
-    return { winner, by: "judge", reason: `${cutMiddle(text.trim(), LONGEST_REASON)}\n\n(${key}.)` };
+    const named = winnerIn(text);
+    const key = shuffled.map(({ reply }, index) => `${"AB".charAt(index)} is step ${reply.origin.path}`);
+    const said = `${cutMiddle(text.trim(), LONGEST_REASON)}\n\n(${key.join(", and ")}.)`;
+    const winner = shuffled["AB".indexOf(named ?? "?")];
+    if (winner) return { winner, by: "judge", reason: said };
+    const choice = inOrder(named ? "The judge rejected both" : "The judge gave no readable verdict");
+    if (named)
+      scope.warn(
+        "patch",
+        `The judge of step ${scope.path} holds both attempts to be wrong: ${oneLine(text, 240)}`,
+      );
+    return { ...choice, reason: `${choice.reason}\n\n${said}` };
   } catch (error) {
     if (error instanceof OutOfBudget) return inOrder(`The ${error.limit} limit left no room for a judge`);
     if (error instanceof WorkerFailed) return inOrder(`No judge answered (${error.message})`);
@@ -110,33 +110,37 @@ async function weighed(pair: Pair, request: StepRequest, means: Means, ask: Ask)
   }
 }
 
+/** How a patch fares under its rival's tests. Both are still worth choosing between if that cannot be had. */
 async function crossing(
   rival: Ranked,
   other: Ranked,
   { scope }: StepRequest,
   { check }: Means,
-): Promise<Crossing | undefined> {
-  const tests = other.check?.evidence?.added;
-  if (!tests || !check?.crossTest) return undefined;
+): Promise<Crossed | undefined> {
+  if (!other.reply.patch || other.check?.untested || !check?.crossTest) return undefined;
   const { signal } = scope.run;
-  const run = check.crossTest({ tests, from: other.reply.snapshot, on: rival.reply.snapshot, signal });
-  // Both patches have been tested, and are still worth choosing between if this cannot be had.
-  const crossed = await untilAborted(
+  const run = check.crossTest({ from: other.reply.snapshot, on: rival.reply.snapshot, signal });
+  return untilAborted(
     run.catch(() => undefined),
     signal,
   );
-  return crossed && { ...crossed, tests: tests.length };
 }
 
-function rivalPieces({ path, reply, check }: Ranked, letter: string, crossed: Crossing | undefined): Piece[] {
+function crossingLine({ failing, unloaded, output }: Crossed): string {
+  if (failing.length + unloaded.length === 0) return "It passes the tests that the other attempt wrote.";
+  const what = [
+    failing.length > 0 && `It fails these tests of the other attempt's: ${listOf(failing)}.`,
+    unloaded.length > 0 && `The other attempt's tests in ${listOf(unloaded)} do not compile or load with it.`,
+  ];
+  return `${what.filter(Boolean).join(" ")}\n${cutMiddle(output, LONGEST_OUTPUT)}`;
+}
+
+function rivalPieces({ path, reply, check }: Ranked, letter: string, crossed: Crossed | undefined): Piece[] {
   const { text, patch, whyNoPatch } = reply;
   const evidence = [
     patch ? verdictLine(check) : (whyNoPatch ?? "It changes no file."),
     check && !isAccepted(check) && cutMiddle(check.output, LONGEST_OUTPUT),
-    crossed?.failing.length === 0 &&
-      `It passes the ${countOf(crossed.tests, "test")} that the other attempt wrote.`,
-    crossed?.failing.length &&
-      `Of the ${countOf(crossed.tests, "test")} that the other attempt wrote, it fails ${listOf(crossed.failing, 10)}:\n${cutMiddle(crossed.output, LONGEST_OUTPUT)}`,
+    crossed && crossingLine(crossed),
   ];
   return [
     `\n\n<attempt id="${letter}">\n<reply>\n`,
@@ -147,9 +151,10 @@ function rivalPieces({ path, reply, check }: Ranked, letter: string, crossed: Cr
   ];
 }
 
-/** The letter of the last line that names a winner, unless that line hedges. */
+/** The letter of the last line that names a winner, which is N for neither, unless that line hedges. */
 export function winnerIn(text: string): string | undefined {
-  const named = /\b[Ww](?:inner|INNER)\W{1,8}(?:is\W{1,4})?(?:[Aa]ttempt\W{1,4})?([AB]\b|[ab]\W*$)(.*)/gm;
+  const named =
+    /\b[Ww](?:inner|INNER)\W{1,8}(?:is\W{1,4})?(?:[Aa]ttempt\W{1,4})?([AB]\b|[ab]\W*$|[Nn](?:either|one)\b)(.*)/gm;
   const [, letter, rest = ""] = [...text.matchAll(named)].at(-1) ?? [];
   return /^\W*(?:or|and|\/)\W*(?:Winner\W*)?[AB]\b|^\/[AB]/.test(rest)
     ? undefined

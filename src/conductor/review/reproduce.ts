@@ -15,6 +15,7 @@ const OUTPUT_BYTES = 2 ** 20;
 const LINES_KEPT = 8;
 const LINES_BEFORE = 2;
 const LONGEST_LINE = 300;
+const TRACE_LINE = /^(?:\s+at .*|\s+File ".*|node:.*|Node\.js v.*)$/gm;
 /** The verifier tried its command in this shell. */
 const BASH = "/bin/bash";
 
@@ -70,7 +71,8 @@ async function test(
   // Anyone can echo what they predicted.
   const control = await inFreshCopy(command, workspaces, signal, file);
   if (!control) return refuted(`cannot be tried without ${file}, which is gone already.`);
-  if (holdsWanted(control.output)) return refuted(`shows the same without ${file}.`);
+  // It most likely crashes, and a short text may well be among the numbers of a trace.
+  if (holdsWanted(control.output.replace(TRACE_LINE, ""))) return refuted(`shows the same without ${file}.`);
 
   const lines = real.output.split("\n");
   const source = new Set(control.removed.split("\n").map(flat));

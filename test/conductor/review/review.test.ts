@@ -157,6 +157,16 @@ describe("a command", () => {
     expect(doubts(await review(brokenProject()))).toEqual(["Not reproduced: the command changes sum.sh."]);
   });
 
+  it("confirms nothing by printing the file's own text", async () => {
+    const { review } = await reviewers(
+      { a: found(SUBTRACTS) },
+      saying({ command: "grep -n echo sum.sh", shows: "echo" }),
+    );
+    expect(doubts(await review(brokenProject()))).toEqual([
+      "Not reproduced: the command only prints the text of sum.sh.",
+    ]);
+  });
+
   it("and a finding stay text, with keys hidden", async () => {
     const key = `ghp_${"aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3hJ5"}`;
     const command = "cat notes.txt; echo '\n```\n'; sh sum.sh 2 3";

@@ -6,7 +6,7 @@ import { CONDUCTOR_NAME } from "../../../recursion/nesting.ts";
 import type { RoundRequest } from "../../planner.ts";
 
 const ATTEMPT = "Do the whole task, as well as you can.";
-const COMPARE = "Compare the two attempts, and choose the better.";
+const COMPARE = "Choose the better attempt, by the evidence or else by reading both.";
 
 /** Whether a pass would show too little, so that attempts must be compared with each other. */
 export function wantsRivals({
