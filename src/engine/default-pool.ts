@@ -31,7 +31,8 @@ const MODELS: Record<Vendor, Record<Tier, Pick<DefaultWorker, "model" | "fallbac
   openai: { strong: { model: "gpt-6.2-sol", fallbackModel: "gpt-6.1-sol" }, cheap: { model: "gpt-6-luna" } },
   google: {
     strong: { model: "gemini-4-carbon", fallbackModel: "gemini-4-neon" },
-    cheap: { model: "gemini-3.8-flash" },
+    // From 2027 on, every newer model costs five times as much for input and three times for output, or more.
+    cheap: { model: "gemini-3.5-flash-lite" },
   },
 };
 

@@ -20,6 +20,8 @@ export interface ModelReply {
   /** With its reasoning, when it had any in its text. */
   raw?: string;
   finish: "stop" | "length" | "refusal" | "tools";
+  /** The category of a refusal and its explanation, as far as the provider gives them. */
+  refusal?: string;
   /** Set when the budget had lowered the cap that the reply ran into. */
   cutBy?: BudgetLimit;
   /** The server counted so few tokens that it must have dropped part of the prompt. */

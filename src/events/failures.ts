@@ -60,7 +60,8 @@ export class Failures {
     if (!("path" in event) || event.path.split(".").length % 2 === 1) return;
     if (event.type === "call_ended") {
       const { worker, reply, fault, error } = event;
-      if (reply?.finish === "refusal") this.#byWorker.set(worker, { worker, fault: "refused" });
+      if (reply?.finish === "refusal")
+        this.#byWorker.set(worker, { worker, fault: "refused", message: reply.refusal });
       else if (reply?.finish === "stop" && reply.text.trim() === "")
         this.#byWorker.set(worker, { worker, fault: "outage", message: "its reply was empty." });
       else if (reply) this.#byWorker.delete(worker);

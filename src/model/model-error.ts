@@ -27,6 +27,8 @@ export interface ModelErrorDetails {
   retryAfterMs?: number;
   /** The server is there, but not this model, so another of its models may work. */
   ofModel?: boolean;
+  /** @internal A tool was refused and is given up. Servers name one at a time, so this may happen for each. */
+  ofTool?: boolean;
 }
 
 /** Holds no `cause`: SDK errors carry headers and request bodies, which must not travel. */

@@ -10,6 +10,8 @@ import type { Pricing, TokenUsage } from "./pricing.ts";
  */
 export interface Model {
   readonly traits: ModelTraits;
+  /** @internal The model and the API of the latest request, which may not be those of the first. */
+  readonly lastSent?: { model: string; api: string };
   /** Slow work that no request should be timed or charged for, such as a download. Called before each request. */
   prepare?(signal: AbortSignal): Promise<void>;
   /** Rejects with a `ModelError`, or with anything once `call.signal` is aborted, which it must do promptly. */
@@ -115,6 +117,10 @@ export interface PlanShape {
 export interface Completion {
   text: string;
   finish: "stop" | "length" | "refusal" | "tools";
+  /** @internal The category of a refusal and its explanation, as far as the provider gives them. */
+  refusal?: string;
+  /** @internal Said as a warning. */
+  notice?: string;
   /** Absent when the server reported none. The reservation is charged instead. */
   usage?: TokenUsage;
   toolCalls?: ToolCall[];

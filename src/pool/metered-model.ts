@@ -148,6 +148,7 @@ export class MeteredModel {
     }
     const { reply, heldKey } = safeReply(completion, secrets);
     if (heldKey) scope.warn("key_hidden", `A reply of ${worker} held an API key, which was replaced.`);
+    if (completion.notice) scope.warn("notice", secrets.hide(completion.notice));
     const cutBy = reply.finish === "length" && reservation.ranOut();
     if (cutBy) reply.cutBy = cutBy;
     const tokens = completion.usage?.inputTokens ?? 0;

@@ -8,13 +8,14 @@ import { oneLine } from "../text/shorten.ts";
 import { withoutThinking } from "../text/thinking.ts";
 
 export function safeReply(
-  { text: raw, finish, toolCalls, providerState, snapshot }: Completion,
+  { text: raw, finish, refusal, toolCalls, providerState, snapshot }: Completion,
   secrets: Secrets,
 ): { reply: ModelReply; heldKey: boolean } {
   const answer = withoutThinking(raw, finish === "length");
   const reply: ModelReply = {
     text: secrets.hide(answer),
     finish,
+    ...(refusal && { refusal: oneLine(secrets.hide(refusal), 500) }),
     ...(snapshot && { snapshot }),
     ...(answer !== raw && { raw: secrets.hide(raw) }),
     ...(finish === "tools" && secrets.hideIn({ toolCalls, providerState })),

@@ -140,10 +140,13 @@ export class RetriedCall {
     committed: boolean,
     setbacks: Setbacks,
   ): Answer | undefined {
-    const { text, finish, cutBy, toolCalls = [], providerState } = reply;
+    const { text, finish, refusal, cutBy, toolCalls = [], providerState } = reply;
     const { name, replayed, largestCap } = this.#settings;
     if (finish === "refusal")
-      throw new WorkerFailed("it refused the request.", { committed, fault: "refused" });
+      throw new WorkerFailed(`it refused the request${refusal ? ` (${refusal})` : ""}.`, {
+        committed,
+        fault: "refused",
+      });
     const origin = { path: this.#scope.path, worker: name };
     if (finish === "tools" && output?.tools && toolCalls.length > 0)
       return { text, origin, toolCalls, providerState };
@@ -198,7 +201,7 @@ export class RetriedCall {
     if (committed) throw failure;
     if (fault === "adapted" || fault === "context_overflow") {
       const changed = fault === "adapted" ? this.#question : cutToWindow(this.#question, sent);
-      if (!changed || ++setbacks.adaptations > MAX_ADAPTATIONS) throw failure;
+      if (!changed || (!details.ofTool && ++setbacks.adaptations > MAX_ADAPTATIONS)) throw failure;
       this.#question = changed;
       this.#scope.warn("retried", `A request to ${name} was changed and sent again: ${message}`);
       return;

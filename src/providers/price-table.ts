@@ -40,6 +40,9 @@ const MAKERS: Record<string, RegExp> = {
   zhipu: /^glm/,
 };
 
+/** By listed window. OpenAI keeps 128,000 tokens of it for output, however little is asked for. */
+const OPENAI_INPUT_LIMITS: Record<number, number> = { 1_050_000: 922_000 };
+
 /** Charges that no price per input or output token can bound. */
 const OTHER_CHARGES = ["requests_kcount", "output_reasoning_mtok", "output_citation_mtok"];
 
@@ -65,7 +68,9 @@ export async function knownTraits(model: string, source: ModelSource): Promise<M
   const current = (): ModelPrice =>
     recent?.prices ?? table.calcPrice({}, id, { providerId })?.model_price ?? {};
   const pricing = id.endsWith(":free") ? FREE : pricingOf(current, pricesFromNowOn(entry), source);
-  return { ...traits, contextTokens: entry.context_window, pricing };
+  const window = entry.context_window;
+  const inputLimit = maker === "openai" && window ? OPENAI_INPUT_LIMITS[window] : undefined;
+  return { ...traits, contextTokens: inputLimit ?? window, pricing };
 }
 
 function pricingOf(

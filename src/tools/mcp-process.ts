@@ -40,6 +40,11 @@ export class ProcessTransport implements Transport {
     this.#env = env;
   }
 
+  /** By this and `stderr`, the SDK knows that silence after its version probe means an older server. */
+  get pid(): number | undefined {
+    return this.#child?.pid;
+  }
+
   async start(): Promise<void> {
     const [program = "", ...args] = this.#command;
     const file = await requireProgram(program, this.#env, this.#cwd);

@@ -46,6 +46,8 @@ export class McpServer {
   readonly #open = new Set<Connection>();
   #current: Connection | undefined;
   #closed = false;
+  /** "auto" first asks which version of the protocol the server speaks. */
+  #mode: "auto" | "legacy" = "auto";
 
   constructor(
     name: string,
@@ -62,7 +64,7 @@ export class McpServer {
 
   /** The allowed tools. Rejects if the server cannot be started. */
   async tools(): Promise<StepTools> {
-    const offered = await this.#connection().tools;
+    const offered = await this.#offered();
     const names = offered.map(({ name }) => name);
     const { allow } = this.#settings;
     return {
@@ -79,6 +81,20 @@ export class McpServer {
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.all([...this.#open].map((connection) => this.#end(connection)));
+  }
+
+  /** Some older servers exit when the first message is not `initialize`, so one that does is started again unasked. */
+  async #offered(): Promise<Tool[]> {
+    const mode = this.#mode;
+    try {
+      return await this.#connection().tools;
+    } catch (error) {
+      const cause = error instanceof Error && error.cause;
+      const failedProbe = cause instanceof SdkError && cause.code === SdkErrorCode.EraNegotiationFailed;
+      if (mode === "legacy" || !failedProbe) throw error;
+      this.#mode = "legacy";
+      return this.#connection().tools;
+    }
   }
 
   #asWorkerTool({ name, description, inputSchema }: Tool): WorkerTool {
@@ -110,11 +126,15 @@ export class McpServer {
   #connection(): Connection {
     if (this.#closed) throw new Error(`The MCP server "${this.#name}" has been closed.`);
     if (this.#current) return this.#current;
-    const client = new Client({ name: "recursive-conductor", version: VERSION });
+    // An older program may never answer the probe.
+    const probe = this.#settings.url ? undefined : { timeoutMs: (this.#seconds * 1000) / 3 };
+    const versionNegotiation = { mode: this.#mode, probe };
+    const client = new Client({ name: "recursive-conductor", version: VERSION }, { versionNegotiation });
     const transport = this.#transport();
     const tools = this.#start(client, transport).catch((error: unknown) => {
       void this.#end(connection);
-      throw this.#explained(error, transport);
+      this.#mode = "auto";
+      throw Object.assign(this.#explained(error, transport), { cause: error });
     });
     const connection: Connection = { client, transport, tools, callsInFlight: 0 };
     client.onclose = () => {

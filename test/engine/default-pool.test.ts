@@ -1,5 +1,6 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { defaultWorkers } from "../../src/engine/default-pool.ts";
+import { ASSUMED } from "../../src/model/pricing.ts";
 import { knownTraits } from "../../src/providers/price-table.ts";
 import { anthropic } from "../../src/providers/anthropic/index.ts";
 import { google } from "../../src/providers/google/index.ts";
@@ -31,4 +32,28 @@ test.each(all)("$model is valid, priced, and not named to the planner", async (w
     expect(contextTokens).toBeGreaterThan(100_000);
   }
   expect(worker.description).not.toMatch(/gpt|openai|claude|anthropic|gemini|google/i);
+});
+
+async function listedPrice(model: string, vendor: (typeof all)[number]["provider"]) {
+  const { input = Number.NaN, output = Number.NaN } =
+    (await knownTraits(model, { vendor })).pricing?.listed ?? {};
+  return { input, output };
+}
+
+test("the assumed price is that of the dearest model", async () => {
+  const prices = await Promise.all(
+    all.flatMap(({ model, fallbackModel = model, provider }) =>
+      [model, fallbackModel].map((id) => listedPrice(id, provider)),
+    ),
+  );
+  const dearest = (rate: "input" | "output") => Math.max(...prices.map((price) => price[rate]));
+  expect(ASSUMED.listed).toEqual({ input: dearest("input"), output: dearest("output") });
+  expect(prices).toContainEqual(ASSUMED.listed);
+});
+
+test("Google's cheap worker is still cheap after the rise of January 2027", async () => {
+  vi.setSystemTime("2027-06-01");
+  onTestFinished(() => void vi.useRealTimers());
+  const { model = "" } = all.find(({ name }) => name === "google-cheap") ?? {};
+  expect(await listedPrice(model, "google")).toEqual({ input: 0.3, output: 2.5 });
 });

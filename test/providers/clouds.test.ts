@@ -35,14 +35,9 @@ describe("Azure", () => {
   const settings = { provider: "azure", model: "gpt-6.2-sol", deployment: "prod" };
 
   test.each([
-    ["", undefined, "/openai/v1/chat/completions", { authorization: `Bearer ${KEY}` }],
-    ["/openai/v1/", undefined, "/openai/v1/chat/completions", { authorization: `Bearer ${KEY}` }],
-    [
-      "/",
-      "2025-04-01-preview",
-      "/openai/deployments/prod/chat/completions?api-version=2025-04-01-preview",
-      { "api-key": KEY },
-    ],
+    ["", undefined, "/openai/v1/responses", { authorization: `Bearer ${KEY}` }],
+    ["/openai/v1/", undefined, "/openai/v1/responses", { authorization: `Bearer ${KEY}` }],
+    ["/", "2025-04-01-preview", "/openai/responses?api-version=2025-04-01-preview", { "api-key": KEY }],
   ])(
     "an endpoint that ends in %j, with version %s, is priced as its model",
     async (end, apiVersion, path, headers) => {

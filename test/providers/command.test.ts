@@ -184,6 +184,14 @@ describe("presets", () => {
     ]);
   });
 
+  test("Codex's cache writes are counted", async () => {
+    const usage = { input_tokens: 60, cache_write_input_tokens: 30, output_tokens: 8 };
+    const { ask } = await fakeAgent("codex", {
+      stdout: lines(codexSays("42"), { type: "turn.completed", usage }),
+    });
+    expect((await ask("t")).usage).toMatchObject({ inputTokens: 60, cacheWriteTokens: 30 });
+  });
+
   test("claude-code attaches no mentioned file", async () => {
     const { ask, seen } = await fakeAgent("claude-code", { stdout: claudeSays({ result: "42" }) });
     await ask("@notes.txt");

@@ -53,7 +53,7 @@ test.each([
 ] as const)("%s, which the package lacks, has a price and a window", async (model, vendor, input, output) => {
   const traits = await knownTraits(model, { vendor });
   expect(traits).toMatchObject({ vendor, pricing: { listed: { input, output } } });
-  expect(traits.contextTokens).toBeGreaterThanOrEqual(1_000_000);
+  expect(traits.contextTokens).toBeGreaterThanOrEqual(922_000);
 });
 
 test("a compatible server is priced by its host", async () => {

@@ -37,6 +37,15 @@ test("a server gets none of our keys, and its own are hidden from workers", asyn
   expect(env).not.toHaveProperty("OPENAI_API_KEY");
 });
 
+test.each(["modern", "exits", "silent"])("a server of one era is reached: %s", async (kind) => {
+  const { call, warnings } = await open(["ping"], {
+    args: ["one-era-server.mjs", kind],
+    timeoutSeconds: kind === "silent" ? 6 : 30,
+  });
+  expect(warnings).toEqual([]);
+  expect(await call("other__ping")).toEqual({ text: "pong" });
+});
+
 test("a server that dies costs one call", async () => {
   const { call } = await open(["die", "math.add"]);
   expect(await call("other__die")).toEqual(failure(/"other" stopped.*out of disk/));

@@ -2,7 +2,7 @@ import { CHARACTERS_PER_TOKEN } from "../../pool/context.ts";
 import { isCandidate } from "../../domain/candidate.ts";
 import type { Effort } from "../../domain/spec.ts";
 import { type Piece, Prompt, seenPieces, taskPieces } from "../../pool/prompt.ts";
-import { isAnswering, type PoolWorker, vendorOf } from "../../pool/worker.ts";
+import { type AnsweringWorker, isAnswering, type PoolWorker, vendorOf } from "../../pool/worker.ts";
 import { countOf, formatUsd } from "../../text/format.ts";
 import { promptFile } from "../../system/prompt-file.ts";
 import { excerpts } from "./excerpts.ts";
@@ -27,7 +27,26 @@ const EFFORT_ADVICE: Record<Effort, string> = {
 /** Where planner.md turns from rules to examples. */
 const EXAMPLES = "\n\nExamples";
 
-export function plannerPrompt(request: RoundRequest, options: PlannerPromptOptions): Prompt {
+/** Where planner.md asks for reasoning. Trained planners and stored experiments hold that file to its present text. */
+const ASKS_FOR_REASONING = /Reason briefly.*Then end your reply with/;
+const SUMMARY = "one sentence that tells the user what the workflow does";
+
+/**
+ * Hosted models think apart from their reply, and Claude refuses a request to put its reasoning there, through any
+ * gateway. A model on the user's own machine, or one that was trained on the short prompt, has nowhere else to think.
+ */
+function reasonsInReply({ traits }: AnsweringWorker, { plannerPrompt }: PlannerPromptOptions): boolean {
+  if (traits.vendor === "anthropic") return false;
+  return plannerPrompt === "short" || !(traits.isBilled || traits.explores);
+}
+
+/** With no `reader`, it is the prompt on which a planner is trained. */
+export function plannerPrompt(
+  request: RoundRequest,
+  options: PlannerPromptOptions,
+  reader?: AnsweringWorker,
+): Prompt {
+  const reasons = !reader || reasonsInReply(reader, options);
   const { task, subtask, visible, choices, rules } = request;
   const cards = offeredIds(request).flatMap((id) => {
     const worker = choices[id];
@@ -38,9 +57,9 @@ export function plannerPrompt(request: RoundRequest, options: PlannerPromptOptio
     pieces.push(...seenPieces(seen, isCandidate(seen) ? String(rules.workers.indexOf(seen.worker)) : ""));
   if (subtask)
     pieces.push(`\n\nYou are a nested conductor. Your workflow's last step must do this subtask: ${subtask}`);
-  pieces.push(`\n\n${bounds(request)}\n\n${instruction(request)}`);
+  pieces.push(`\n\n${bounds(request)}\n\n${instruction(request, reasons)}`);
   return new Prompt(
-    systemPrompt(options) + (task.project ? `\n\n${promptFile("project/planner")}` : ""),
+    systemPrompt(options, reasons) + (task.project ? `\n\n${promptFile("project/planner")}` : ""),
     pieces,
   );
 }
@@ -55,9 +74,10 @@ export function offeredIds({ choices, pool }: RoundRequest): number[] {
   return choices.flatMap((worker, id) => (isOffered(worker) ? [id] : []));
 }
 
-function systemPrompt({ plannerPrompt }: PlannerPromptOptions): string {
+function systemPrompt({ plannerPrompt }: PlannerPromptOptions, reasons: boolean): string {
   if (plannerPrompt === "short") return promptFile("planner-short");
-  const full = promptFile("planner");
+  const shipped = promptFile("planner");
+  const full = reasons ? shipped : shipped.replace(ASKS_FOR_REASONING, `Reply with ${SUMMARY}, and then`);
   return plannerPrompt === "no-examples" ? full.slice(0, full.indexOf(EXAMPLES)) : full;
 }
 
@@ -133,9 +153,10 @@ function bounds({ rules, roundsLeft, scope }: RoundRequest): string {
   ].join("\n");
 }
 
-function instruction({ answerSoFar, rules }: RoundRequest): string {
-  if (!answerSoFar) return "Reason briefly, then write the three lists.";
+function instruction({ answerSoFar, rules }: RoundRequest, reasons: boolean): string {
+  if (!answerSoFar)
+    return `${reasons ? "Reason briefly, then write" : `Write ${SUMMARY}, then`} the three lists.`;
   return rules.mayAccept
-    ? `Review: the reply of step ${answerSoFar.path} is the answer so far. If it is right and complete, accept it with three empty lists. If not, say what is wrong and write a plan that mends it.`
-    : `The reply of step ${answerSoFar.path} failed the user's check. Say why, then write a plan that mends it.`;
+    ? `Review: the reply of step ${answerSoFar.path} is the answer so far. If it is right and complete, accept it with three empty lists. If not, ${reasons ? "say what is wrong" : "name its fault in one sentence"} and write a plan that mends it.`
+    : `The reply of step ${answerSoFar.path} failed the user's check. ${reasons ? "Say why" : "Name its fault in one sentence"}, then write a plan that mends it.`;
 }

@@ -1,6 +1,5 @@
 import { ConductorError } from "../../errors.ts";
 import type { RoundPlan } from "../../domain/plan.ts";
-import type { Prompt } from "../../pool/prompt.ts";
 import { withSubstitutes } from "../../pool/pool.ts";
 import { type AnsweringWorker, WorkerFailed } from "../../pool/worker.ts";
 import { cutMiddle } from "../../text/shorten.ts";
@@ -16,7 +15,7 @@ export interface PromptedPlannerOptions extends PlannerPromptOptions {
   model?: AnsweringWorker;
 }
 
-/** A language model that reasons, then writes the three lists. A malformed plan gets one repair request. */
+/** A language model that writes the three lists. A malformed plan gets one repair request. */
 export class PromptedPlanner implements RoundPlanner {
   readonly #options: PromptedPlannerOptions;
 
@@ -33,8 +32,7 @@ export class PromptedPlanner implements RoundPlanner {
   }
 
   async #write(request: RoundRequest): Promise<RoundPlan> {
-    const prompt = plannerPrompt(request, this.#options);
-    const reply = await this.#ask(request, prompt);
+    const reply = await this.#ask(request);
     try {
       return parsePlan(reply, request.rules);
     } catch (error) {
@@ -43,15 +41,15 @@ export class PromptedPlanner implements RoundPlanner {
         "retried",
         `Plan ${request.scope.path} was malformed, and the planner was asked to repair it: ${error.message}`,
       );
-      const repair = prompt.followedBy(
+      const repair = [
         `\n\n<your_reply>\n${cutMiddle(reply, QUOTED_REPLY_LENGTH)}\n</your_reply>\n\n`,
         `That plan is malformed. ${error.message} Write the three lists again.`,
-      );
-      return parsePlan(await this.#ask(request, repair), request.rules);
+      ];
+      return parsePlan(await this.#ask(request, ...repair), request.rules);
     }
   }
 
-  async #ask(request: RoundRequest, prompt: Prompt): Promise<string> {
+  async #ask(request: RoundRequest, ...afterwards: string[]): Promise<string> {
     const { pool, rules, scope } = request;
     const able = (): AnsweringWorker[] => pool.inOrderOfAsking.filter((worker) => !worker.traits.replayed);
     const first = this.#options.model ?? able()[0];
@@ -61,7 +59,12 @@ export class PromptedPlanner implements RoundPlanner {
       scope,
       first,
       able,
-      (planner) => planner.askForPlan(request, prompt, shape),
+      (planner) =>
+        planner.askForPlan(
+          request,
+          plannerPrompt(request, this.#options, planner).followedBy(...afterwards),
+          shape,
+        ),
       (to, cause) => `${to} took over the planning, because ${cause}`,
     );
     return text;

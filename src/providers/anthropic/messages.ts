@@ -33,6 +33,7 @@ export function messagesApi(settings: AnthropicSettings, client: Client): Hosted
   const over = ({ fetch }: HttpTransport): Client["messages"] =>
     isolated(() => client.withOptions({ fetch })).messages;
   return {
+    name: () => "Messages",
     async send(call, draft, wire) {
       const { body, context } = anthropicRequest(settings, call, draft);
       const events = await withoutWarnings(() => over(wire).create(body, { signal: call.signal }));
@@ -60,6 +61,7 @@ async function readReply(
   let blocks = new Map<number, Anthropic.ContentBlock>();
   const inputs = new Map<Anthropic.ContentBlock, string>();
   let reason: string | null = null;
+  let stop: Anthropic.RefusalStopDetails | null | undefined;
   let opening: Counts | undefined;
   let closing: Counts | undefined;
   // Output is counted only at the end. Until then its bytes bound it, but nothing bounds thinking, which is hidden.
@@ -70,10 +72,15 @@ async function readReply(
   for await (const event of events) {
     if (event.type === "message") {
       [blocks, reason, closing] = [new Map(event.content.entries()), event.stop_reason, event.usage];
+      stop = event.stop_details;
       onText(textIn(event.content));
     } else if (event.type === "message_start") opening = event.message.usage;
     else if (event.type === "message_delta")
-      [reason, closing] = [event.delta.stop_reason ?? reason, event.usage];
+      [reason, stop, closing] = [
+        event.delta.stop_reason ?? reason,
+        event.delta.stop_details ?? stop,
+        event.usage,
+      ];
     else if (event.type === "message_stop") reason ??= "end_turn";
     else if (event.type === "content_block_start") blocks.set(event.index, event.content_block);
     else if (event.type === "content_block_delta") {
@@ -98,8 +105,8 @@ async function readReply(
     wire.billed = usageSoFar;
   }
 
-  // The API refuses an empty text block when the turn is sent back.
-  const content = [...blocks.values()].filter((block) => block.type !== "text" || block.text !== "");
+  // The API refuses a blank text block when the turn is sent back.
+  const content = [...blocks.values()].filter((block) => block.type !== "text" || /\S/.test(block.text));
   const toolCalls = [];
   for (const block of content.filter((block) => block.type === "tool_use")) {
     const json = inputs.get(block) || JSON.stringify(block.input);
@@ -107,8 +114,9 @@ async function readReply(
     toolCalls.push({ id: block.id, name: block.name, arguments: json });
   }
   return {
-    text: textIn(content),
+    text: textIn([...blocks.values()]),
     reason: reason ?? undefined,
+    refusal: { categories: [stop?.category], explanation: stop?.explanation },
     usage: closing && anthropicUsage(opening, closing),
     toolCalls,
     content,

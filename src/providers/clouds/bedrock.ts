@@ -13,6 +13,10 @@ import { CLOUDS, cloudTarget, REGIONAL_MARKUP, regionName } from "./cloud.ts";
 /** A model's id or an inference profile's, alone or at the end of an ARN: the area, and Anthropic's own name. */
 const CLAUDE_ID = /(?:^|\/)(?:([a-z-]+)\.)?anthropic\.(.+?)(?:-v\d+(?::\d+)?)?$/;
 
+/** Opus 4.6 and earlier, which Bedrock serves under its own version of the API alone. */
+const OLDER_CLAUDE = /claude(?:$|-(?:instant|v\d|3|[a-z]+-4(?:-[0-6])?(?:-\d{8})?$))/;
+const OLDER_VERSION = "bedrock-2023-05-31";
+
 export const bedrock = defineProvider({
   settings: z.strictObject({
     ...hostedSettings,
@@ -36,7 +40,17 @@ export const bedrock = defineProvider({
         });
         const { MESSAGES_OPTIONS, messagesApi } = await import("../anthropic/messages.ts");
         const apiKey = target.key?.value ?? null;
-        const options = { ...MESSAGES_OPTIONS, baseURL: target.baseURL, awsRegion: region, apiKey };
+        // The client moves this header into the body, before the worker's own headers are added.
+        const version =
+          new Headers(target.headers).get("anthropic-version") ?? (OLDER_CLAUDE.test(name) && OLDER_VERSION);
+        const defaultHeaders = version ? { "anthropic-version": version } : undefined;
+        const options = {
+          ...MESSAGES_OPTIONS,
+          baseURL: target.baseURL,
+          awsRegion: region,
+          apiKey,
+          defaultHeaders,
+        };
         // With no key of either kind, the client follows AWS's chain of credentials and renews what it gets.
         const client = isolated(() =>
           keys ? new AnthropicBedrock({ ...options, ...keys }) : new AnthropicBedrock(options),

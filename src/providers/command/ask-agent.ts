@@ -41,7 +41,7 @@ export async function askAgent(request: AgentRequest, call: ModelCall): Promise<
   const { text, finish = "stop", usage } = await replyTo(request, call);
   const snapshot = await call.request?.workspace?.snapshot();
   call.onText(text);
-  return { text, finish, usage, snapshot };
+  return { text, finish, usage, snapshot, ...(finish === "refusal" && { refusal: text }) };
 }
 
 async function replyTo(request: AgentRequest, call: ModelCall): Promise<AgentReply> {

@@ -7,6 +7,7 @@ const usageShape = z.object({
   input_tokens: count,
   output_tokens: count,
   cached_input_tokens: count.default(0),
+  cache_write_input_tokens: count.default(0),
   reasoning_output_tokens: count.default(0),
 });
 const eventShape = z.discriminatedUnion("type", [
@@ -80,6 +81,7 @@ function usageOf(usage: z.infer<typeof usageShape>): TokenUsage {
     inputTokens: usage.input_tokens,
     outputTokens: usage.output_tokens,
     cachedInputTokens: usage.cached_input_tokens,
+    cacheWriteTokens: usage.cache_write_input_tokens,
     reasoningTokens: usage.reasoning_output_tokens,
   };
 }

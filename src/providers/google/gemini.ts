@@ -37,6 +37,9 @@ const LEVELS = {
   max: ThinkingLevel.XHIGH,
 };
 
+/** These refuse "minimal" and a budget of 0. With neither, they would think at their default, "high". */
+const ALWAYS_THINKS = /gemini-[4-9]/i;
+
 const MODES = {
   auto: FunctionCallingConfigMode.AUTO,
   none: FunctionCallingConfigMode.NONE,
@@ -63,6 +66,7 @@ export function geminiClient({ baseURL, key }: Target, version: string | undefin
 /** Gemini caches by itself whatever start two requests share, so a request need only keep its order. */
 export function geminiApi(settings: GeminiSettings, { models }: GoogleGenAI): HostedApi {
   return {
+    name: () => "generateContent",
     async send(call, draft, wire) {
       const request = geminiRequest(settings, call, draft);
       const config = { ...request.config, abortSignal: call.signal, httpOptions: { fetch: wire.fetch } };
@@ -128,10 +132,13 @@ function thinkingOf(
   draft: AdaptedCall,
 ): GenerateContentConfig["thinkingConfig"] {
   const { thinkingBudget } = settings;
+  const alwaysThinks = ALWAYS_THINKS.test(settings.model);
+  if (alwaysThinks && thinkingBudget === 0)
+    return draft.use("reasoningEffort") ? { thinkingLevel: LEVELS.low } : undefined;
   if (thinkingBudget !== undefined && draft.use("thinkingBudget"))
     return { thinkingBudget: thinkingBudget < draft.cap ? thinkingBudget : Math.floor(draft.cap * 0.75) };
   const effort = effortOf(settings, call, draft);
-  return effort && { thinkingLevel: LEVELS[effort] };
+  return effort && { thinkingLevel: LEVELS[alwaysThinks && effort === "minimal" ? "low" : effort] };
 }
 
 function turnContents(turn: ToolTurn & { own?: Part[] }): Content[] {
@@ -177,6 +184,7 @@ async function readReply(
   const parts: Part[] = [];
   let text = "";
   let reason: string | undefined;
+  let refusal: HostedReply["refusal"];
   let counts: GenerateContentResponse["usageMetadata"];
   wire.billed = "no output yet";
   for await (const { candidates, promptFeedback, usageMetadata } of chunks) {
@@ -188,6 +196,16 @@ async function readReply(
       onText(part.text);
     }
     reason = promptFeedback?.blockReason ? "refusal" : (candidates?.[0]?.finishReason ?? reason);
+    if (promptFeedback?.blockReason || candidates?.[0]?.finishReason) {
+      const ratings = (promptFeedback?.blockReason ? promptFeedback : candidates?.[0])?.safetyRatings ?? [];
+      refusal = {
+        categories: [
+          promptFeedback?.blockReason,
+          ...ratings.map(({ blocked, category }) => (blocked ? category : null)),
+        ],
+        explanation: promptFeedback?.blockReasonMessage ?? candidates?.[0]?.finishMessage,
+      };
+    }
     // Earlier chunks carry counts too, but not the whole.
     if (reason) counts = usageMetadata ?? counts;
   }
@@ -196,6 +214,7 @@ async function readReply(
   return {
     text,
     reason,
+    refusal,
     usage: usageOf({
       inputTokens: (counts?.promptTokenCount ?? 0) + (counts?.toolUsePromptTokenCount ?? 0),
       // The API leaves out a count of zero, which cannot be the count of a reply with text.

@@ -18,7 +18,9 @@ export const google = defineProvider({
       .int()
       .min(0)
       .optional()
-      .describe("Tokens for thinking, out of the output cap. 0 turns thinking off."),
+      .describe(
+        "Tokens for thinking, out of the output cap. 0 turns thinking off, or down to low from Gemini 4 on.",
+      ),
     apiVersion: z.enum(["v1", "v1beta", "v1alpha"]).optional().describe("By default v1."),
   }),
 

@@ -2,6 +2,13 @@ import { z } from "zod";
 
 const lenientText = z.union([z.string(), z.number()]).optional().catch(undefined);
 
+/** The categories for which Azure's filter stopped a prompt or a reply. */
+export const filteredCategories = z
+  .record(z.string(), z.object({ filtered: z.boolean() }).catch({ filtered: false }))
+  .transform((results) => Object.keys(results).filter((category) => results[category]?.filtered))
+  .optional()
+  .catch(undefined);
+
 const errorFields = z.object({
   message: lenientText,
   type: lenientText,
@@ -11,6 +18,7 @@ const errorFields = z.object({
   details: z.unknown().optional(),
   /** OpenRouter keeps the upstream server's own words here. */
   metadata: z.object({ raw: z.string() }).optional().catch(undefined),
+  innererror: z.object({ content_filter_result: filteredCategories }).optional().catch(undefined),
   /** Servers built on FastAPI. Each entry also has the refused input, which is not read. */
   detail: z
     .union([z.string(), z.array(z.object({ loc: z.array(lenientText), msg: z.string() }))])
@@ -56,9 +64,13 @@ function fieldsOf(body: unknown): z.infer<typeof errorFields> {
   return errorFields.safeParse(body).data ?? {};
 }
 
-function messageIn({ message, metadata, detail }: z.infer<typeof errorFields>): string {
+function messageIn({ message, metadata, detail, innererror }: z.infer<typeof errorFields>): string {
   const details = Array.isArray(detail) ? detail.map(({ loc, msg }) => `${loc.join(".")}: ${msg}`) : [detail];
-  const whole = [message, metadata?.raw, ...details].filter(Boolean).join(" ").slice(0, MAX_MESSAGE);
+  const filtered = innererror?.content_filter_result?.join(", ");
+  const whole = [filtered && `Filtered for ${filtered}.`, message, metadata?.raw, ...details]
+    .filter(Boolean)
+    .join(" ")
+    .slice(0, MAX_MESSAGE);
   return whole.split(ECHO, 1).join("").trim();
 }
 

@@ -80,7 +80,7 @@ const RULES: readonly Rule[] = [
     fault: "no_model",
     ofModel: true,
     words:
-      /data.(?:retention|policy)|(?:not have|n't have|no) access to (?:the |this )?model|verified to use (?:the|this) model|(?:not|no longer) available (?:to|for) (?:new users|your)/i,
+      /data.(?:retention|policy|sharing)|(?:not have|n't have|no) access to (?:the |this )?model|verified to use (?:the|this) model|(?:not|no longer) available (?:to|for) (?:new users|your)/i,
     explain: ({ origin, model }) =>
       `${origin} does not let this account use "${model}". Change the account's settings, or the worker's "model".`,
   },
@@ -148,9 +148,23 @@ export function isRefusedRequest({ status, text }: ApiFailure): boolean {
   return status >= 400 && status < 500 && !PASSING_STATUSES.includes(status);
 }
 
-function quote(message: string, { key }: Target, prompt: string): string {
+/** What a gateway's path or a header may hold that works as a key. Servers repeat both in their errors. */
+function tokensOf({ baseURL, headers }: Target): string[] {
+  const inPath = new URL(baseURL).pathname
+    .split("/")
+    .filter((part) => /\d|.{16}/.test(part) && !/^v\d[a-z]*\d?$/.test(part));
+  const inHeaders = Object.entries(headers)
+    .filter(([name]) => /auth|key|token|secret|cookie|organization|project/i.test(name))
+    .map(([, value]) => value.replace(/^\w+ /, ""));
+  return [...inPath, ...inHeaders].filter(({ length }) => length >= 6);
+}
+
+/** A server's own words, fit to show. */
+export function quote(message: string, target: Target, prompt: string): string {
+  const { key } = target;
   // Before it is shortened: the pool would not recognise half of a key.
-  const safe = key && key.value.length >= 8 ? message.replaceAll(key.value, `[${key.variable}]`) : message;
+  const keyless = key && key.value.length >= 8 ? message.replaceAll(key.value, `[${key.variable}]`) : message;
+  const safe = tokensOf(target).reduce((text, token) => text.replaceAll(token, "[hidden]"), keyless);
   const opening = /[^\n"\\]{20,40}/.exec(prompt.slice(0, 1000))?.[0];
   return oneLine(opening ? safe.split(opening, 1).join("") : safe, 240);
 }

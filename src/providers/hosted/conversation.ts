@@ -1,9 +1,10 @@
 // The parts of a request that every API needs, whatever it calls them.
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import type { Image, OutputFormat, ToolCall, ToolTurn } from "../../domain/task.ts";
+import type { Image, OutputFormat, Tool, ToolCall, ToolTurn } from "../../domain/task.ts";
 import { parseJson } from "../../text/json.ts";
 import type { ModelCall } from "../../model/model.ts";
+import { withObjectRoot } from "./fold-schema.ts";
 import type { AdaptedCall } from "./quirks.ts";
 
 /** How a request asks for JSON: by the API's schema feature, by its JSON mode, or only in words. */
@@ -22,13 +23,27 @@ export interface OfferedTools extends Pick<OutputFormat, "tools" | "toolChoice">
 
 /** `canForce` is false for a model that is known to refuse a forced tool. */
 export function toolsOf({ output = {} }: ModelCall, draft: AdaptedCall, canForce = true): OfferedTools {
-  const { tools, toolChoice } = output;
-  if (!tools?.length) return {};
+  const { toolChoice } = output;
+  draft.tools = acceptedTools(output, draft);
+  const tools = draft.tools.map(withObjectRoot);
+  if (tools.length === 0) return {};
   if (!toolChoice || toolChoice === "auto") return { tools, toolChoice };
   if (toolChoice === "none") return draft.use('tool_choice "none"') ? { tools, toolChoice } : {};
   if (canForce && draft.use("a forced tool")) return { tools, toolChoice };
   const tool = toolChoice === "required" ? "one of the tools" : `the tool ${JSON.stringify(toolChoice.name)}`;
   return { tools, instruction: `You must reply by calling ${tool}.` };
+}
+
+/** A refused tool is left out, unless the reply must call it. Then its schema is given in words. */
+function acceptedTools({ tools = [], toolChoice }: OutputFormat, draft: AdaptedCall): Tool[] {
+  const needsAll = toolChoice === "required" && tools.every((tool) => draft.refuses(tool));
+  return tools.flatMap((tool) => {
+    if (!draft.refuses(tool)) return tool;
+    const { name, description = "", parameters } = tool;
+    if (!needsAll && (typeof toolChoice !== "object" || toolChoice.name !== name)) return [];
+    const inWords = `${description}\n\nThe arguments must fit this schema: ${JSON.stringify(parameters)}`;
+    return { name, description: inWords.trim(), parameters: { type: "object", properties: {} } };
+  });
 }
 
 export interface Texts {

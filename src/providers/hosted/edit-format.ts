@@ -1,5 +1,6 @@
 // Which models were trained on their vendor's own tool for editing files.
 import type { EditFormat } from "../../domain/task.ts";
+import { startsWithResponses } from "./vendors.ts";
 
 /** Claude 3 knows only older versions of the tool. */
 const KNOWS_TEXT_EDITOR = /claude-(?![23]|instant|v\d)/i;
@@ -11,8 +12,9 @@ export function claudeEditFormat(model: string): EditFormat | undefined {
   return KNOWS_TEXT_EDITOR.test(model) ? "anthropic-text-editor" : undefined;
 }
 
-/** Only the Responses API has the tool, and Codex models are served by no other. */
-export function openAiEditFormat({ model, api }: { model: string; api?: string }): EditFormat | undefined {
-  const usesResponses = api === "responses" || (api === undefined && /codex/i.test(model));
-  return usesResponses && KNOWS_APPLY_PATCH.test(model) ? "openai-apply-patch" : undefined;
+/** Only the Responses API has the tool. */
+export function openAiEditFormat(settings: { model: string; api?: string }): EditFormat | undefined {
+  return startsWithResponses(settings) && KNOWS_APPLY_PATCH.test(settings.model)
+    ? "openai-apply-patch"
+    : undefined;
 }

@@ -18,6 +18,9 @@ export async function withFallback<Settings extends HostedSettings>(
     one.pricing && other.pricing && eitherPricing(one.pricing, other.pricing, () => current === first);
   return {
     traits: { ...one, pricing, contextTokens: windows.length > 0 ? Math.min(...windows) : undefined },
+    get lastSent() {
+      return second.lastSent ?? first.lastSent;
+    },
     prepare: async (signal) => current.prepare?.(signal),
     countTokens:
       first.countTokens && ((call) => current.countTokens?.(call) ?? Promise.reject(new Error("no count"))),

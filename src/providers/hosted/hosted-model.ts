@@ -7,20 +7,24 @@ import { untilAborted } from "../../system/abort.ts";
 import { parseJson } from "../../text/json.ts";
 import { oneLine } from "../../text/shorten.ts";
 import { ApiFailure } from "./api-failure.ts";
-import { classifyFailure, classifyNetworkError, isRefusedRequest } from "./classify.ts";
+import { classifyFailure, classifyNetworkError, isRefusedRequest, quote } from "./classify.ts";
 import { claudeEditFormat } from "./edit-format.ts";
 import { HttpTransport } from "./http-transport.ts";
 import { type AdaptedCall, Quirks } from "./quirks.ts";
 import type { Target } from "./target.ts";
 
 /** A reply as its API ended it. */
-export interface HostedReply extends Omit<Completion, "finish"> {
+export interface HostedReply extends Omit<Completion, "finish" | "refusal"> {
+  /** What the API says of a refusal, beside its finish reason. */
+  refusal?: { categories?: (string | null | undefined)[]; explanation?: string | null };
   /** The API's own finish reason. Absent when the stream ended without one. */
   reason: string | undefined;
 }
 
 /** One API, through its SDK. Each method sends one request, and must give the SDK `wire.fetch`. */
 export interface HostedApi {
+  /** The API that `send` uses for this request, as its vendor calls it. */
+  name(draft: AdaptedCall): string;
   send(call: ModelCall, draft: AdaptedCall, wire: HttpTransport): Promise<HostedReply>;
   /** Resolves to whatever the server gave as the number of input tokens. */
   count?(call: ModelCall, draft: AdaptedCall, wire: HttpTransport): Promise<unknown>;
@@ -48,6 +52,7 @@ const TURNED_AWAY = /overload|unavailable|rate.?limit|throttl|resource_exhausted
 export class HostedModel implements Model {
   readonly traits: ModelTraits;
   readonly countTokens: Model["countTokens"];
+  lastSent: Model["lastSent"];
   readonly #target: Target;
   readonly #load: () => Promise<HostedApi>;
   readonly #quirks = new Quirks();
@@ -78,13 +83,20 @@ export class HostedModel implements Model {
     call.signal.addEventListener("abort", stop);
     const draft = this.#quirks.draft(call);
     const wire = new HttpTransport(target, { cap: draft.cap, onText: call.onText });
+    this.lastSent = { model: target.model, api: api.name(draft) };
     try {
       const reply = await api.send({ ...call, signal: request.signal }, draft, wire);
       // An aborted stream ends as quietly as a whole one.
       call.signal.throwIfAborted();
       if (wire.whole && reply.text) reply.reason ??= "stop";
       if (reply.usage?.cacheWriteTokens && !call.cache) this.#quirks.writesUnasked = true;
+      if (reply.reason === "schema_enforcement_failed") throw missedSchema(reply, draft, target);
       const completion = completionOf(reply, target);
+      const dropped = call.output?.tools?.filter(
+        ({ name }) => !draft.tools.some((sent) => sent.name === name),
+      );
+      if (dropped?.length)
+        completion.notice = `"${target.model}" was not offered ${toolsNamed(dropped.map(({ name }) => name))}, which it refuses.`;
       return call.output?.toolChoice === "none" ? this.#withoutToolCalls(completion) : completion;
     } catch (error) {
       stop();
@@ -92,6 +104,11 @@ export class HostedModel implements Model {
       const failure = wire.failure ?? failureOf(error, wire, target);
       if (failure instanceof ModelError) throw failure;
       const cost = costOf(failure, wire);
+      const refused = draft.learnTools(failure);
+      if (refused.length > 0) {
+        const message = `"${target.model}" refused ${toolsNamed(refused)} (${quote(failure.message, target, call.prompt)}).`;
+        throw new ModelError("adapted", message, { ...cost, ofTool: true });
+      }
       const change = draft.learn(failure);
       if (change) throw new ModelError("adapted", `"${target.model}" ${change}.`, cost);
       throw classifyFailure(failure, target, call.prompt, cost);
@@ -143,8 +160,26 @@ export class HostedModel implements Model {
   }
 }
 
+function toolsNamed(names: readonly string[]): string {
+  return `the tool${names.length > 1 ? "s" : ""} ${names.map((name) => JSON.stringify(name)).join(", ")}`;
+}
+
+/** The server is well, so this is no outage. */
+function missedSchema({ usage }: HostedReply, draft: AdaptedCall, { model }: Target): ModelError {
+  const missed = `"${model}" wrote a reply that missed its schema`;
+  return draft.giveUpSchema()
+    ? new ModelError("adapted", `${missed}, which is now given in the prompt.`, { usage })
+    : new ModelError("rejected", `${missed}.`, { usage });
+}
+
+/** Such as "cyber: This could enable malware." Empty when the API says no more than that it refused. */
+function refusalOf(reason: string, { categories = [], explanation }: HostedReply["refusal"] = {}): string {
+  const named = new Set([reason, ...categories].filter((name) => name && name !== "refusal"));
+  return [[...named].join(", "), explanation].filter(Boolean).join(": ");
+}
+
 function completionOf(
-  { reason, toolCalls, providerState, text, usage }: HostedReply,
+  { reason, refusal, toolCalls, providerState, text, usage }: HostedReply,
   { origin }: Target,
 ): Completion {
   if (!reason) throw new ModelError("outage", `The reply from ${origin} stopped before its end.`);
@@ -153,6 +188,7 @@ function completionOf(
   const finish = FINISHES.find(([reasons]) => reasons.test(reason.toLowerCase()))?.[1];
   if (!finish)
     throw new ModelError("outage", `${origin} gave up on the reply (${oneLine(reason, 60)}).`, { usage });
+  if (finish === "refusal") return { text, finish, usage, refusal: refusalOf(reason, refusal) };
   // A call that was cut off has broken arguments, and must not be run.
   if (finish !== "stop" || !toolCalls?.length) return { text, finish, usage };
   return { text, finish: "tools", usage, toolCalls, providerState };

@@ -1,6 +1,9 @@
+import { createHash } from "node:crypto";
+import type { Tool } from "../../domain/task.ts";
 import type { ModelCall } from "../../model/model.ts";
 import type { ApiFailure } from "./api-failure.ts";
 import { isRefusedRequest } from "./classify.ts";
+import { toolsBlamed } from "./refused-tools.ts";
 
 const UNSUPPORTED =
   /unsupported|not (?:support|permit|allow|accept)|deprecated|unknown|unrecognized|unexpected|extra|instead/i;
@@ -11,6 +14,7 @@ const TOOL_TYPE = /tools\W+\d+\W+type|tool.type/.source;
 /** What a request can do without, and how servers word a refusal of it. */
 const FEATURES = {
   "Chat Completions": /^.*(?:v1\/responses|responses api|not supported in the v1\/chat)/is,
+  "the Responses API": /\/responses\b|responses (?:api|endpoint)|api\.responses/i,
   max_tokens: /max_tokens/,
   max_completion_tokens: /max_completion_tokens/,
   temperature: /(?<![a-z_])temperature(?![a-z_])/i,
@@ -48,7 +52,11 @@ const ABOUT_CONTENT =
 /** A refusal of reasoning that was sent back with a tool turn. */
 const STALE_REASONING =
   /signature|thinking.{0,40}block|encrypted.content.{0,80}(?:verified|decrypted)|invalid_encrypted_content/i;
-const REMEMBERED_TURNS = 1000;
+/** Of turns, and of schemas. */
+const REMEMBERED = 1000;
+
+/** How a server without a route answers. One that has the route but not the model says so. */
+const NO_ROUTE = [404, 405, 501];
 
 /** OpenRouter refuses a cap that the account's credit would not cover. */
 const AFFORDABLE = /can only afford (\d+)/i;
@@ -76,8 +84,16 @@ export interface AdaptedCall {
   readonly staleTurns: number;
   /** Whether the request may use a feature. Ask only when it then will. */
   use(feature: Feature): boolean;
+  /** Whether the model has refused this very tool. */
+  refuses(tool: Tool): boolean;
+  /** The tools of the request, in its order, by which a refusal names them. Whoever builds it sets them. */
+  tools: readonly Tool[];
   /** Says what the next request will do differently, if the failure taught anything. */
   learn(failure: ApiFailure): string | undefined;
+  /** Gives up the tools that the failure is about, and names them. */
+  learnTools(failure: ApiFailure): string[];
+  /** After a reply that missed its enforced schema. False if the request enforced none. */
+  giveUpSchema(): boolean;
 }
 
 /** What a model has refused so far. Each lesson takes something away, so adapting always ends. */
@@ -86,6 +102,8 @@ export class Quirks {
   writesUnasked = false;
   /** For each conversation whose reasoning was refused, its last turn at the time. */
   readonly #staleUpTo = new Set<string>();
+  /** Digests of tools and reply schemas. Another caller's tool of the same name may be sound. */
+  readonly #unfit = new Set<string>();
   #affordable = { cap: 0, until: 0 };
   readonly #refused = new Set<Feature>();
   #maxCap = Number.POSITIVE_INFINITY;
@@ -96,11 +114,30 @@ export class Quirks {
     const cap = this.#capFor(call);
     const turns = (call.toolTurns ?? []).map(({ calls }) => calls.map(({ id }) => id).join());
     const staleTurns = turns.findLastIndex((turn) => this.#staleUpTo.has(turn)) + 1;
-    return {
+    const schema = call.output?.json?.schema;
+    const isUnfit = (value: unknown): boolean => this.#unfit.size > 0 && this.#unfit.has(digestOf(value));
+    const refuses = ({ name, parameters }: Tool): boolean => isUnfit([name, parameters]);
+    const draft: AdaptedCall = {
       cap,
       staleTurns,
-      use: (feature) => !this.#refused.has(feature) && Boolean(used.add(feature)),
+      tools: [],
+      refuses,
+      use: (feature) =>
+        !this.#refused.has(feature) &&
+        !(feature === "a JSON schema" && isUnfit(schema)) &&
+        Boolean(used.add(feature)),
+      giveUpSchema: () => used.has("a JSON schema") && remember(this.#unfit, digestOf(schema)),
+      learnTools: (failure) => {
+        if (!isRefusedRequest(failure)) return [];
+        const blamed = toolsBlamed(failure.text, draft.tools, used.has("a JSON schema"));
+        // A tool that had to be sent in a looser form has nothing left to give up.
+        const given = blamed.filter((tool) => call.output?.tools?.includes(tool));
+        for (const { name, parameters } of given) remember(this.#unfit, digestOf([name, parameters]));
+        return given.map(({ name }) => name);
+      },
       learn: (failure) => {
+        if (used.has("the Responses API") && lacksResponses(failure))
+          return this.#giveUp("the Responses API");
         if (!isRefusedRequest(failure)) return undefined;
         if (staleTurns < turns.length && STALE_REASONING.test(failure.text)) return this.#learnStale(turns);
         if (!this.#learnLimit(failure, cap)) return this.#learnFeature(failure, used);
@@ -108,6 +145,7 @@ export class Quirks {
         return lower < cap ? `refused an output cap of ${cap} tokens, so it is now sent ${lower}` : undefined;
       },
     };
+    return draft;
   }
 
   /** Gives a feature up. False if that had been done already. */
@@ -117,9 +155,7 @@ export class Quirks {
   }
 
   #learnStale(turns: readonly string[]): string {
-    const [oldest = ""] = this.#staleUpTo;
-    if (this.#staleUpTo.size === REMEMBERED_TURNS) this.#staleUpTo.delete(oldest);
-    this.#staleUpTo.add(turns.at(-1) ?? "");
+    remember(this.#staleUpTo, turns.at(-1) ?? "");
     return "refused its own earlier reasoning, so this conversation goes on without it";
   }
 
@@ -165,8 +201,14 @@ export class Quirks {
       .map((name) => ({ name, at: text.search(FEATURES[name]) }))
       .filter(({ at }) => at >= 0)
       .sort((a, b) => a.at - b.at)[0]?.name;
-    if (!feature) return undefined;
-    this.refuse(feature);
+    return feature && this.#giveUp(feature);
+  }
+
+  #giveUp(feature: Feature): string {
+    // The Responses API takes efforts that Chat Completions refuses.
+    if (this.refuse(feature) && feature === "Chat Completions") this.#refused.delete("the highest effort");
+    if (feature === "the Responses API")
+      return "is not served by the Responses API at this address, so Chat Completions is used from now on";
     if (feature === "a forced tool") return "refused a forced tool, so the prompt now asks for the call";
     if (feature === "the text editor tool" || feature === "the apply_patch tool")
       return `refused ${feature}, which is now sent as a function`;
@@ -176,4 +218,23 @@ export class Quirks {
     if (CAP.test(feature)) return `refused ${feature}, so the output cap now goes by its other name`;
     return `refused ${feature}, which is no longer sent`;
   }
+}
+
+/** A gateway may lack the route, and a restricted key the right to it. */
+function lacksResponses({ status = 0, text }: ApiFailure): boolean {
+  if (NO_ROUTE.includes(status) && !/model|deployment/i.test(text)) return true;
+  return [401, 403, ...NO_ROUTE].includes(status) && FEATURES["the Responses API"].test(text);
+}
+
+function digestOf(value: unknown): string {
+  return createHash("sha256")
+    .update(JSON.stringify([value]))
+    .digest("base64");
+}
+
+function remember(set: Set<string>, key: string): true {
+  const [oldest = ""] = set;
+  if (set.size === REMEMBERED) set.delete(oldest);
+  set.add(key);
+  return true;
 }

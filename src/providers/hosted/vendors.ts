@@ -52,3 +52,8 @@ export function addressVariablesOf({
 }: Conventions): string[] {
   return [urlVariable, ...Object.keys(accountHeaders), ...(headersVariable ? [headersVariable] : [])];
 }
+
+/** From GPT-5.6 on, Chat Completions refuses tools together with reasoning. It never served Codex models. */
+export function startsWithResponses({ model, api }: { model: string; api?: string }): boolean {
+  return api ? api === "responses" : /gpt-(?:5\.[6-9]|[6-9])|codex/i.test(model);
+}

@@ -2,7 +2,7 @@ import type { OpenAI } from "openai";
 import { z } from "zod";
 import type { ModelCall } from "../../model/model.ts";
 import type { TokenUsage } from "../../model/pricing.ts";
-import { ApiFailure } from "../hosted/api-failure.ts";
+import { ApiFailure, filteredCategories } from "../hosted/api-failure.ts";
 import { type ChatSettings, chatRequest } from "./chat-request.ts";
 import { newCallId, stateOf } from "../hosted/conversation.ts";
 import type { HostedReply } from "../hosted/hosted-model.ts";
@@ -47,6 +47,9 @@ const chunkShape = z.object({
         delta: piece.nullish(),
         message: piece.nullish(),
         finish_reason: z.string().nullish(),
+        /** OpenRouter keeps the vendor's own reason here. */
+        native_finish_reason: z.string().nullish().catch(undefined),
+        content_filter_results: filteredCategories,
         error: z.unknown().optional(),
       }),
     )
@@ -80,6 +83,7 @@ export async function sendChat(
   let usage: TokenUsage | undefined;
   const details: ReasoningDetail[] = [];
   const calls: CallSoFar[] = [];
+  const categories: string[] = [];
   wire.billed = "no output yet";
   for await (const event of stream) {
     const chunk = chunkShape.parse(event);
@@ -93,6 +97,8 @@ export async function sendChat(
     if (delta) call.onText(delta);
     text += delta ?? "";
     refusal += said.refusal ?? "";
+    categories.push(...(choice?.content_filter_results ?? []));
+    if (choice?.finish_reason === "content_filter") categories.push(choice.native_finish_reason ?? "");
     reasoning += said.reasoning_content ?? "";
     for (const detail of said.reasoning_details ?? []) addToDetails(details, detail);
     for (const part of said.tool_calls ?? []) addToCalls(calls, part);
@@ -116,7 +122,8 @@ export async function sendChat(
   });
   return {
     text: text || refusal,
-    reason: reason && refusal ? "refusal" : reason,
+    reason: reason && refusal && reason !== "content_filter" ? "refusal" : reason,
+    refusal: { categories, explanation: refusal },
     usage,
     toolCalls,
     providerState,

@@ -42,7 +42,10 @@ export const openaiCompatible = defineProvider({
       const chat = { ...settings, capParameter: settings.capParameter ?? "max_tokens", caching } as const;
       const load = async (): Promise<HostedApi> => {
         const connect = await loadOpenAi(target);
-        return { send: (call, draft, wire) => sendChat(connect(wire), chat, call, draft) };
+        return {
+          name: () => "Chat Completions",
+          send: (call, draft, wire) => sendChat(connect(wire), chat, call, draft),
+        };
       };
       const hasRealKey = target.key !== undefined && !isPlaceholder(target.key.value);
       const isBilled = hasRealKey || !isPrivateAddress(new URL(target.baseURL));

@@ -74,6 +74,10 @@ export async function sendResponses(
   return {
     text: streamed || written,
     reason: refused ? "refusal" : (incomplete_details?.reason ?? status),
+    refusal: {
+      categories: [incomplete_details?.reason],
+      explanation: parts.map((part) => (part.type === "refusal" ? part.refusal : "")).join(""),
+    },
     usage: usageIn(response),
     toolCalls: output.flatMap(toolCallsIn),
     providerState: stateOf(`responses ${settings.model}`, output),

@@ -26,7 +26,7 @@ test.each<[Kind, string, EditFormat | undefined]>([
   ["anthropic", "kimi-k2", undefined],
   ["responses", "gpt-6.2-sol", OPENAI],
   ["responses", "gpt-4.1", undefined],
-  ["chat", "gpt-5.1-codex", OPENAI],
+  ["responses", "gpt-5.1-codex", OPENAI],
   ["chat", "gpt-6.2-sol", undefined],
   ["chat", "claude-sonnet-5-6", undefined],
   ["compatible", "anthropic/claude-sonnet-5-6", undefined],

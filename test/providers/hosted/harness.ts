@@ -18,7 +18,7 @@ export const KEY = "sk-test-0123456789abcdef";
 export const PROMPT = "What is the airspeed of an unladen swallow?";
 
 const KINDS = {
-  chat: [openai, { provider: "openai" }],
+  chat: [openai, { provider: "openai", api: "chat" }],
   responses: [openai, { provider: "openai", api: "responses" }],
   anthropic: [anthropic, { provider: "anthropic" }],
   google: [google, { provider: "google" }],

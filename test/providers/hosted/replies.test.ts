@@ -149,6 +149,7 @@ describe("Gemini", () => {
     expect(await ask(model)).toEqual({
       text: "",
       finish: "refusal",
+      refusal: "OTHER",
       usage: { inputTokens: 5, outputTokens: 0 },
     });
   });
