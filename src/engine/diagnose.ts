@@ -1,14 +1,13 @@
-import { singleStepPlan } from "../conductor/planner.ts";
-import { PromptedPlanner } from "../conductor/planners/prompted.ts";
+import { homedir, release } from "node:os";
 import { ConductorError, messageOf } from "../errors.ts";
-import { stepsOf } from "../events/result.ts";
-import { type AnsweringWorker, isAnswering } from "../pool/worker.ts";
-import { Pool } from "../pool/pool.ts";
+import { ModelWorker } from "../pool/model-worker.ts";
+import { type AnsweringWorker, countedPricing, isAnswering } from "../pool/worker.ts";
 import { findSandbox } from "../sandbox/find-sandbox.ts";
 import { requireGit } from "../workspace/git.ts";
 import { formatSeconds, formatUsd } from "../text/format.ts";
+import { VERSION } from "../version.ts";
 import type { Engine } from "./engine.ts";
-import { mergeLimits } from "../config/limits.ts";
+import { type Outcome, Probe } from "./probe.ts";
 
 export interface Finding {
   name: string;
@@ -16,18 +15,26 @@ export interface Finding {
   /** What was seen or, when it is not ok, the cause and the fix. */
   detail: string;
   warnings: string[];
+  // The rest are a worker's.
+  provider?: string;
+  model?: string;
+  api?: string;
+  plan?: Outcome;
+  tools?: Outcome;
+  usd?: number;
 }
 
-const PROBE = "Reply with the single word: ready";
+type Seen = Pick<Finding, "detail"> & Partial<Finding>;
 
-/** Tests the store, the sandbox, the planner and each worker, the last two with one small real request each. */
+/** Tests each worker and the planner with real requests, and the store and the sandbox. The findings hold no secret. */
 export async function diagnose(engine: Engine, seconds: number, signal?: AbortSignal): Promise<Finding[]> {
-  const probes = engine.registry.entries.map(({ name, worker }) =>
-    finding(name, async () => {
+  const probes = engine.registry.entries.map(async ({ name, provider, worker }) => ({
+    ...(await finding(name, async () => {
       if (worker instanceof ConductorError) throw worker;
       return isAnswering(worker) ? probe(worker, engine, seconds, signal) : { detail: "needs no model" };
-    }),
-  );
+    })),
+    provider,
+  }));
   const planner = finding("planner", async () => {
     const { model } = await engine.planner();
     const isOutsider = model && !engine.registry.entries.some(({ worker }) => worker === model);
@@ -37,13 +44,28 @@ export async function diagnose(engine: Engine, seconds: number, signal?: AbortSi
     detail: `${engine.context.home}, ${formatUsd(engine.runs.spentToday())} spent today`,
   }));
   const sandbox = finding("sandbox", () => describeSandbox(engine));
-  return Promise.all([...probes, planner, store, sandbox]);
+  const version = finding("version", async () => ({
+    detail: `recursive-conductor ${VERSION}, Node ${process.versions.node}, ${process.platform} ${release()} ${process.arch}`,
+  }));
+  const findings: Finding[] = await Promise.all([...probes, planner, store, sandbox, version]);
+  await engine.registry.secrets.learn(JSON.stringify(findings));
+  return engine.registry.secrets.hideIn(findings).map((found) => ({
+    ...found,
+    model: found.model && shareable(found.model),
+    detail: shareable(found.detail),
+    warnings: found.warnings.map(shareable),
+  }));
 }
 
-async function finding(
-  name: string,
-  test: () => Promise<{ detail: string; warnings?: string[] }>,
-): Promise<Finding> {
+/** Without what names the user or their account: the home folder, an ARN's number, and all of a URL but its host. */
+function shareable(text: string): string {
+  const home = homedir();
+  return (home.length > 1 ? text.replaceAll(home, "~") : text)
+    .replace(/\b(https?:\/\/)(?:[^\s/]*@)?([^\s/?#"')]+)(?:[/?#][^\s"')]*)?/gi, "$1$2")
+    .replace(/(?<=\barn:[\w-]+:[\w-]+:[\w-]*:)\d+/g, "[hidden]");
+}
+
+async function finding(name: string, test: () => Promise<Seen>): Promise<Finding> {
   try {
     return { name, ok: true, warnings: [], ...(await test()) };
   } catch (error) {
@@ -51,10 +73,7 @@ async function finding(
   }
 }
 
-async function describeSandbox({
-  config,
-  context,
-}: Engine): Promise<{ detail: string; warnings?: string[] }> {
+async function describeSandbox({ config, context }: Engine): Promise<Seen> {
   const warnings = await requireGit().then(
     () => [],
     (error: unknown) => [messageOf(error)],
@@ -75,23 +94,35 @@ async function probe(
   engine: Engine,
   seconds: number,
   signal = new AbortController().signal,
-): Promise<{ detail: string; warnings?: string[] }> {
+): Promise<Seen> {
   if (worker.traits.replayed) return { detail: "its recordings load" };
   // A first download is not slowness.
   await worker.prepare(signal);
-  const limits = mergeLimits(engine.config.limits, { depth: 0, rounds: 1, seconds });
-  const plan = singleStepPlan(worker.name, "", PROBE);
-  const spec = { task: { text: PROBE }, limits, effort: "low" as const, workers: [worker.name], plan };
-  const deps = { pool: new Pool([worker]), planner: new PromptedPlanner() };
-  const { ended } = engine.start({ spec, deps, warnings: [] }, { store: false, signal });
-  const { answer, rounds, usage, warnings, status } = await ended;
-  if (answer === null) {
-    const [step] = stepsOf(rounds);
-    throw new Error(step?.error ?? (warnings.join(" ") || status));
-  }
-  const model = worker.settings.model ?? worker.settings.provider;
+  const test = new Probe(worker, engine, seconds, signal);
+  const plan = await test.plan();
+  const tools = await test.toolTurn();
+  const { provider } = worker.settings;
+  const { model = worker.settings.model, api } =
+    (worker instanceof ModelWorker && worker.model.lastSent) || {};
+  const trials = Object.entries({ plan, "tool turn": tools });
+  const told = (wanted: Outcome): string[] =>
+    trials.flatMap(([what, { outcome, why }]) => (outcome === wanted ? `${what} ${outcome}: ${why}` : []));
+  const failures = told("failed");
+  const outcomes = trials.flatMap(([what, { outcome }]) =>
+    outcome === "failed" ? [] : `${what} ${outcome}`,
+  );
+  const cost = countedPricing(worker) || test.usd > 0 ? formatUsd(test.usd) : "no known price";
+  const label = [provider, model, api && `(${api})`].filter(Boolean).join(" ");
+  const summary = [...outcomes, formatSeconds(test.seconds), cost].join(", ");
   return {
-    detail: `${model} replied in ${formatSeconds(usage.seconds)} for ${formatUsd(usage.usd)}`,
-    warnings,
+    ok: failures.length === 0,
+    detail: [`${label}: ${summary}.`, ...failures.map((failure) => `The ${failure}`)].join(" "),
+    warnings: [...test.warnings, ...told("unproven")],
+    provider,
+    model,
+    api,
+    plan: plan.outcome,
+    tools: tools.outcome,
+    usd: test.usd,
   };
 }

@@ -90,8 +90,8 @@ describe.each(["openai", "anthropic", "google", "openai-compatible"])("%s", (pro
 
   test("when all refuse, the error names them all", async () => {
     const { solve } = await poolOn(provider, () => ({ fault: "refusal" }));
-    expect((await solve()).error).toBe(
-      "third failed: it refused the request. (Tried before it: first, second.)",
+    expect((await solve()).error).toMatch(
+      /^third failed: it refused the request(?: \(.+\))?\. \(Tried before it: first, second\.\)$/,
     );
   });
 
