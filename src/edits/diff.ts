@@ -10,6 +10,12 @@ export interface FileChange {
   /** `from` stays where it is. */
   copies?: boolean;
   executable?: boolean;
+  /** Its form has no `a/` or `b/` before a path, so one that is there is most likely a folder. */
+  isLiteral?: boolean;
+  /** The other words of the prose that named the file. None may be a file too. */
+  otherNames?: string[];
+  /** What the file would hold if a line that was read as a mark or as prose were its text. If it does, the diff is in doubt. */
+  otherReadings?: string[][];
   hunks: Hunk[];
 }
 
@@ -34,6 +40,10 @@ export interface HunkLine {
 /** The lines that a hunk expects to find in the file. */
 export function oldSide(lines: readonly HunkLine[]): HunkLine[] {
   return lines.filter(({ kind }) => kind !== "+");
+}
+
+export function onlyAdds(hunks: readonly Hunk[]): boolean {
+  return hunks.length > 0 && hunks.every(({ lines }) => lines.every(({ kind }) => kind === "+"));
 }
 
 export function indentOf(text: string): string {

@@ -1,6 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import { DiffError } from "./diff.ts";
 import { loosely } from "./line-index.ts";
+import { numbersNote } from "./line-numbers.ts";
 
 const MAX_COUNTED = 1000;
 const QUOTED_LINES = 12;
@@ -20,7 +21,11 @@ export function findOnce(text: string, wanted: string, path: string): { start: n
     places.push(at);
   }
   const [at] = places;
-  if (at === undefined) throw new DiffError(`The old text is not in ${path}. ${nearest(plain, sought)}`);
+  if (at === undefined) {
+    throw new DiffError(
+      `The old text is not in ${path}. ${numbersNote(sought.split("\n"))}${nearest(plain, sought)}`,
+    );
+  }
   if (places.length === 1) return { start: offsetIn(text, at), end: offsetIn(text, at + sought.length) };
   const count = places.length === MAX_COUNTED ? `${MAX_COUNTED} or more` : places.length;
   const lines = new Set(places.slice(0, 5).map((place) => plain.slice(0, place).split("\n").length));

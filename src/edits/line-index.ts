@@ -15,8 +15,10 @@ export const loosely: Comparison = (text) =>
     ? TYPOGRAPHIC.reduce((plain, [marks, mark]) => plain.replace(marks, mark), text.trim())
     : text.trim();
 
+export const trimmed: Comparison = (text) => text.trimEnd();
+
 /** From the strictest to the loosest. */
-export const COMPARISONS: readonly Comparison[] = [(text) => text, (text) => text.trimEnd(), loosely];
+export const COMPARISONS: readonly Comparison[] = [(text) => text, trimmed, loosely];
 
 const MAX_STEPS = 20_000_000;
 /** Reading a line into an index takes about as long as this many comparisons. */

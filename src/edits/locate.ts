@@ -5,7 +5,7 @@ import { bestEffort } from "../system/best-effort.ts";
 import { isInside, pathFrom } from "../system/inside.ts";
 import { countOf } from "../text/format.ts";
 import { oneLine } from "../text/shorten.ts";
-import { DiffError, type FileChange } from "./diff.ts";
+import { DiffError, type FileChange, onlyAdds } from "./diff.ts";
 import type { WorkLimit } from "./line-index.ts";
 
 const MAX_PATH_CHARACTERS = 1024;
@@ -25,40 +25,63 @@ export function locateFile(written: string, place: Place): string {
 
 /** The files that a change is from and to. */
 export function locateChange(
-  { from, to }: FileChange,
+  { from, to, isLiteral, hunks }: FileChange,
   place: Place,
   work: WorkLimit,
 ): (string | undefined)[] {
-  const paired = Boolean(from?.startsWith("a/") && to?.startsWith("b/"));
+  const paired = from?.startsWith("a/") && to?.startsWith("b/");
+  const prefix = isLiteral ? "unlikely" : paired ? "sure" : from === to ? "unlikely" : "likely";
   // To delete or move a link must not take its target away.
   const keepsLink = from !== undefined && withoutPrefix(from) !== withoutPrefix(to ?? "");
-  return [from, to].map((written) => {
+  return [from, to].map((written, side) => {
     if (!written) return undefined;
     const path = withSlashes(written);
     // Each missing folder of a path costs a look at the disk.
     work.spend(path.split("/").length * 200);
-    const chosen = likeliestReading(path, paired, place);
+    const isNew =
+      (side === 1 && (keepsLink || from === undefined)) || (onlyAdds(hunks) && hunks[0]?.isSearch);
+    const chosen = likeliestReading(path, { prefix, isNew }, place);
     const isLink = keepsLink && bestEffort(() => lstatSync(chosen).isSymbolicLink());
     const real = isLink ? join(realPathOf(dirname(chosen)), basename(chosen)) : realPathOf(chosen);
     return within(place, real, written);
   });
 }
 
-/** `paired` says that the diff's `a/` and `b/` are surely prefixes. */
-function likeliestReading(path: string, paired: boolean, place: Place): string {
-  const bare = withoutPrefix(path);
-  const plain = fromRoot(bare, place);
-  const readings = [
-    plain,
-    ...withoutProjectName(plain, place.project),
-    ...(paired || bare === path ? [] : [path]),
-  ];
-  const candidates = readings.map((reading) => resolve(place.folder, reading));
+interface Clues {
+  /** That an `a/` or `b/` is a diff's prefix, and no folder. */
+  prefix: "sure" | "likely" | "unlikely";
+  /** A new file must not take the place of one that another reading happens to name. */
+  isNew: boolean | undefined;
+}
+
+function likeliestReading(path: string, { prefix, isNew }: Clues, place: Place): string {
+  const readingsOf = (written: string): string[] => {
+    const plain = fromRoot(written, place);
+    return [plain, ...withoutProjectName(plain, place.project)];
+  };
+  const [whole, bare] = [readingsOf(path), readingsOf(withoutPrefix(path))];
+  const readings = { sure: bare, likely: [...bare, path], unlikely: isNew ? whole : [...whole, ...bare] };
+  const candidates = readings[prefix].map((reading) => resolve(place.folder, reading));
   return (
-    candidates.find((candidate) => existsSync(candidate)) ??
+    candidates.find((candidate) => !isNew && existsSync(candidate)) ??
     candidates.find((candidate) => existsSync(dirname(candidate))) ??
-    resolve(place.folder, plain)
+    candidates[0] ??
+    place.folder
   );
+}
+
+/** The first of `names` that is a file of the project, other than `path`. */
+export function otherFileAmong(
+  names: readonly string[],
+  path: string,
+  { folder }: Place,
+): string | undefined {
+  return names.find((name) => {
+    const file = resolve(folder, name);
+    return (
+      isInside(folder, file) && pathFrom(folder, file) !== path && bestEffort(() => lstatSync(file).isFile())
+    );
+  });
 }
 
 function withSlashes(written: string): string {

@@ -1,22 +1,30 @@
 import { unquotePath } from "../files/git-path.ts";
 import { countOf } from "../text/format.ts";
-import { DiffError, type FileChange, type Hunk, type HunkLine } from "./diff.ts";
-import { isSearchMarker, pathIn, readSearchReplace } from "./search-replace.ts";
+import { oneLine } from "../text/shorten.ts";
+import { AnswerLines, FENCE } from "./answer-lines.ts";
+import { DiffError, type FileChange, type Hunk, indentOf, onlyAdds } from "./diff.ts";
+import { labelAfterFence, readLabel } from "./label.ts";
+import { ENVELOPE_MARK, isAtPaths, readHunk, type Surroundings } from "./read-hunk.ts";
+import { readSearchReplace, SEARCH } from "./search-replace.ts";
 
 const MAX_ANSWER_CHARACTERS = 2_000_000;
-const FENCE = /^( *)(`{3,}|~{3,}(?!~))[^`]*$/;
-const HUNK_NUMBERS = /^@@+ *-(\d+)(?:,(\d+))? +\+\d+(?:,(\d+))?/;
-/** The patch format that OpenAI's models are trained on, and fall back to. */
-const ENVELOPE_HEADER = /^\*\*\* (Add|Update|Delete) File: (.+)/;
+const GIT_HEADER =
+  /^(?:index |(?:old|new|deleted) (?:file )?mode |(?:dis)?similarity |(?:rename|copy) (?:from|to) )/;
+const NOT_TEXT = /^new (?:file )?mode 1[26]0000|^GIT binary patch|^Binary files? .* differs?\s*$/;
+/** The second hash is not that of an empty file. */
+const HAS_CONTENT = /^index \w+\.\.(?!0+\b|e69de29|473a0f4)/;
+const LIST_MARGIN = /^[ \t]*(?:(?:[-*]|\d+[.)]) +)?/;
 
 /** Every file change in an answer, whatever prose and fences surround them. Hunks' counts are not trusted. */
 export function parseDiff(answer: string): FileChange[] {
   if (answer.length > MAX_ANSWER_CHARACTERS) {
     throw new DiffError(`The answer is over the limit of ${countOf(MAX_ANSWER_CHARACTERS, "character")}.`);
   }
-  const changes = new DiffReader(answer.split(/\r?\n/)).read();
+  const changes = new DiffReader(new AnswerLines(answer)).read();
   // Models like to show a change, and then show it again in a summary.
-  return [...new Map(changes.map((change) => [JSON.stringify(change), change])).values()];
+  const keyOf = ({ from, to, copies, executable, hunks }: FileChange): string =>
+    JSON.stringify([from, to, copies, executable, hunks]);
+  return [...new Map(changes.map((change) => [keyOf(change), change])).values()];
 }
 
 /** Whether an answer is meant as a change to files, well formed or not. */
@@ -30,164 +38,182 @@ export function holdsDiff(answer: string): boolean {
 }
 
 class DiffReader {
-  readonly #lines: string[];
+  readonly #answer: AnswerLines;
   readonly #changes: FileChange[] = [];
-  #at = 0;
-  #fence: { indent: number; marker: string } | undefined;
-  /** Whether the last change is a `diff --git` line whose `---` and `+++` lines may still come. */
+  readonly #around: Surroundings = { fence: undefined, envelope: undefined };
+  readonly #lastEndOfPatch: number;
+  /** The change that was named last. It may not be in the list, if it changes nothing. */
+  #current: FileChange | undefined;
+  /** Whether that is a `diff --git` line whose `---` and `+++` lines may still come. */
   #inGitHeader = false;
-  /** The last line of prose, which may name the file of a SEARCH/REPLACE block. */
+  /** In a fence of source code, an indented diff is only one of its strings. */
+  #inCode = false;
+  /** The last line of prose since that change. What follows it belongs to the file that it names, or to none. */
   #prose = "";
 
-  constructor(lines: string[]) {
-    this.#lines = lines;
+  constructor(answer: AnswerLines) {
+    this.#answer = answer;
+    this.#lastEndOfPatch = answer.lastIndexOf("*** End Patch");
   }
 
   read(): FileChange[] {
-    while (this.#at < this.#lines.length) {
-      if (this.#line().startsWith("@@")) this.#readHunk();
-      else if (this.#atPaths(0)) this.#readPaths();
-      else if (isSearchMarker(this.#line())) this.#readSearchReplace();
-      else this.#readOther();
+    const answer = this.#answer;
+    while (!answer.isAtEnd) {
+      const line = this.#lineInItsMargin();
+      if (line.startsWith("@@")) this.#readHunk();
+      else if (isAtPaths(answer)) this.#readPaths();
+      else if (SEARCH.test(line)) this.#readSearchReplace();
+      else if (ENVELOPE_MARK.test(line)) this.#readEnvelopeMark(line);
+      else this.#readOther(line);
     }
     return this.#changes;
   }
 
-  /** A line at or after the current one, without the indentation of the fence around it. */
-  #line(ahead = 0): string {
-    const line = this.#lines[this.#at + ahead] ?? "";
-    return line.slice(Math.min(this.#fence?.indent ?? 0, line.search(/[^ ]|$/)));
+  /** A line that opens a diff sets the margin of those that follow it. */
+  #lineInItsMargin(): string {
+    const answer = this.#answer;
+    const margin = LIST_MARGIN.exec(answer.raw())?.[0].length ?? 0;
+    const line = answer.raw().slice(margin);
+    const opens =
+      /^(?:diff --git |\*\*\* Begin Patch\s*$|\*\*\* \w+ File: )/.test(line) ||
+      SEARCH.test(line) ||
+      (line.startsWith("--- ") && answer.raw(1).trimStart().startsWith("+++ ")) ||
+      (line.startsWith("@@") && (this.#current !== undefined || /^@@ -\d/.test(line)));
+    const isContext =
+      this.#current !== undefined && margin === answer.margin + 1 && answer.line().startsWith(" ");
+    if (!opens || isContext || (this.#inCode && margin > answer.margin)) return answer.line();
+    answer.moveMarginTo(margin);
+    return line;
   }
 
-  #atPaths(ahead: number): boolean {
-    return this.#line(ahead).startsWith("--- ") && this.#line(ahead + 1).startsWith("+++ ");
+  #begin(change: FileChange): void {
+    this.#changes.push(change);
+    this.#current = change;
+    this.#inGitHeader = false;
+    this.#prose = "";
   }
 
-  #atClosingFence(): boolean {
-    return this.#fence !== undefined && this.#line().startsWith(this.#fence.marker);
+  /** Has the last change refused if its file holds this line. */
+  #doubt(line: string): void {
+    if (this.#current) (this.#current.otherReadings ??= []).push([line]);
   }
 
   #readPaths(): void {
+    const answer = this.#answer;
     const earlier = this.#inGitHeader ? this.#changes.pop() : undefined;
-    const [from, to] = [pathOf(this.#line().slice(4)), pathOf(this.#line(1).slice(4))];
-    this.#changes.push({ ...earlier, from, to, hunks: [] });
-    this.#inGitHeader = false;
-    this.#at += 2;
-    if (/^[ +-]/.test(this.#line()) && !this.#atPaths(0)) this.#readBody({ anchors: [] });
-  }
-
-  #readSearchReplace(): void {
-    const path = pathIn(this.#prose) ?? this.#changes.at(-1)?.to;
-    if (path === undefined) {
-      throw new DiffError("A SEARCH/REPLACE block names no file. Put its path alone on the line before it.");
-    }
-    const hunk = readSearchReplace(() => {
-      this.#at += 1;
-      return this.#at < this.#lines.length ? this.#line() : undefined;
-    });
-    this.#at += 1;
-    this.#prose = "";
-    if (hunk) this.#changes.push({ from: path, to: path, hunks: [hunk] });
-  }
-
-  #readOther(): void {
-    const line = this.#line();
-    const opening = this.#fence ? null : FENCE.exec(line);
-    const [, action, path] = ENVELOPE_HEADER.exec(line) ?? [];
-    const change = this.#changes.at(-1);
-    if (opening || this.#atClosingFence()) {
-      // As in "```python src/app.py".
-      this.#prose = pathIn(line.replace(/^ *[`~]+(?:\w+[ :])?/, "")) ?? this.#prose;
-      this.#fence = opening ? { indent: opening[1]?.length ?? 0, marker: opening[2] ?? "" } : undefined;
-      this.#inGitHeader = false;
-    } else if (line.startsWith("diff --git ")) {
-      const paths = line.slice("diff --git ".length);
-      const split = Math.max(paths.lastIndexOf(" b/"), paths.lastIndexOf(' "b/'));
-      const middle = split < 0 ? paths.indexOf(" ") : split;
-      this.#changes.push({
-        from: pathOf(paths.slice(0, middle)),
-        to: pathOf(paths.slice(middle)),
-        hunks: [],
-      });
-      this.#inGitHeader = true;
-    } else if (path !== undefined) {
-      const [from, to] = [action === "Add" ? undefined : path, action === "Delete" ? undefined : path];
-      this.#changes.push({ from: from?.trim(), to: to?.trim(), hunks: [] });
-    } else if (change && line.startsWith("*** Move to: ")) {
-      change.to = pathOf(line.slice("*** Move to: ".length));
-    } else if (change && this.#inGitHeader) {
-      if (/^new file mode 1[26]0000|^GIT binary patch/.test(line)) {
-        throw new DiffError("A diff can hold only text files: no links, submodules or binary data.");
-      }
-      if (line.startsWith("copy from ")) change.copies = true;
-      if (line.startsWith("new file mode")) change.from = undefined;
-      if (line.startsWith("deleted file mode")) change.to = undefined;
-      if (/^new (file )?mode/.test(line)) change.executable = line.includes("755");
-    } else if (line.trim() !== "") {
-      this.#prose = line;
-    }
-    this.#at += 1;
-    if (path !== undefined && /^[ +-]/.test(this.#line())) this.#readBody({ anchors: [] });
+    // These could also be the last file's removal of "-- x" and addition of "++ y".
+    if (!earlier) this.#doubt(answer.line().slice(1));
+    const [from, to] = [pathOf(answer.line().slice(4)), pathOf(answer.line(1).slice(4))];
+    if (from === undefined && to === undefined) throw new DiffError("Both paths of a diff are /dev/null.");
+    this.#begin({ ...earlier, from, to, hunks: [] });
+    answer.at += 2;
+    this.#readHunk();
   }
 
   #readHunk(): void {
-    const anchors: string[] = [];
-    let numbers: RegExpExecArray | null = null;
-    // OpenAI's format narrows a place with one header under another: a class, and then its method.
-    for (; this.#line().startsWith("@@"); this.#at += 1) {
-      const own = HUNK_NUMBERS.exec(this.#line());
-      if (own) anchors.length = 0;
-      numbers = own ?? numbers;
-      const anchor = this.#line()
-        .slice(own?.[0].length)
-        .replace(/^[ .]*@@+(?: *\.{3} *@@)?/, "")
-        .replace(/@@$/, "");
-      if (/[\p{L}_$]/u.test(anchor)) anchors.push(anchor.trim());
+    const hunk = readHunk(this.#answer, this.#around);
+    const isNew = this.#current && this.#current.from === undefined && !this.#prose;
+    if (isNew && hunk.lines.some(({ kind, text }) => kind === "-" || (kind === " " && text.trim() !== ""))) {
+      throw new DiffError(`Every line of the new file ${this.#current?.to} must start with "+".`);
     }
-    if (!numbers) return this.#readBody({ anchors });
-    const [first, oldCount, newCount] = [numbers[1], numbers[2] ?? 1, numbers[3] ?? 1];
-    // A header that counts no old lines names the line before the hunk.
-    const start = Math.max(0, Number(first) - (oldCount === "0" ? 0 : 1));
-    this.#readBody({ anchors, start }, Number(oldCount) + Number(newCount));
-  }
-
-  /** `promised` is the header's two counts together. It only helps to tell where an unfenced diff ends. */
-  #readBody(header: Pick<Hunk, "start" | "anchors">, promised = 0): void {
-    const lines: HunkLine[] = [];
-    let counted = 0;
-    for (; this.#at < this.#lines.length && !this.#atHunkEnd(counted < promised); this.#at += 1) {
-      const line = this.#line();
-      const [kind] = line;
-      const last = lines.at(-1);
-      if (line.startsWith("\\ ")) {
-        if (last) last.unterminated = true;
-        continue;
-      }
-      // Anything else is context that has lost its leading space.
-      const marked = kind === " " || kind === "-" || kind === "+";
-      lines.push(marked ? { kind, text: line.slice(1) } : { kind: " ", text: line });
-      counted += kind === "-" || kind === "+" ? 1 : 2;
+    if (hunk.lines.every(({ kind }) => kind === " ")) return;
+    if (this.#prose || !this.#current) {
+      // The label could also be context of the last hunk that has lost its space.
+      this.#doubt(this.#prose.replace(/^ /, ""));
+      const fault = 'A hunk names no file. Put "--- a/PATH" and "+++ b/PATH" lines before it.';
+      this.#begin({ ...this.#labelled([hunk], fault), hunks: [] });
     }
-    while (lines.at(-1)?.kind === " " && lines.at(-1)?.text.trim() === "") lines.pop();
-    if (lines.every(({ kind }) => kind === " ")) return;
-
-    const change = this.#changes.at(-1);
-    if (!change)
-      throw new DiffError('A hunk names no file. Put "--- a/PATH" and "+++ b/PATH" lines before it.');
-    change.hunks.push({ ...header, lines, endsFile: this.#line().startsWith("*** End of File") });
+    this.#current?.hunks.push(hunk);
     this.#inGitHeader = false;
   }
 
-  #atHunkEnd(morePromised: boolean): boolean {
-    const line = this.#line();
-    if (/^(@@|diff -|\*\*\* )/.test(line) || this.#atClosingFence()) return true;
-    // Without the last test, these could be the removal of "-- x" and the addition of "++ y".
-    if (this.#atPaths(0)) return this.#line(2).startsWith("@@") || /^--- (a\/|\/dev\/null)/.test(line);
-    if (this.#fence) return false;
-    if (line.startsWith("```")) return true;
-    if (line === "") return !morePromised && /^- \S/.test(this.#line(1));
-    return !/^[ +\\-]/.test(line) && !(morePromised && this.#line(-1) !== "");
+  #readSearchReplace(): void {
+    const block = readSearchReplace(this.#answer);
+    const fault = "A SEARCH/REPLACE block names no file. Put its path alone on the line before it.";
+    this.#begin({ ...this.#labelled(block.hunks, fault), ...block });
+    if (block.hunks.length === 0 && !block.otherReadings) this.#changes.pop();
   }
+
+  /** The file that the prose names or, if there is no prose, the last one. */
+  #labelled(hunks: readonly Hunk[], fault: string): Omit<FileChange, "hunks"> {
+    const { to, isLiteral } = this.#current ?? {};
+    if (!this.#prose && to !== undefined) return { from: to, to, isLiteral };
+    const label = readLabel(this.#prose);
+    if (!label || (!label.isSure && onlyAdds(hunks))) throw new DiffError(fault);
+    return { from: label.path, to: label.path, isLiteral: true, otherNames: label.others };
+  }
+
+  #readEnvelopeMark(line: string): void {
+    const answer = this.#answer;
+    const [, action, path] = /^\*\*\* (Add|Update|Delete) File: *(\S.*)/.exec(line.trimEnd()) ?? [];
+    answer.at += 1;
+    if (path !== undefined) {
+      const [from, to] = [action === "Add" ? undefined : path, action === "Delete" ? undefined : path];
+      this.#begin({ from, to, isLiteral: true, hunks: [] });
+      this.#readHunk();
+    } else if (this.#current && line.startsWith("*** Move to: ")) {
+      this.#current.to = pathOf(line.slice("*** Move to: ".length));
+      this.#readHunk();
+    } else if (/^\*\*\* Begin Patch/i.test(line)) {
+      this.#around.envelope = this.#lastEndOfPatch >= answer.at ? "closed" : "open";
+    } else if (/^\*\*\* End Patch/i.test(line)) {
+      this.#around.envelope = undefined;
+    } else if (line.startsWith("*** End of File")) {
+      this.#readHunk();
+    } else if (this.#current || this.#around.envelope) {
+      throw new DiffError(
+        `"${oneLine(line, 80)}" is no header of a patch. Use "*** Add File:", "*** Update File:" or "*** Delete File:".`,
+      );
+    }
+  }
+
+  #readOther(line: string): void {
+    const { fence } = this.#around;
+    const [, opening, language = ""] = (fence ? null : FENCE.exec(line)) ?? [];
+    if (opening || (fence && line.trimStart().startsWith(fence))) {
+      this.#prose = labelAfterFence(line, this.#prose);
+      this.#answer.margin = opening ? indentOf(this.#answer.raw()).length : 0;
+      this.#around.fence = opening;
+      if (this.#around.envelope === "open") this.#around.envelope = undefined;
+      this.#inCode = !/^(?:u?diff|patch|text|$)/.test(language.trim());
+      this.#inGitHeader = false;
+    } else if (line.startsWith("diff --git ")) {
+      this.#begin({ ...gitPaths(line.slice("diff --git ".length)), hunks: [] });
+      this.#inGitHeader = true;
+    } else if (this.#current && this.#inGitHeader && (GIT_HEADER.test(line) || NOT_TEXT.test(line))) {
+      this.#readGitHeader(line, this.#current);
+    } else if (this.#current && NOT_TEXT.test(line)) {
+      throw notText();
+    } else if (/[\p{L}\d]/u.test(line)) {
+      // An item of a list could also be the removal of a line that starts with a space.
+      if (line.startsWith("- ") && !fence) this.#doubt(line.slice(1));
+      this.#prose = line;
+      this.#inGitHeader = false;
+    }
+    this.#answer.at += 1;
+  }
+
+  #readGitHeader(line: string, change: FileChange): void {
+    const lacksContent =
+      change.from === undefined && HAS_CONTENT.test(line) && !/^(--- |@@)/.test(this.#answer.line(1));
+    if (lacksContent || (NOT_TEXT.test(line) && change.to !== undefined)) throw notText();
+    if (line.startsWith("copy from ")) change.copies = true;
+    if (line.startsWith("new file mode")) change.from = undefined;
+    if (line.startsWith("deleted file mode")) change.to = undefined;
+    if (/^new (file )?mode/.test(line)) change.executable = line.includes("755");
+  }
+}
+
+function notText(): DiffError {
+  return new DiffError(
+    "A diff can hold only text files, each with its lines: no links, submodules or binary data. Leave the others out.",
+  );
+}
+
+function gitPaths(paths: string): Pick<FileChange, "from" | "to"> {
+  const split = Math.max(paths.lastIndexOf(" b/"), paths.lastIndexOf(' "b/'));
+  const middle = split < 0 ? paths.indexOf(" ") : split;
+  return { from: pathOf(paths.slice(0, middle)), to: pathOf(paths.slice(middle)) };
 }
 
 function pathOf(written: string): string | undefined {

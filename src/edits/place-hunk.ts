@@ -1,6 +1,7 @@
 import { oneLine } from "../text/shorten.ts";
 import { DiffError, type Hunk, type HunkLine, oldSide } from "./diff.ts";
 import { COMPARISONS, type LineIndex, loosely, type Scope } from "./line-index.ts";
+import { numbersNote } from "./line-numbers.ts";
 
 /** What the earlier hunks of a file tell about the next one. Lines count from 0. */
 export interface Progress {
@@ -63,7 +64,10 @@ export function placeHunk(file: LineIndex, hunk: Hunk, progress: Progress, name:
   }
   if (outsideAnchor === undefined) {
     const [hint = 0] = progress.hints;
-    throw new DiffError(`${name} does not match the file. ${mismatch(file, oldSide(hunk.lines), hint)}`);
+    const wanted = oldSide(hunk.lines);
+    throw new DiffError(
+      `${name} does not match the file. ${numbersNote(textsOf(wanted))}${mismatch(file, wanted, hint)}`,
+    );
   }
   throw new DiffError(
     `${name} fits at line ${outsideAnchor + 1}, but that is not under ${quoteAnchors(hunk)}, which its "@@" line names. Correct one or the other.`,
@@ -198,7 +202,7 @@ function mismatch(file: LineIndex, wanted: readonly HunkLine[], hint: number): s
   const first = Math.max(0, best.at + offset - QUOTED_LINES / 2);
   const quoted = file.texts
     .slice(first, first + QUOTED_LINES)
-    .map((text, index) => `${first + index + 1}: ${text.slice(0, QUOTED_CHARACTERS)}`);
+    .map((text, index) => `${first + index + 1}\t${text.slice(0, QUOTED_CHARACTERS)}`);
   const expected = JSON.stringify(wanted[offset]?.text.slice(0, QUOTED_CHARACTERS));
   return `It expects ${expected} at line ${best.at + offset + 1}, but the file has:\n${quoted.join("\n") || "(nothing)"}`;
 }

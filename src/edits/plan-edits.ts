@@ -4,10 +4,12 @@ import { messageOf, systemCodeOf } from "../errors.ts";
 import { hasSecretName } from "../system/secret-names.ts";
 import { countOf } from "../text/format.ts";
 import type { Secrets } from "../text/secrets.ts";
-import { DiffError, type FileChange, type Hunk } from "./diff.ts";
+import { oneLine } from "../text/shorten.ts";
+import { DiffError, type FileChange, type Hunk, onlyAdds } from "./diff.ts";
 import { type FileEdit, type FileState, isSameState, modeWith, readState } from "./edits.ts";
-import { WorkLimit } from "./line-index.ts";
-import { locateChange, type Place } from "./locate.ts";
+import { LineIndex, trimmed, WorkLimit } from "./line-index.ts";
+import { refuseNumberedText } from "./line-numbers.ts";
+import { locateChange, otherFileAmong, type Place } from "./locate.ts";
 import { withSecretsOf } from "./restore.ts";
 import { TextEditor } from "./text-editor.ts";
 
@@ -63,10 +65,10 @@ class EditPlan {
     const [from, to] = locateChange(change, this.#place, this.work);
     // Headers such as "--- app.js.orig" name a file that never was.
     const source = from && [from, to].find((path) => path && this.#read(path));
-    const onlyAdds = hunks.length > 0 && hunks.every(({ lines }) => lines.every(({ kind }) => kind === "+"));
-    if (from && !source && !(to && onlyAdds)) {
+    if (from && !source && !(to && onlyAdds(hunks))) {
       throw new DiffError(`There is no file ${from}. Give paths from the project's root.`);
     }
+    if (source) this.#refuseDoubt(change, source);
     if (from && from === to && hunks.length === 0 && executable === undefined) {
       throw new DiffError(
         `The diff for ${from} changes nothing. Give its changed lines as text, in "@@" hunks.`,
@@ -85,6 +87,7 @@ class EditPlan {
       if (hunks.length > 0) {
         const editor = (draft.editor ??= this.#open(draft, to, old ? undefined : replaced));
         for (const hunk of old ? hunks : [asNewFile(hunks)]) editor.apply(hunk, to);
+        if (replaced && !old) refuseNumberedText(stateOf(replaced).bytes.toString(), editor.text(), to);
       }
       this.#drafts.set(to, draft);
     }
@@ -104,6 +107,24 @@ class EditPlan {
       edits.push({ path, before, after, movedFrom: moved ? origin : undefined });
     }
     return edits;
+  }
+
+  #refuseDoubt({ otherNames = [], otherReadings }: FileChange, path: string): void {
+    this.work.spend(otherNames.length * 200);
+    const other = otherFileAmong(otherNames, path, this.#place);
+    if (other !== undefined) {
+      throw new DiffError(
+        `A change is under a line that names ${path} and ${other}. Put its path alone on that line.`,
+      );
+    }
+    const draft = otherReadings && this.#read(path);
+    if (!draft) return;
+    const file = new LineIndex(stateOf(draft).bytes.toString().split("\n"), this.work);
+    const held = otherReadings.find((lines) => file.find(lines, trimmed).length > 0);
+    if (!held) return;
+    throw new DiffError(
+      `It cannot be told whether "${oneLine(held.at(-1) ?? "", 80)}" is text of ${path} or not. Put the diff in a fence, with a space before each unchanged line, or use another form of edit.`,
+    );
   }
 
   /** `replaced` is the file whose place a new one takes, and whose keys it may keep. */
@@ -143,7 +164,9 @@ function stateOf({ bytes, mode, editor, restore }: Draft): FileState {
   return { bytes: Buffer.from(restore ? restore(editor.text()) : editor.text()), mode };
 }
 
-/** In a new file, a line that has lost its plus sign can only be one more line to add. */
+/** In a new file, a blank line that has lost its plus sign can only be one more line to add. */
 function asNewFile(hunks: readonly Hunk[]): Hunk {
-  return { anchors: [], lines: hunks.flatMap(({ lines }) => lines.map((line) => ({ ...line, kind: "+" }))) };
+  const lines = hunks.flatMap((hunk) => hunk.lines);
+  lines.length = lines.findLastIndex(({ kind }) => kind === "+") + 1;
+  return { anchors: [], lines: lines.map((line) => ({ ...line, kind: "+" })) };
 }

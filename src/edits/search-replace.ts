@@ -1,22 +1,51 @@
-import { DiffError, type Hunk, type HunkLine } from "./diff.ts";
+import type { AnswerLines } from "./answer-lines.ts";
+import { DiffError, type FileChange, type Hunk, type HunkLine } from "./diff.ts";
 
+export const SEARCH = /^(<{5,9}|-{5,9}) SEARCH\s*$/;
+const REPLACE = /^(>{5,9}|\+{5,9}) REPLACE\s*$/;
 const DIVIDER = /^={5,9}\s*$/;
-const END = /^(>{5,9}|\+{5,9}) REPLACE\s*$/;
-const LONGEST_LABEL = 1000;
-const PATH = /^[^\s:]*(?:\.\p{L}\w*|\/[^\s/]+)$|^\p{Lu}\w*file$/u;
 
-export function isSearchMarker(line: string): boolean {
-  return /^(<{5,9}|-{5,9}) SEARCH\s*$/.test(line);
+function unclearMarks(): DiffError {
+  return new DiffError(
+    'It cannot be told where a SEARCH/REPLACE block is divided or ends: it needs one "=======" line and one ">>>>>>> REPLACE" line. If the text itself has such lines, write a unified diff.',
+  );
 }
 
-/** Reads the lines that follow a SEARCH marker, up to its REPLACE marker. Undefined if nothing would change. */
-export function readSearchReplace(nextLine: () => string | undefined): Hunk | undefined {
-  const [search, replace] = [linesUpTo(DIVIDER, nextLine), linesUpTo(END, nextLine)];
+/** Reads from a SEARCH marker to its REPLACE marker. There is no hunk if nothing would change. */
+export function readSearchReplace(answer: AnswerLines): Pick<FileChange, "hunks" | "otherReadings"> {
+  const width = answer.line().indexOf(" ");
+  const body: string[] = [];
+  for (answer.at += 1; !REPLACE.test(answer.line()); answer.at += 1) {
+    if (answer.isAtEnd) {
+      throw new DiffError(
+        'A SEARCH/REPLACE block is cut off. It needs "=======" and ">>>>>>> REPLACE" lines.',
+      );
+    }
+    if (SEARCH.test(answer.line())) throw unclearMarks();
+    body.push(answer.content());
+  }
+  const isEven = answer.line().indexOf(" ") === width;
+  answer.at += 1;
+  // An end with no start of its own shows that the first was a line of the text.
+  if (REPLACE.test(answer.find(/[<-]{5} SEARCH\s*$|[>+]{5} REPLACE\s*$/)?.trim() ?? "")) throw unclearMarks();
+
+  // A heading's underline looks like the divider, which is as wide as the other two marks.
+  const rules = [...body.keys()].filter((at) => DIVIDER.test(body[at] ?? ""));
+  const [divider, second] =
+    rules.length > 1 && isEven ? rules.filter((at) => body[at]?.trimEnd().length === width) : rules;
+  if (divider === undefined || second !== undefined) throw unclearMarks();
+  return {
+    hunks: hunksOf(body.slice(0, divider), body.slice(divider + 1)),
+    otherReadings: divider === rules.at(-1) ? undefined : [body.slice(0, divider + 1)],
+  };
+}
+
+function hunksOf(search: string[], replace: string[]): Hunk[] {
   const shorter = Math.min(search.length, replace.length);
   let [head, tail] = [0, 0];
   while (head < shorter && search[head] === replace[head]) head += 1;
   while (head + tail < shorter && search.at(-1 - tail) === replace.at(-1 - tail)) tail += 1;
-  if (head === search.length && head === replace.length) return undefined;
+  if (head === search.length && head === replace.length) return [];
 
   const marked = (kind: HunkLine["kind"], texts: string[]): HunkLine[] =>
     texts.map((text) => ({ kind, text }));
@@ -26,25 +55,5 @@ export function readSearchReplace(nextLine: () => string | undefined): Hunk | un
     ...marked("+", replace.slice(head, replace.length - tail)),
     ...marked(" ", search.slice(search.length - tail)),
   ];
-  return { anchors: [], lines, isSearch: true };
-}
-
-function linesUpTo(marker: RegExp, nextLine: () => string | undefined): string[] {
-  const lines: string[] = [];
-  for (let line = nextLine(); line !== undefined; line = nextLine()) {
-    if (marker.test(line)) return lines;
-    lines.push(line);
-  }
-  throw new DiffError('A SEARCH/REPLACE block is cut off. It needs "=======" and ">>>>>>> REPLACE" lines.');
-}
-
-/** The file that the line above a block names: alone, as a heading, or at the end of a sentence. */
-export function pathIn(label: string): string | undefined {
-  if (label.length > LONGEST_LABEL) return undefined;
-  const bare = label.replace(/^[\s#*]*(?:(?:file|path)(?:name)?:)?|\*/gi, "").trim();
-  const quoted = [...bare.matchAll(/`([^`]+)`/g)].map(([, text = ""]) => text);
-  const lastWord = bare.replace(/[:.]$/, "").split(" ").at(-1) ?? "";
-  const isSentence = /[:.]$/.test(bare);
-  const readings = quoted.length > 0 ? quoted : [isSentence ? lastWord : bare];
-  return readings.findLast((reading) => PATH.test(reading.replaceAll(" ", "_").replace(/^\w:/, "")));
+  return [{ anchors: [], lines, isSearch: true }];
 }

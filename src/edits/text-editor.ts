@@ -1,5 +1,6 @@
 import { DiffError, type Hunk, type HunkLine, oldSide } from "./diff.ts";
 import { LineIndex, loosely, STEPS_TO_INDEX, type WorkLimit } from "./line-index.ts";
+import { refuseNumberedHunk } from "./line-numbers.ts";
 import { fitsWhole, placeHunk, type Progress } from "./place-hunk.ts";
 import { reindent } from "./reindent.ts";
 
@@ -53,6 +54,7 @@ export class TextEditor {
         `${name} is not indented like the file, so its new lines cannot be placed. From line ${at + 1} the file has:\n${old.slice(0, 12).join("\n")}`,
       );
     }
+    refuseNumberedHunk(this.#index.texts, at, lines, path);
     this.#note(at, indented);
     if (hunk.start !== undefined && lines.length === hunk.lines.length)
       this.#error = at - hunk.start - this.#growth;

@@ -7,6 +7,7 @@ import { admit, type EditGuard } from "./apply-diff.ts";
 import { DiffError } from "./diff.ts";
 import { type FileEdit, isSameState, modeWith } from "./edits.ts";
 import { findOnce } from "./find-text.ts";
+import { refuseNumberedText } from "./line-numbers.ts";
 import { locateFile, type Place } from "./locate.ts";
 import { spliced, withSecretsOf } from "./restore.ts";
 
@@ -33,6 +34,7 @@ export async function planTextEdit(
     text === undefined ? undefined : guard.secrets.hideToEdit(text.slice(bom.length)),
     path,
   );
+  refuseNumberedText(text?.slice(bom.length) ?? "", edited, path);
   const bytes = Buffer.from(edited.startsWith(BOM) ? edited : bom + edited);
   const after = { bytes, mode: modeWith(undefined, before?.mode) };
   return isSameState(before, after) ? [] : [{ path, before, after }];

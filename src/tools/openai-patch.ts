@@ -1,6 +1,6 @@
 // OpenAI's apply_patch tool. A call's arguments are its operation on one file.
 import { z } from "zod";
-import { DiffError, type FileChange, type Hunk, type HunkLine } from "../edits/diff.ts";
+import { DiffError, type FileChange, type Hunk, onlyAdds } from "../edits/diff.ts";
 import { parseDiff } from "../edits/parse-diff.ts";
 import { writing } from "../edits/text-edits.ts";
 import { defineTool, parseArguments } from "./define-tool.ts";
@@ -49,9 +49,8 @@ function contentOf(diff: string): string {
 }
 
 function updateOf(diff: string, path: string): Pick<FileChange, "to" | "hunks"> {
-  // In a fence, no line of a hunk is taken for prose that follows the diff.
-  const fence = "~".repeat(40);
-  const [change, ...others] = parseDiff(`${fence}\n*** Update File: -\n${diff}\n${fence}`);
+  // In an envelope, no line of a hunk is taken for prose that follows the diff.
+  const [change, ...others] = parseDiff(`*** Begin Patch\n*** Update File: -\n${diff}\n*** End Patch`);
   if (!change || others.length > 0)
     throw new DiffError("Give only hunks, with no file's header. Make a call for each file.");
   return { to: `b/${change.to === "-" ? path : change.to}`, hunks: change.hunks.map(appendingIfBare) };
@@ -59,8 +58,7 @@ function updateOf(diff: string, path: string): Pick<FileChange, "to" | "hunks"> 
 
 /** In this format, lines that are added with nothing around them go at the end of the file. */
 function appendingIfBare(hunk: Hunk): Hunk {
-  const onlyAdds = hunk.lines.every(({ kind }: HunkLine) => kind === "+");
-  return onlyAdds && hunk.anchors.length === 0 && hunk.start === undefined
+  return onlyAdds([hunk]) && hunk.anchors.length === 0 && hunk.start === undefined
     ? { ...hunk, endsFile: true }
     : hunk;
 }

@@ -94,7 +94,7 @@ test.each([
 });
 
 test.each([
-  [`${HEAD}@@\n one\n \n-deux\n+2\n`, /Hunk 1 of src\/f.txt.*expects "deux" at line 3[^]*3: two/],
+  [`${HEAD}@@\n one\n \n-deux\n+2\n`, /Hunk 1 of src\/f.txt.*expects "deux" at line 3[^]*3\ttwo/],
   ["--- a/twice\n+++ b/twice\n@@\n-x\n+y", /fits in 2 places/],
   [DIFF.replaceAll("f.txt", "g.txt"), /no file src\/g.txt/],
   [`@@ -1 +1 @@\n${BODY}`, /names no file/],
@@ -261,4 +261,136 @@ describe("hostile sizes", () => {
 
 test("a diff that leaves every file as it was makes no edit", () => {
   expect(planEdits(parseDiff("--- a/f\n+++ b/f\n@@\n-two\n+two\n"), scratch({ f: "two\n" }))).toEqual([]);
+});
+
+describe("an edit is right or refused", () => {
+  const NOTES = "Fares\nChild: 20\nAdult: 46\n";
+  const FILES = {
+    "a.py": "x\n",
+    NOTICE: "x\n",
+    build: "x\n",
+    "a/a.py": "x\n",
+    "notes.md": NOTES,
+    list: "a\n\n item\n-- a/a.py\n",
+    fences: "a\n```\nb\n",
+    "t.rst": "Title\n=====\nold\n",
+  };
+  const XY = block("x\n", "y\n");
+  const ENVELOPE = "*** Begin Patch\n*** Update File: a.py\n@@\n-x\n+y\n*** End Patch\n";
+  const indented = (text: string, margin: string) => text.replace(/^(?=.)/gm, margin);
+  const NEW = "diff --git a/logo.png b/logo.png\nnew file mode 100644\n";
+
+  test.each<[string, string, object]>([
+    [
+      "an underline in a block",
+      `t.rst\n${block("Title\n=====\nold\n", "Title\n=====\nnew\n")}`,
+      { "t.rst": "Title\n=====\nnew\n" },
+    ],
+    ["a new underline", `a.py\n${block("x\n", "Name\n======\n")}`, { "a.py": "Name\n======\n" }],
+    [
+      "a file with no extension after another",
+      `a.py\n${XY}\nNOTICE\n${block("x\n", "z\n")}`,
+      { "a.py": "y\n", NOTICE: "z\n" },
+    ],
+    ...["NOTICE", "**NOTICE**", "2. `NOTICE`:", "Then in NOTICE:", "```text NOTICE", "```NOTICE"].map(
+      (label): [string, string, object] => [`the label ${label}`, `${label}\n${XY}`, { NOTICE: "y\n" }],
+    ),
+    [
+      "a fence as context with no space",
+      fenced("--- a/fences\n+++ b/fences\n@@\n-a\n```\n-b\n"),
+      { fences: "```\n" },
+    ],
+    ["a name in small letters", `build\n${XY}`, { build: "y\n" }],
+    [
+      "a block after one that changes nothing",
+      `a.py\n${XY}NOTICE\n${block("x\n", "x\n")}${block("x\n", "z\n")}`,
+      { "a.py": "y\n", NOTICE: "z\n" },
+    ],
+    [
+      "a hunk under a label",
+      `${fenced("--- a/a.py\n+++ b/a.py\n@@\n-x\n+y\n")}In NOTICE:\n${fenced("@@\n-x\n+z\n")}`,
+      { "a.py": "y\n", NOTICE: "z\n" },
+    ],
+    ["a folder named a", ENVELOPE.replace("a.py", "a/a.py"), { "a/a.py": "y\n" }],
+    ["an envelope in a list", `1. Apply:\n\n${indented(ENVELOPE, "   ")}2. Test.`, { "a.py": "y\n" }],
+    ["an envelope on a bullet", `- ${indented(ENVELOPE, "  ").trimStart()}- Test.`, { "a.py": "y\n" }],
+    [
+      "a diff in a list",
+      `- Apply:\n${indented("--- a/a.py\n+++ b/a.py\n@@\n-x\n+y\n", "\t")}- Test.`,
+      { "a.py": "y\n" },
+    ],
+    ["a block in a list", `- a.py\n${indented(XY, "  ")}`, { "a.py": "y\n" }],
+    [
+      "unfenced context with no space",
+      "--- a/notes.md\n+++ b/notes.md\n@@\n-Fares\n+Prices\nChild: 20\n-Adult: 46\n",
+      { "notes.md": "Prices\nChild: 20\n" },
+    ],
+    [
+      "a new table",
+      `notes.md\n${block("Adult: 46\n", "Adult: 46\n1\tMonday\n2\tFriday\n")}`,
+      { "notes.md": `${NOTES}1\tMonday\n2\tFriday\n` },
+    ],
+    [
+      "the deletion of a binary file",
+      "diff --git a/build b/build\ndeleted file mode 100644\nBinary files a/build and /dev/null differ",
+      { build: undefined },
+    ],
+  ])("%s is applied", async (_, answer, changed) => {
+    expect(await applied(FILES, answer)).toEqual({ ...FILES, ...changed });
+  });
+
+  test.each([
+    ["two dividers alike", `a.py\n${block("x\n", "Changes\n=======\n")}`, /cannot be told where/],
+    [
+      "a block that runs into the next",
+      `a.py\n${XY.replace(/>.*\n/, "")}NOTICE\n${XY}`,
+      /cannot be told where/,
+    ],
+    [
+      "a block that holds its own end",
+      `a.py\n${block("x\n", ">>>>>>> REPLACE\ny\n")}`,
+      /cannot be told where/,
+    ],
+    [
+      "a label that is not understood",
+      `a.py\n${XY}And the same for the notice\n${block("x\n", "z\n")}`,
+      /names no file/,
+    ],
+    ["a label that is no file", `a.py\n${XY}LICENSE\n${block("x\n", "z\n")}`, /no file LICENSE/],
+    ["a label with two files", `In build, as in \`a.py\`:\n${XY}`, /names a.py and build/],
+    [
+      "a misspelt header",
+      ENVELOPE.replace("*** End", "*** Modify File: NOTICE\n@@\n-x\n+z\n*** End"),
+      /no header of a patch/,
+    ],
+    ["numbers in REPLACE", `notes.md\n${block("Adult: 46\n", "3\tAdult: 47\n")}`, /holds line numbers/],
+    [
+      "numbers that are out of date",
+      `notes.md\n${block("Adult: 46\n", "9\tAdult: 47\n")}`,
+      /holds line numbers/,
+    ],
+    ["numbers in SEARCH too", `notes.md\n${block("3\tAdult: 46\n", "3\tAdult: 47\n")}`, /hold line numbers/],
+    ["numbers in a whole file", "*** Add File: notes.md\n+1\tPrices\n+2\tNone", /holds line numbers/],
+    ["a new binary file", `${NEW}Binary files /dev/null and b/logo.png differ`, /only text files/],
+    ["a new file whose content is left out", `${NEW}index 0000000..1a2b3c4\n(omitted)`, /only text files/],
+    [
+      "a new file with no plus signs",
+      fenced("--- /dev/null\n+++ b/n\n@@\n+a:\n  b\n- c\n"),
+      /must start with "\+"/,
+    ],
+    [
+      "a removal that reads as a bullet",
+      "--- a/list\n+++ b/list\n@@\n-a\n+b\n\n- item\n",
+      /whether "item" is text/,
+    ],
+    [
+      "changed lines that read as a header",
+      "--- a/list\n+++ b/list\n@@\n-a\n+b\n--- a/a.py\n+++ /dev/null\n",
+      /whether "-- a.a.py" is text/,
+    ],
+    ["an envelope that is cut off", ENVELOPE.replace("*** End Patch\n", ""), /cut off/],
+    ["a fence that is cut off", "```diff\n--- a/a.py\n+++ b/a.py\n@@ -1 +1,3 @@\n-x\n+y", /cut off/],
+  ])("%s is refused", async (_, answer, message) => {
+    await expect(applied(FILES, answer)).rejects.toThrow(message);
+  });
 });

@@ -184,3 +184,32 @@ test("OpenAI's apply_patch creates, updates and deletes, and takes a plain patch
   await call("apply_patch", { patch: diff("f", "-other\n+plain\n") });
   expect([readdirSync(folder), read()]).toEqual([["f"], "plain\n"]);
 });
+
+describe("line numbers that were copied from read_file", () => {
+  const FILES = {
+    "notes.md": "Fares\nChild: 20\nAdult: 46\n",
+    rows: "id\tname\n1\tChild\n2\tAdult\n",
+    head: "id\tname\n",
+  };
+  const EDITOR = "str_replace_based_edit_tool";
+
+  test.each([
+    ["edit_file", { path: "notes.md", old: "Adult: 46", new: "3\tAdult: 47" }],
+    ["edit_file", { path: "notes.md", old: "3\tAdult: 46", new: "3\tAdult: 47" }],
+    ["edit_file", { path: "rows", old: "2\tAdult", new: "3\t2\tSenior" }],
+    ["write_file", { path: "notes.md", content: "1\tFares\n2\tChild: 21\n" }],
+    ["write_file", { path: "copy.md", content: "1\tFares\n2\tChild: 20\n" }],
+    [EDITOR, { command: "insert", path: "notes.md", insert_line: 3, insert_text: "4\tSenior: 30\n" }],
+  ])("are refused by name in %s %j", async (tool, args) => {
+    expect(await open(FILES, "anthropic-text-editor").call(tool, args)).toEqual(failure(/line numbers/));
+  });
+
+  test.each([
+    ["edit_file", { path: "rows", old: "2\tAdult", new: "3\tAdult\n4\tSenior" }],
+    ["write_file", { path: "rows", content: "id\tname\tfare\n1\tChild\t20\n2\tAdult\t46\n" }],
+    ["write_file", { path: "head", content: "id\tname\n2\tChild\n" }],
+    ["write_file", { path: "new.tsv", content: "1\tChild\n2\tAdult\n" }],
+  ])("are not seen in the data of %s %j", async (tool, args) => {
+    expect((await open(FILES).call(tool, args)).isError).toBeUndefined();
+  });
+});
