@@ -16,6 +16,10 @@ const MAX_LINES = 100;
 /** What one file may always show, however many others match. */
 const LINES_PER_FILE = 10;
 const LINE_CHARACTERS = 240;
+const NO_MATCHES =
+  "No matches. Each line is searched alone. Ignored files, secrets and installed packages are not searched.";
+const ENCODING_NOTE =
+  " In a file that is not UTF-8, such as Latin-1, only ASCII can match, so try the ASCII part of the pattern.";
 /** ripgrep says where the matches are. Their text comes from the file, read as `read_file` reads it. */
 const PLACES_ONLY = [
   "--with-filename",
@@ -53,6 +57,11 @@ export function searchTool(workspace: Workspace, secrets: Secrets): WorkerTool {
       glob: globArgument,
     }),
     async ({ pattern, glob }, signal) => {
+      if (spansLines(pattern)) {
+        throw new Error(
+          "The pattern holds a line break, but each line is searched alone. Search for one of the lines, with ^ and $ for its ends, and then read the file.",
+        );
+      }
       const project = await filesOf(workspace);
       const scan = await ripgrep(project, [...PLACES_ONLY, `--regexp=${pattern}`], glob, signal);
       const lines = await report(project, matchingFiles(scan), secrets);
@@ -60,12 +69,15 @@ export function searchTool(workspace: Workspace, secrets: Secrets): WorkerTool {
         lines.push(
           "[The search was cut short. Use a narrower pattern, or a glob that starts with a folder.]",
         );
-      return {
-        text:
-          lines.join("\n") || "No matches. Ignored files, secrets and installed packages are not searched.",
-      };
+      return { text: lines.join("\n") || NO_MATCHES + (/\P{ASCII}/u.test(pattern) ? ENCODING_NOTE : "") };
     },
   );
+}
+
+/** Given such a pattern, ripgrep finds nothing and does not say why. A class such as `[^\n]` asks for no break. */
+function spansLines(pattern: string): boolean {
+  const tokens = pattern.match(/\\(?:x0a|u000a|[xu]\{0*a\}|.)|\[\^?\]?(?:\\.|[^\\\]])*\]|\n/gis) ?? [];
+  return tokens.some((token) => /^(?:\n|\\[nR]|\\[xu].+|\[(?:\\[rn])*\\n(?:\\r)?\])$/.test(token));
 }
 
 /** In order of path, with generated files last. Of thousands only the first few are wanted, so it is lazy. */

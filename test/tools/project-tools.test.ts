@@ -142,6 +142,15 @@ test("a long list keeps the shallow files, and counts the rest by folder", async
 });
 
 describe("search", () => {
+  test("refuses a pattern that spans lines, and says what it cannot see in other encodings", async () => {
+    const { call } = await open({ f: "bar\nbaz\\n\n", latin: Buffer.from("café au lait\n", "latin1") });
+    for (const pattern of ["bar\nbaz", "bar\\nbaz", "r\\r?\\nb|baz", "r[\\r\\n]+b", "r\\x0Ab", "r\\Rb"])
+      expect(await call("search", { pattern }), pattern).toEqual(failure(/each line is searched alone/));
+    for (const pattern of ["baz[^\\n]*", "z\\\\n"])
+      expect((await call("search", { pattern })).text, pattern).toBe("f:2: baz\\n");
+    expect((await call("search", { pattern: "café" })).text).toMatch(/not UTF-8.*ASCII part/);
+  });
+
   test("reads files as people save them", async () => {
     const { call } = await open({
       "crlf.txt": "one\r\nneedle\r\n",
