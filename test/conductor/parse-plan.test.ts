@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parsePlan, planLists } from "../../src/conductor/syntax/parse-plan.ts";
+import { planWithOptions } from "../../src/conductor/syntax/whole-plan.ts";
 import { ConductorError } from "../../src/errors.ts";
 import { promptFile } from "../../src/system/prompt-file.ts";
 import { planText } from "../support/plans.ts";
@@ -162,3 +163,31 @@ test.each([
 ])("copes with two megabytes of %j", (piece) =>
   expect(() => read(`subtasks = [${piece.repeat(2e6 / piece.length)}`)).toThrow(ConductorError),
 );
+
+test.each([
+  "\u00a0",
+  "\u202f",
+  "\u2009",
+  "\u3000",
+  "\u200b",
+  "\u2060",
+  "\ufeff",
+  "\u00ad",
+  "\u200e",
+  " \u2800",
+])("%j is a space outside a plan's strings, and stays itself inside them", (space) => {
+  const spaced = (text: string) => text.replaceAll("~", space);
+  const lists = spaced('~model_id~=~[~0~]\nsubtasks~=~["a~b"~,~]\naccess_list~=~[[~]]\n~files~=~[~[]]');
+  expect(parsePlan(lists, rules).steps).toMatchObject([{ subtask: spaced("a~b"), files: [] }]);
+  const json = spaced(
+    '{~"model_id"~:~[0],~"subtasks":~["a~b"],"access_list":[[]],~"options"~:~[{"rival":~true}]}',
+  );
+  expect(parsePlan(planWithOptions(json), rules).steps).toMatchObject([
+    { subtask: spaced("a~b"), rival: true },
+  ]);
+});
+
+test("an invisible mark or a colour code at a list's name does not hide the list", () => {
+  expect(read(GOOD.replace("subtasks", "\x1b[32msubtasks\x1b[0m"))).toEqual(good);
+  expect(read(GOOD.replace("subtasks", "subt\u00adasks"))).toEqual(good);
+});

@@ -1,4 +1,5 @@
 import { type Literal, readList } from "./list-literal.ts";
+import { withPlainSpaces } from "./odd-spaces.ts";
 
 export const LIST_NAMES = ["model_id", "subtasks", "access_list"] as const;
 export type ListName = (typeof LIST_NAMES)[number];
@@ -42,7 +43,7 @@ export function findLists(
 function listsBeside(text: string, trio: readonly FoundList[]): FoundList<OptionalName>[] {
   const found: FoundList<OptionalName>[] = [];
   const addAt = (source: string, start: number): FoundList<OptionalName> | undefined => {
-    const label = start < 0 ? null : OPTIONAL_LABEL.exec(source.slice(start, start + NEAR));
+    const label = start < 0 ? null : OPTIONAL_LABEL.exec(withPlainSpaces(source.slice(start, start + NEAR)));
     const list = label && readList(source, start + label[0].length - 1);
     if (!list?.value || (source !== text && source.length - list.end >= 20)) return undefined;
     found.push({ name: label?.[1] ? "files" : "start_from", items: list.value, start, end: list.end });
@@ -50,7 +51,8 @@ function listsBeside(text: string, trio: readonly FoundList[]): FoundList<Option
   };
   const addBefore = (end: number): FoundList<OptionalName> | undefined => {
     const before = text.slice(0, end);
-    return addAt(before, before.lastIndexOf("files")) ?? addAt(before, before.lastIndexOf("start_from"));
+    const plain = withPlainSpaces(before);
+    return addAt(before, plain.lastIndexOf("files")) ?? addAt(before, plain.lastIndexOf("start_from"));
   };
   for (const { end } of trio) addAt(text, addAt(text, end)?.end ?? -1);
   addBefore(addBefore(trio[0]?.start ?? 0)?.start ?? 0);
@@ -62,8 +64,9 @@ function scan(text: string): FoundList[] {
   // A stray quote in prose can swallow the real plan, so a failed list is read again from just inside it.
   // The allowance keeps that linear.
   let rereadAllowance = 4 * text.length;
+  const plain = withPlainSpaces(text);
   LABEL.lastIndex = 0;
-  for (let label = LABEL.exec(text); label; label = LABEL.exec(text)) {
+  for (let label = LABEL.exec(plain); label; label = LABEL.exec(plain)) {
     const { value, end } = readList(text, LABEL.lastIndex - 1);
     if (value) {
       const name = label[1] ? "model_id" : label[2] ? "subtasks" : "access_list";

@@ -1,3 +1,4 @@
+import { ODD_SPACES } from "./odd-spaces.ts";
 import { readString } from "./string-literal.ts";
 
 export type Literal = string | number | null | Literal[];
@@ -10,7 +11,7 @@ export interface ListLiteral {
 }
 
 const DEEPEST_NESTING = 3;
-const BLANK = /\s+|(?:#|\/\/)[^\n]*/y;
+const BLANK = new RegExp(String.raw`[\s${ODD_SPACES}]+|(?:#|//)[^\n]*`, "uy");
 const ATOM = /(-?\d{1,15}(?:\.\d{1,15})?|all|None|null)\b/y;
 
 /** Reads the list that starts at `start`: numbers, strings and lists only. Nothing is ever evaluated. */

@@ -1,6 +1,7 @@
 import { type ParseError, parse } from "jsonc-parser";
 import { ConductorError } from "../../errors.ts";
 import { oneLine } from "../../text/shorten.ts";
+import { withPlainSpaces } from "./odd-spaces.ts";
 
 const OPTIONS_LIST = /(?:^|[\]{],?)[ \t]*["']?options?["']?[ \t]*[:=]\s*\[\s*\{/im;
 
@@ -9,7 +10,8 @@ const OPTIONS_LIST = /(?:^|[\]{],?)[ \t]*["']?options?["']?[ \t]*[:=]\s*\[\s*\{/
  * for those, so such a text must be JSON, with or without a fence, comments and trailing commas.
  */
 export function planWithOptions(source: unknown): object | undefined {
-  const plan = typeof source === "string" && OPTIONS_LIST.test(source) ? jsonIn(source) : source;
+  const plan =
+    typeof source === "string" && OPTIONS_LIST.test(withPlainSpaces(source)) ? jsonIn(source) : source;
   if (typeof plan !== "object" || plan === null) return undefined;
   const key = Object.keys(plan).find((each) => /^options?$/i.test(each));
   if (key && key !== "options")
@@ -18,7 +20,10 @@ export function planWithOptions(source: unknown): object | undefined {
 }
 
 function jsonIn(text: string): unknown {
-  const json = text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1);
+  // Strings keep their own spaces.
+  const json = text
+    .slice(text.indexOf("{"), text.lastIndexOf("}") + 1)
+    .replace(/"(?:\\.|[^"\\\n])*"?|[^"]+/g, (part) => (part.startsWith('"') ? part : withPlainSpaces(part)));
   const faults: ParseError[] = [];
   const plan: unknown = parse(json, faults, { allowTrailingComma: true });
   if (faults.length === 0 && json.includes("model_id")) return plan;
