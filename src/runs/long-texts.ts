@@ -33,7 +33,7 @@ export function withTextsRead(database: Database, task: Task): Task {
   return mapTexts(task, (text) => {
     if (typeof text === "string") return text;
     const { data } = jsonRow.safeParse(database.all("SELECT json FROM texts WHERE seq = ?", text.stored)[0]);
-    if (!data) throw database.damaged("a run has lost one of its texts");
+    if (!data) throw new Error("a run has lost one of its texts");
     return JSON.parse(data.json) as string;
   });
 }

@@ -88,7 +88,12 @@ export class Run {
     const { task, limits } = this.record.spec;
     const { usd, inputTokens, outputTokens, calls } = this.record.result.usage;
     const clock = new Clock(this.opening.at);
-    const ledger = new Ledger(limits, sharedCaps, { usd, tokens: inputTokens + outputTokens, calls });
+    const counted = calls - (history ? callsGivenBack([...history, this.opening]) : 0);
+    const ledger = new Ledger(limits, sharedCaps, {
+      usd,
+      tokens: inputTokens + outputTokens,
+      calls: counted,
+    });
     if (history && wasOverbilled([...history, this.opening])) ledger.close("usd");
     let lastCall = calls;
     const resumed = history && new Resumption([...history, this.opening]);
@@ -245,6 +250,15 @@ function wasOverbilled(events: readonly RunEvent[]): boolean {
       (event.type === "run_resumed" && event.retry),
   );
   return last?.type === "warning";
+}
+
+/** The requests that are known to have failed for free, up to the last time that a person asked to try again. */
+function callsGivenBack(events: readonly RunEvent[]): number {
+  const asked = events.findLastIndex((event) => event.type === "run_resumed" && event.retry);
+  return events.slice(0, Math.max(0, asked)).filter((event) => {
+    if (event.type !== "call_ended" || event.reply || event.estimated || !event.fault) return false;
+    return event.charge.usd + event.charge.inputTokens + event.charge.outputTokens === 0;
+  }).length;
 }
 
 function refuseTinyBudget(pool: Pool, request: StepRequest): void {

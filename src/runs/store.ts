@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { ConductorError, messageOf } from "../errors.ts";
 import type { RunEvent, RunStatus } from "../events/events.ts";
-import type { Usage } from "../events/result.ts";
+import { noUsage, type Usage } from "../events/result.ts";
 import { RunRecord } from "../events/run-record.ts";
 import { oneLine } from "../text/shorten.ts";
 import type { Database } from "./database.ts";
@@ -18,6 +18,8 @@ export interface RunSummary {
   /** The start of the task, on one line. */
   task: string;
   usage: Usage;
+  /** Set if its record is found to be unreadable, so that its usage is unknown. It says what to do. */
+  damaged?: string;
 }
 
 export interface ListOptions {
@@ -183,11 +185,7 @@ export class RunStore {
       status: this.#statusOf(row),
       startedAt: row.started_at,
       task: row.title,
-      // The row's own copy is written when the run ends.
-      usage:
-        row.status === "running"
-          ? RunRecord.of(this.events(row.id)).result.usage
-          : this.#readable(() => JSON.parse(row.usage) as Usage),
+      ...this.#usageOf(row),
     }));
   }
 
@@ -220,6 +218,20 @@ export class RunStore {
     return deleted;
   }
 
+  #usageOf(row: RunRow): Pick<RunSummary, "usage" | "damaged"> {
+    // The row's own copy is written when the run ends.
+    const read = (): Usage =>
+      row.status === "running"
+        ? RunRecord.of(this.events(row.id)).result.usage
+        : (JSON.parse(row.usage) as Usage);
+    try {
+      return { usage: readRun(row.id, read) };
+    } catch (error) {
+      if (error instanceof DamagedRun) return { usage: noUsage(), damaged: error.message };
+      throw error;
+    }
+  }
+
   /** False if the store has the run already. */
   #create({ result, spec, startedAt }: RunRecord, events: readonly RunEvent[], writer: Writer): boolean {
     this.#lease.renew();
@@ -241,6 +253,7 @@ export class RunStore {
       try {
         this.#takeIn(id, (writer, hasEnded) => hasEnded || this.#lease.hasDied(writer));
       } catch (error) {
+        if (error instanceof DamagedRun) continue;
         // The store may still be read, and the files stay for the next try.
         if (error instanceof ConductorError) return;
         throw error;
@@ -283,19 +296,31 @@ export class RunStore {
 
   #rows(clause: string, ...values: (string | number)[]): RunRow[] {
     const rows = this.#database.all(`SELECT * FROM runs ${clause}`, ...values);
-    return this.#readable(() => rows.map((row) => runRow.parse(row)));
-  }
-
-  #eventsOf({ seq }: RunRow): RunEvent[] {
-    return this.#readable(() => readEvents(this.#database, seq));
-  }
-
-  #readable<T>(read: () => T): T {
     try {
-      return read();
+      return rows.map((row) => runRow.parse(row));
     } catch (error) {
-      throw error instanceof ConductorError ? error : this.#database.damaged(oneLine(messageOf(error), 100));
+      throw this.#database.damaged(oneLine(messageOf(error), 100));
     }
+  }
+
+  #eventsOf({ id, seq }: RunRow): RunEvent[] {
+    return readRun(id, () => readEvents(this.#database, seq));
+  }
+}
+
+class DamagedRun extends ConductorError {}
+
+/** What cannot be read of one run says nothing against the store, which reports its own faults. */
+function readRun<T>(id: string, read: () => T): T {
+  try {
+    return read();
+  } catch (cause) {
+    if (cause instanceof ConductorError) throw cause;
+    throw new DamagedRun(
+      "unavailable",
+      `The record of run ${id} is damaged, and cannot be read. Other runs are not affected. To remove it: conductor delete ${id}`,
+      { cause },
+    );
   }
 }
 

@@ -8,7 +8,7 @@ import { scripted } from "../support/scripted.ts";
 
 /** Each engine has its own connection and lease, as another process would. */
 export async function open(home: string, config: Config = { workers: [scripted("a")] }) {
-  const engine = await Engine.open({ config, folder: home }, { home, env: {} });
+  const engine = await Engine.open({ config, folder: home }, { home, env: {}, backoffMs: 1 });
   onTestFinished(() => engine.close());
   const start = async (text = "t", options = {}) =>
     engine.start(await engine.prepare({ text }, { plan: lists([0, "x"]), ...options }));

@@ -51,7 +51,7 @@ export function RunList({ server, current, searchBox }: Props): VNode {
       />
       {problem && <p class="callout bad">{problem}</p>}
       <div class="runs">
-        {runs?.map(({ id, status, task, startedAt, usage }) => (
+        {runs?.map(({ id, status, task, startedAt, usage, damaged }) => (
           <a
             key={id}
             href={`#/runs/${id}`}
@@ -62,7 +62,7 @@ export function RunList({ server, current, searchBox }: Props): VNode {
             <span class="summary">{task}</span>
             <span class="figures">
               {when(new Date(startedAt))} · {costOf(usage)}
-              {status !== "done" && ` · ${status}`}
+              {damaged ? " · damaged" : status !== "done" && ` · ${status}`}
             </span>
           </a>
         ))}

@@ -6,6 +6,7 @@ import { type Actions, Refusal, type Source } from "./source.ts";
 export interface RunSummary extends Pick<Result, "id" | "status" | "usage"> {
   startedAt: string;
   task: string;
+  damaged?: string;
 }
 
 type Failure = { error: { message: string } };

@@ -21,14 +21,15 @@ export function define(command: Command): void {
       const found = await withRuns(({ store }) => store.list(options));
       if (found.length === options.limit)
         say(`For older runs, add --before ${found.at(-1)?.id} or raise --limit.`);
+      for (const { damaged } of found) if (damaged) say(`warning: ${damaged}`);
       if (json) return printJson(found);
       if (found.length === 0) return say("No run was found.");
-      const rows = found.map(({ id, status, startedAt, usage, task }) => [
+      const rows = found.map(({ id, status, startedAt, usage, task, damaged }) => [
         id,
-        status,
+        damaged ? "damaged" : status,
         // Swedish dates are ISO dates in local time.
         new Date(startedAt).toLocaleString("sv").slice(0, 16),
-        `${usage.reservedUsd ? "up to " : ""}${formatUsd(usage.usd)}`,
+        damaged ? "unknown" : `${usage.reservedUsd ? "up to " : ""}${formatUsd(usage.usd)}`,
         printable(oneLine(task, 60)),
       ]);
       print(table([["id", "status", "started", "cost", "task"], ...rows]));
