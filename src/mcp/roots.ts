@@ -1,5 +1,7 @@
+import { isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type InputRequiredResult, inputRequired, inputResponse } from "@modelcontextprotocol/server";
+import { z } from "zod";
 import type { Engine } from "../engine/engine.ts";
 import type { Caller } from "../engine/material.ts";
 import type { TaskOptions } from "../engine/request.ts";
@@ -9,6 +11,9 @@ import type { Call } from "./tool.ts";
 /** From this revision on, a server asks the client by returning the question, and is then called again. */
 const ASKS_BY_RESULT_SINCE = "2026-07-28";
 const ROOTS_TIMEOUT_MS = 5000;
+/** The SDK's own schema refuses the whole list for one root that is no `file:` URL. */
+const rootList = z.object({ roots: z.array(z.unknown()) });
+const root = z.object({ uri: z.string() });
 
 /** The client's folders, or the result that asks for them. Only a call that reads from disk needs them. */
 export async function clientRoots(
@@ -18,7 +23,7 @@ export async function clientRoots(
   if (!(files ?? project ?? diff ?? followed) || !client.hasRoots) return [];
   if (client.protocolVersion < ASKS_BY_RESULT_SINCE) {
     const options = { timeout: ROOTS_TIMEOUT_MS, signal: request.signal };
-    const answer = await request.send({ method: "roots/list" }, options).catch(() => undefined);
+    const answer = await request.send({ method: "roots/list" }, rootList, options).catch(() => undefined);
     return localPaths(answer?.roots ?? []);
   }
   if (!request.inputResponses) return inputRequired({ inputRequests: { roots: inputRequired.listRoots() } });
@@ -42,12 +47,13 @@ export async function callerOf(
   return { remote: { roots, cwd: project.find((folder) => isInsideAny(named, folder)) ?? roots[0] } };
 }
 
-function localPaths(roots: readonly { uri: string }[]): string[] {
-  return roots.flatMap(({ uri }) => {
+function localPaths(roots: readonly unknown[]): string[] {
+  return roots.flatMap((each) => {
     try {
-      return [fileURLToPath(uri)];
+      const { uri } = root.parse(each);
+      return [isAbsolute(uri) ? uri : fileURLToPath(uri)];
     } catch {
-      // A root on another machine holds nothing that could be read here.
+      // A root on another machine, or of another kind, holds nothing that could be read here.
       return [];
     }
   });

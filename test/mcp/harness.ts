@@ -28,7 +28,8 @@ export interface Settings {
   headers?: Record<string, string>;
   env?: Record<string, string>;
   cwd?: string;
-  roots?: string[];
+  /** Folders, or roots to send as they are. */
+  roots?: (string | object | null)[];
   /** What the client calls itself. */
   name?: string;
 }
@@ -84,7 +85,9 @@ export async function connect({
 }: Settings) {
   const identity = { name: identified.name ?? "test", version: "1" };
   const capabilities = roots ? { roots: {} } : {};
-  const listRoots = () => ({ roots: (roots ?? []).map((root) => ({ uri: pathToFileURL(root).href })) });
+  const listRoots = () => ({
+    roots: (roots ?? []).map((root) => (typeof root === "string" ? { uri: pathToFileURL(root).href } : root)),
+  });
   const isOld = revision === "old";
   const client: any = isOld
     ? new OldClient(identity, { capabilities })
@@ -116,10 +119,10 @@ export async function connect({
   return { client, tools, call, pid: transport.pid as number };
 }
 
-export async function startHttp(env: Record<string, string>) {
-  const started = startCli(["mcp", "--http", "--port", "0"], { env });
+export async function startHttp(env: Record<string, string>, ...flags: string[]) {
+  const started = startCli(["mcp", "--http", "--port", "0", ...flags], { env });
   const url = await until(() => /http:\S+/.exec(started.output.stderr)?.[0]);
-  return { ...started, url };
+  return { ...started, url, token: /Token: (\w+)/.exec(started.output.stderr)?.[1] };
 }
 
 export const until = <T>(found: () => T | Promise<T>) =>

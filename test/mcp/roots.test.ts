@@ -30,6 +30,17 @@ test.each(REVISIONS)(
   },
 );
 
+test.each(REVISIONS)(
+  "from a client of the %s revision, a bare path counts and an odd root is skipped alone",
+  async (revision) => {
+    const { env } = await cliHome(() => "42");
+    const [bare, good] = [scratch({ "a%20b.txt": "one" }), scratch({ "b.txt": "two" })];
+    const odd = [{ uri: "vscode-vfs://github/me/app" }, { uri: "src" }, { name: "no uri" }, null];
+    const { call } = await connect({ env, revision, roots: [...odd, { uri: bare }, good], cwd: scratch() });
+    expect((await call("solve", attaching("a%20b.txt", join(good, "b.txt")))).data.status).toBe("done");
+  },
+);
+
 test("the project folder, the config's allow and --allow are open too", async () => {
   const [cwd, inConfig, inFlag] = ["one", "two", "three"].map((name) => scratch({ "a.txt": `text ${name}` }));
   const { env, server } = await cliHome(() => "42", { allow: [inConfig] });
