@@ -78,7 +78,7 @@ async function chain(setup: Setup): Promise<Outcome> {
 }
 
 async function agent({ server, folder, env }: Setup): Promise<Outcome> {
-  const child = spawn(process.execPath, [CLI, "serve", "--port", "0"], { cwd: folder, env });
+  const child = spawn(process.execPath, [CLI, "serve", "--port", "0", "--no-token"], { cwd: folder, env });
   const url = await new Promise<string>((found, fail) => {
     let said = "";
     child.once("exit", () => fail(new Error(said)));

@@ -3,6 +3,7 @@
 // A relay, which only passes each request on with the SDK, shows what the second hop alone costs.
 // Arguments go to the server's Node, such as --cpu-prof.
 import { type ChildProcess, fork } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -18,6 +19,7 @@ const WARM_UP = 3000;
 const ROUNDS = 5;
 const REQUESTS_A_ROUND = 200;
 const AT_ONCE = 8;
+const TOKEN = randomUUID();
 const ANSWER = "A reply of an ordinary sentence or two, which arrives in several pieces. ".repeat(3).trim();
 const REPORT_CPU = `data:text/javascript,process.on("message",()=>process.send(process.cpuUsage()));process.channel.unref()`;
 
@@ -26,7 +28,7 @@ const children: ChildProcess[] = [];
 async function startChild(script: URL, args: string[], flags: string[], env = {}) {
   const child = fork(script, args, {
     execArgv: [...flags, "--import", REPORT_CPU],
-    env: { ...process.env, CONDUCTOR_CONFIG: undefined, CONDUCTOR_TOKEN: undefined, ...env },
+    env: { ...process.env, CONDUCTOR_CONFIG: undefined, CONDUCTOR_TOKEN: TOKEN, ...env },
     stdio: ["ignore", "inherit", "pipe", "ipc"],
   });
   children.push(child);
@@ -39,7 +41,7 @@ async function startChild(script: URL, args: string[], flags: string[], env = {}
       if (found) resolve(found);
     });
   });
-  return new OpenAI({ baseURL: `${url}/v1`, apiKey: "none", maxRetries: 0 });
+  return new OpenAI({ baseURL: `${url}/v1`, apiKey: TOKEN, maxRetries: 0 });
 }
 
 /** The milliseconds that all the processes have used so far. */

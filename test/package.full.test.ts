@@ -89,7 +89,8 @@ test("serves the viewer", async () => {
   onTestFinished(() => void server.kill("SIGKILL"));
   let said = "";
   server.stderr.on("data", (text) => (said += text));
-  const page = await fetch(await until(() => /http:\/\/[\d.]+:\d+/.exec(said)?.[0]));
+  const [, url = "", token] = await until(() => /(http:\S+)#token=(\w+)\n/.exec(said));
+  const page = await fetch(url, { headers: { authorization: `Bearer ${token}` } });
   expect(page.status).toBe(200);
   expect((await page.text()).length).toBeGreaterThan(100_000);
 });

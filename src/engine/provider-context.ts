@@ -6,6 +6,7 @@ import { sourceOf, sourcesOf, unexpandedNote, variableValue } from "../system/ke
 import type { Secrets } from "../text/secrets.ts";
 import type { LoadedConfig } from "../config/load.ts";
 import { resolvePath } from "../config/location.ts";
+import { keptToken } from "../config/server-token.ts";
 
 export interface ContextDeps {
   env: Environment;
@@ -14,7 +15,7 @@ export interface ContextDeps {
   onProgress?: ProviderContext["onProgress"];
 }
 
-/** Also tells `secrets` of every key in the environment, whether or not a worker uses it. */
+/** Also tells `secrets` of every key in the environment, whether or not a worker uses it, and of the servers' token. */
 export function providerContext(
   { config, folder }: LoadedConfig,
   { env, home, secrets, onProgress }: ContextDeps,
@@ -32,6 +33,7 @@ export function providerContext(
       else if (key) secrets.add(key);
     }
   }
+  secrets.addPassword(keptToken(home) ?? "");
   return {
     env,
     home,

@@ -1,6 +1,7 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { Context, MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
+import { oneLine } from "../text/shorten.ts";
 import { HttpError } from "./errors.ts";
 
 export const MAX_BODY_BYTES = 32 * 1024 * 1024;
@@ -24,7 +25,11 @@ export function checkHostAndOrigin(listeningOn: string): MiddlewareHandler {
     }
     const origin = c.req.header("origin")?.toLowerCase();
     if (origin !== undefined && origin !== `http://${host}` && origin !== `https://${host}`) {
-      throw new HttpError(403, "forbidden_origin", "Pages of another origin may not call this server.");
+      throw new HttpError(
+        403,
+        "forbidden_origin",
+        `Pages of the origin ${oneLine(origin, 100)} may not call this server, and no setting allows them. Have the app send its requests from outside its page, with no Origin header (in a plugin, look for a setting that bypasses CORS), or put a proxy of your own in front that checks and removes that header.`,
+      );
     }
     if (c.req.header("x-conductor-hops") !== undefined) {
       throw new HttpError(
@@ -46,7 +51,7 @@ export function requireToken(token: string, signInPage?: () => Response): Middle
     throw new HttpError(
       401,
       "invalid_api_key",
-      "The token is missing or wrong. Send the server's CONDUCTOR_TOKEN as the API key (Authorization: Bearer).",
+      "The token is missing or wrong. Send the token that the server printed when it started, or its CONDUCTOR_TOKEN if that is set, as the API key (Authorization: Bearer).",
     );
   };
 }

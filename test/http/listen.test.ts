@@ -45,6 +45,13 @@ describe("listen", () => {
     expect((await raw(`${url}/size`, { authorization: "bearer open sesame" }, "x")).body).toBe("1");
   });
 
+  it("names an origin that it refuses, and the next step", async () => {
+    const { url } = await listening();
+    expect((await raw(url, { origin: "app://obsidian.md" })).body).toMatch(
+      /app:\/\/obsidian\.md.*no Origin header/,
+    );
+  });
+
   it("serves its own pages and no other origin's", async () => {
     const { url, port } = await listening();
     const from = async (headers: Record<string, string>) => (await raw(`${url}/size`, headers, "x")).status;

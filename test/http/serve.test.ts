@@ -97,7 +97,7 @@ describe("conductor serve", () => {
     async () => {
       const { reply, release } = held<string>();
       const { start, server } = await cliHome(() => reply);
-      const { child, output, exit } = start(["serve", "--port", "0"]);
+      const { child, output, exit } = start(["serve", "--port", "0", "--no-token"]);
       await expect.poll(() => output.stderr, { timeout: 30_000 }).toContain("/mcp");
       const [url] = /http:\/\/127\.0\.0\.1:\d+/.exec(output.stderr)!;
       const asked = raw(url + CHAT, {}, JSON.stringify(mini));

@@ -43,7 +43,7 @@ const NEEDS_A_SAMPLE_TOOL = /^Not testable: server does not list the diagnostic 
 test.each(Object.entries(GENERAL_SCENARIOS))(
   "the conformance suite's general scenarios pass for %s",
   async (revision, scenarios) => {
-    const { url } = await startHttp({ CONDUCTOR_HOME: scratch() });
+    const { url } = await startHttp({ CONDUCTOR_HOME: scratch() }, "--no-token");
     const results = scratch();
     // It exits 1 for the other scenarios, so the verdicts are read from its files.
     const flags = ["--url", url, "--requirements", revision, "--output-dir", results];

@@ -22,7 +22,7 @@ async function pythonWithSdk() {
 
 test("the official Python SDK solves a task on stdio and HTTP, in the old and the current revision", async () => {
   const { env } = await cliHome(() => "42");
-  const [python, { url }] = await Promise.all([pythonWithSdk(), startHttp(env)]);
+  const [python, { url }] = await Promise.all([pythonWithSdk(), startHttp(env, "--no-token")]);
   const client = fileURLToPath(new URL("python-client.py", import.meta.url));
   const { stdout } = await run(python, [client, process.execPath, CLI, url, JSON.stringify(TWO_STEPS)], {
     env,

@@ -128,8 +128,11 @@ test.skipIf(process.platform === "win32")(
   "over HTTP, a signal tells the waiting client that its run was interrupted",
   async () => {
     const { env, server } = await cliHome(heldModel().respond);
-    const { url, child, exit } = await startHttp(env);
-    const solving = (await connect({ url })).call("solve", TWO_STEPS);
+    const { url, token, child, exit } = await startHttp(env);
+    const solving = (await connect({ url, headers: { authorization: `Bearer ${token}` } })).call(
+      "solve",
+      TWO_STEPS,
+    );
     await until(() => server.requests[1]);
     child.kill("SIGTERM");
     expect((await solving).data.status).toBe("interrupted");

@@ -300,6 +300,26 @@ test("show --html prints one file that works offline", async () => {
   expect(requests.filter((url) => !url.startsWith("data:"))).toEqual([pathToFileURL(file).href]);
 });
 
+test("the printed link signs in, and its token is in no request's address and leaves the address bar", async () => {
+  const { url, start } = await servedScripts({ workers: [scripted("scout")] }, "open-sesame");
+  await (await start("Private.", ONE_STEP)).ended;
+  for (const wasOpen of [false, true]) {
+    const page = await newPage();
+    const asked: string[] = [];
+    page.on("request", (request) => asked.push(request.url()));
+    if (wasOpen) {
+      await page.goto(url);
+      await page.getByText("This server needs its token").waitFor();
+    }
+    await page.goto(`${url}/#token=open-sesame`);
+    await page.getByText("Private.").waitFor();
+    expect(page.url()).toBe(`${url}/#/`);
+    await page.reload();
+    await page.getByText("Private.").waitFor();
+    expect(asked.join()).not.toContain("open-sesame");
+  }
+});
+
 test("with a token set, the page asks for it and sends it with every request", async () => {
   const { url, start } = await servedScripts(
     { workers: [scripted("scout", () => "Behind the door.")] },

@@ -2,20 +2,20 @@ import type { VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { ActionButton } from "../parts/action-button.tsx";
 import { Icon } from "../parts/icon.tsx";
-import { useStored } from "../parts/use-stored.ts";
 import { RunPage } from "../run/run-page.tsx";
 import { Server } from "../sources/server.ts";
 import { RunList } from "./run-list.tsx";
 import { TaskForm } from "./task-form.tsx";
 import { ThemeButton } from "./theme-button.tsx";
 import { TokenForm } from "./token-form.tsx";
+import { useToken } from "./use-token.ts";
 
 const NEW_TASK = "#/new";
 
 /** The page that a server sends: the list of runs, beside one run or the box for a new task. */
 export function Shell(): VNode {
-  const [token, setToken] = useStored("sessionStorage", "conductor.v1.token");
   const [isLockedOut, setLockedOut] = useState(false);
+  const [token, setToken] = useToken(() => setLockedOut(false));
   const server = useMemo(() => new Server(token, () => setLockedOut(true)), [token]);
   const [hash, setHash] = useState(location.hash);
   const searchBox = useRef<HTMLInputElement>(null);
@@ -36,13 +36,7 @@ export function Shell(): VNode {
     return () => left.abort();
   }, []);
 
-  if (isLockedOut) {
-    const unlock = (given: string): void => {
-      setToken(given);
-      setLockedOut(false);
-    };
-    return <TokenForm wasRefused={token !== undefined} onToken={unlock} />;
-  }
+  if (isLockedOut) return <TokenForm wasRefused={token !== undefined} onToken={setToken} />;
 
   const id = /^#\/runs\/(\w+)$/.exec(hash)?.[1];
   return (

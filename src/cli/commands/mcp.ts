@@ -5,7 +5,7 @@ import { ConductorError, messageOf } from "../../errors.ts";
 import { withSavedKeys } from "../../install/saved-keys.ts";
 import { ReloadingService } from "../../mcp/reloading-service.ts";
 import { oneLine } from "../../text/shorten.ts";
-import { addListenFlags, addressOf, type ListenFlags } from "../listen-flags.ts";
+import { accessOf, addListenFlags, type ListenFlags } from "../listen-flags.ts";
 import { interruption, say } from "../terminal.ts";
 
 interface McpFlags extends ListenFlags {
@@ -22,9 +22,10 @@ export function define(command: Command): void {
     .option("--http", "serve Streamable HTTP at /mcp");
   addListenFlags(command).action(async () => {
     const flags = command.optsWithGlobals<McpFlags>();
-    const stray = ["host", "port"].find((name) => command.getOptionValueSource(name) === "cli");
+    const stray = ["host", "port", "token"].find((name) => command.getOptionValueSource(name) === "cli");
     if (stray && !flags.http) {
-      throw new ConductorError("invalid_input", `--${stray} is for HTTP. Add --http, or leave it out.`);
+      const flag = stray === "token" ? "--no-token" : `--${stray}`;
+      throw new ConductorError("invalid_input", `${flag} is for HTTP. Add --http, or leave it out.`);
     }
     const home = homeFolder(process.env);
     const service = new ReloadingService({
@@ -51,11 +52,10 @@ async function serveHttp(service: ReloadingService, flags: ListenFlags, stopped:
     import("../../http/listen.ts"),
     import("../../mcp/http.ts"),
   ]);
+  const { address, notice } = await accessOf(flags);
   const endpoint = endpointOf(service);
-  const listening = await listen(addressOf(flags), (app) =>
-    app.all("/mcp", (c) => endpoint.fetch(c.req.raw)),
-  );
-  say(`MCP server at ${listening.url}/mcp`);
+  const listening = await listen(address, (app) => app.all("/mcp", (c) => endpoint.fetch(c.req.raw)));
+  say(`MCP server at ${listening.url}/mcp\n${notice}`);
   if (!stopped.aborted) await once(stopped, "abort");
   // The runs end first, so that a client which is waiting hears that its run was interrupted.
   await service.close();

@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { RewardSettings } from "../../train/rewards/rewards.ts";
 import { countOf } from "../../text/format.ts";
 import { numberFlag } from "../flags.ts";
-import { addListenFlags, addressOf, type ListenFlags } from "../listen-flags.ts";
+import { accessOf, addListenFlags, type ListenFlags } from "../listen-flags.ts";
 import { withEngine } from "../open-engine.ts";
 import { interruption, say } from "../terminal.ts";
 
@@ -35,11 +35,14 @@ export function define(command: Command): void {
       const { maxRuns, drainSeconds, judge, graderCommand, gradeCode, queue } = flags;
       const rewards = { judge, graderCommand, gradeCode, queue, onNotice: say };
       const { serve } = await import("../../http/serve.ts");
+      const { address, notice, shown } = await accessOf(flags);
       await withEngine(command, async (engine) => {
-        const server = await serve(engine, { ...addressOf(flags), maxRuns, rewards });
+        const server = await serve(engine, { ...address, maxRuns, rewards });
         const stopped = once(interruption(), "abort");
         say(`Listening on ${server.url} for up to ${countOf(maxRuns, "run")} at once.`);
-        say("The viewer is at /, the OpenAI-compatible API at /v1, and MCP at /mcp.");
+        say(notice);
+        say(`Open the viewer at ${server.url}/${shown ? `#token=${shown}` : ""}`);
+        say("The OpenAI-compatible API is at /v1, and MCP at /mcp.");
         await stopped;
         const { liveCount } = engine.runs;
         if (liveCount > 0) {

@@ -172,7 +172,7 @@ test("a module plans a sweep on a runner, with a sample and a template, and the 
 test.skipIf(process.platform === "win32")("the reward endpoint hands its runs to a runner", async () => {
   const home = await cliHome(({ model }) => `The answer is ${model === "strong-model" ? GOLD : 0}.`);
   const { url } = await queueServer();
-  const serve = home.start(["serve", "--port", "0", "--queue", url]);
+  const serve = home.start(["serve", "--port", "0", "--no-token", "--queue", url]);
   const runner = await runnerProcess(home, ["--queue", url]);
   await until(() => serve.output.stderr.includes("Listening"));
   const task = { id: "1", question: "Riddle?", answer: GOLD, grader: "number" };

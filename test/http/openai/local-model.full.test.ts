@@ -17,7 +17,10 @@ it("streams a real model's answer token by token, from the command", async () =>
     env: { CONDUCTOR_HOME: home },
   });
   await expect.poll(() => output.stderr, { timeout: 30_000 }).toContain("/mcp");
-  const client = new OpenAI({ baseURL: `${/http:\/\/[\d.:]+/.exec(output.stderr)![0]}/v1`, apiKey: "none" });
+  const client = new OpenAI({
+    baseURL: `${/http:\/\/[\d.:]+/.exec(output.stderr)![0]}/v1`,
+    apiKey: /Token: (\w+)/.exec(output.stderr)![1],
+  });
 
   const chunks = await collect(
     await client.chat.completions.create({
