@@ -46,9 +46,13 @@ export async function weighPatch(trial: PatchTrial): Promise<CheckOutcome> {
   const isBroken = own.failing.length > 0 && !guarded.some(({ before }) => before);
   const edited = judged === whole || isBroken ? undefined : await compared(trial, judged, whole);
   const addsFirstTests = edited !== undefined && (await hasFirstTests(trial));
-  if (edited?.fixed.length && !addsFirstTests) {
-    const deed = `passes ${listOf(edited.fixed, 3)} only because it changes`;
-    return refusal(command, blamed(guarded, edited.fixed, deed), own.failing);
+  // A test whose name holds what it expects is renamed along with that.
+  const masked = edited
+    ? [...edited.fixed, ...without(own.failing, without(own.failing, edited.missing))]
+    : [];
+  if (masked.length > 0 && !addsFirstTests) {
+    const deed = `gets past ${listOf(masked, 3)} only because it changes`;
+    return refusal(command, blamed(guarded, masked, deed), own.failing);
   }
 
   const { broken, stillFailing } = await failuresIn(own, trial);

@@ -83,6 +83,13 @@ describe("on a green suite", () => {
     });
   });
 
+  test("the refusal names every file that must be allowed, also where a test is renamed", async () => {
+    const costs = (fare: number) => testFile(testOf(`costs ${fare}`, `assert.equal(fare(40), ${fare});`));
+    const changed = { ...BREAKS, [TESTS]: testFile(ADULT.replace("10", "5")), "test/b.test.js": costs(5) };
+    const { evidence } = await weigh({ ...GREEN, "test/b.test.js": costs(10) }, changed);
+    expect(evidence?.reason).toContain(`--protect '!test/b.test.js' --protect '!${TESTS}'`);
+  });
+
   test("a test that is loosened for no reason is refused", async () => {
     const changed = { ...COMMENT, [TESTS]: testFile(testOf("adult", "assert.ok(fare(30));")) };
     expect((await weigh(GREEN, changed)).evidence).toMatchObject({ verdict: "failed", reason: ALLOW });
