@@ -1,11 +1,12 @@
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { createReadStream, fstatSync, readFileSync } from "node:fs";
+import { createReadStream, fstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import type { Readable } from "node:stream";
 import { ConductorError, messageOf } from "../errors.ts";
 import type { Image, TextFile } from "../domain/task.ts";
 import { FILE_LIMITS, formatMib } from "../files/limits.ts";
 import { bestEffort } from "../system/best-effort.ts";
+import { countOf } from "../text/format.ts";
 import { say } from "./terminal.ts";
 
 /** How long stdin that nobody asked for may stay silent before the run starts without it. */
@@ -33,9 +34,10 @@ export async function readPipes(values: readonly string[]): Promise<PipedInput> 
   if (isAsked && process.stdin.readableEnded)
     throw cannotRead("stdin", "it already holds the task. Use it for one of the two.");
   if (isAsked || (isStdinOurs() && !process.stdin.readableEnded)) {
-    if (isAsked || (await hasBegun(process.stdin))) {
+    if (isAsked || isInPipeline() || (await hasBegun(process.stdin))) {
       const bytes = await readAll(process.stdin, "stdin");
       if (isAsked || bytes.length > 0) await add(input, "stdin", bytes);
+      if (!isAsked && bytes.length > 0) say(`Attached what came on stdin: ${countOf(bytes.length, "byte")}.`);
     } else {
       say(
         `warning: Nothing came on stdin in ${FIRST_WAIT_SECONDS} seconds, so it is not attached. ${ASK_TO_WAIT}`,
@@ -72,6 +74,21 @@ function stdinOffset(): number {
   );
 }
 
+/** A shell that makes a pipeline keeps neither end, so what feeds us is a command that the user has put there. */
+function isInPipeline(): boolean {
+  const parent = `/proc/${process.ppid}`;
+  const isOurs = (name: string): boolean =>
+    readlinkSync(`${parent}/fd/${name}`) === readlinkSync("/proc/self/fd/0");
+  return (
+    bestEffort(
+      () =>
+        fstatSync(0).isFIFO() &&
+        /^(?:ba|da|z|k|fi)?sh$/m.test(readFileSync(`${parent}/comm`, "utf8")) &&
+        !readdirSync(`${parent}/fd`).some(isOurs),
+    ) ?? false
+  );
+}
+
 /** Programs often start us with an open stdin that they never write to, so the wait for its first byte has an end. */
 async function hasBegun(stream: Readable): Promise<boolean> {
   const signal = AbortSignal.timeout(FIRST_WAIT_SECONDS * 1000);
@@ -90,7 +107,7 @@ function lateInput(): Promise<void> {
 async function readAll(stream: Readable, name: string): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
-  const silence = setTimeout(() => say(`Waiting for the rest of ${name}.`), LATER_WAIT_SECONDS * 1000);
+  const silence = setTimeout(() => say(`Still reading ${name}.`), LATER_WAIT_SECONDS * 1000);
   try {
     for await (const chunk of stream as AsyncIterable<Buffer>) {
       chunks.push(chunk);

@@ -5,6 +5,7 @@ import { DiffError } from "../edits/diff.ts";
 import { holdsDiff } from "../edits/parse-diff.ts";
 import { type StepRequest, WorkerFailed } from "../pool/worker.ts";
 import { listOf } from "../text/format.ts";
+import { oneLine } from "../text/shorten.ts";
 import { applyReplyDiff } from "../workspace/reply-diff.ts";
 import { BrokenCopy } from "../workspace/step-workspace.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
@@ -47,7 +48,7 @@ export async function inWorkspace(
         if (isQuotation(reply.text, request.task)) return undefined;
         scope.warn(
           "patch",
-          `The diff in the reply of step ${scope.path} could not be applied to the project.`,
+          `The diff in the reply of step ${scope.path} could not be applied to the project. ${oneLine(workspaces.secrets.hide(error.message), 200)}`,
         );
         // Beside real edits, it is most likely a quotation.
         return hasEdited ? undefined : `The diff could not be applied.\n\n${error.message}`;

@@ -4,6 +4,7 @@ import type { RoundPlan } from "../domain/plan.ts";
 import type { BudgetLimit } from "../domain/spec.ts";
 import type { Ranked } from "../domain/standings.ts";
 import { decides, isAccepted } from "../domain/verdict.ts";
+import { shapeFault } from "../pool/answer-shape.ts";
 import type { Pool } from "../pool/pool.ts";
 import type { StepRequest } from "../pool/worker.ts";
 import { OutOfBudget } from "../recursion/ledger.ts";
@@ -53,7 +54,10 @@ export async function conductRoot(
   const hasFailed =
     !isAccepted(best.check) && (check?.optional ? best.check !== undefined : known.evidence.length > 0);
   if (hasFailed) scope.warn("check_failed", whyNonePassed(workflow, best));
-  const reply = workflow.replyFrom(best);
+  const reply = workflow.replyFrom(withImagesUnseen(best, pool, request));
+  // No check makes up for that.
+  const { json } = request.task.output ?? {};
+  const isMalformed = json !== undefined && (await shapeFault(reply.text, json)) !== undefined;
   // Tests that nobody asked for do not make up for skipped work, unless that was only a second opinion.
   const isShown =
     isAccepted(best.check) &&
@@ -61,7 +65,15 @@ export async function conductRoot(
       decides(best.check) ||
       known.candidates.some(({ step }) => step.rival) ||
       workflow.deps.planner === secondOpinion);
-  return { ...best, isShown, reply: { ...reply, incomplete: reply.incomplete || hasFailed } };
+  return { ...best, isShown, reply: { ...reply, incomplete: reply.incomplete || hasFailed || isMalformed } };
+}
+
+/** A planner that knows that no worker can see may keep the images from every step, and then none of them misses any. */
+function withImagesUnseen(best: Ranked, { ranked }: Pool, { task: { images = [] } }: StepRequest): Ranked {
+  if (images.length === 0 || ranked.some(({ seesImages, traits }) => seesImages || traits.replayed))
+    return best;
+  const unread = [...new Set([...(best.reply.unread ?? []), ...images.map(({ path }) => path)])];
+  return { ...best, reply: { ...best.reply, unread, incomplete: true } };
 }
 
 function whyNonePassed({ rounds, request }: Workflow, { check }: Ranked): string {

@@ -186,7 +186,7 @@ export class Engine {
       effort: options.effort ?? "medium",
       effortIsChosen: options.effort !== undefined || undefined,
       workers,
-      workersAreChosen: options.workers ? true : earlier?.spec.workersAreChosen,
+      workersAreChosen: options.workers !== undefined || (earlier ? earlier.spec.workersAreChosen : false),
       protect: options.protect,
       workspace: project.spec,
       continues: earlier?.result.id,

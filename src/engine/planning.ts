@@ -47,7 +47,8 @@ export class Planning {
     const gone = workers.filter((name) => !this.#registry.entries.some((entry) => entry.name === name));
     if (gone.length === 0) return { workers: this.select(workers) };
     const lack = `The config no longer has ${listOf(gone)}, of the earlier run's workers`;
-    if (!workersAreChosen)
+    // Earlier releases did not record it, but a pool that has not grown cannot have been chosen from.
+    if (!(workersAreChosen ?? workers.length < this.#registry.entries.length))
       return { workers: this.select(undefined), notice: `${lack}, so this one has today's pool.` };
     const left = workers.filter((name) => !gone.includes(name));
     if (left.length > 0)
@@ -76,10 +77,9 @@ export class Planning {
     const { ranked } = this.#registry.pool(workers);
     const choseWorkers =
       options.workers ??
-      earlier?.workersAreChosen ??
-      earlier?.plansLocally ??
+      (earlier?.workersAreChosen || earlier?.plansLocally) ??
       workers.length < this.#registry.entries.length;
-    const plansLocally = (model && !ranked.includes(model) && choseWorkers && true) || undefined;
+    const plansLocally = model && choseWorkers && !ranked.includes(model) ? true : undefined;
     const mayPlan =
       !strategy && (!plan || limits.rounds > 1 || plan.steps.some(({ worker }) => !workers.includes(worker)));
     const notice = `The config's planner, ${model?.name}, is not among the workers that you chose, so it is sent nothing and the best of them plans.`;
@@ -87,8 +87,17 @@ export class Planning {
   }
 
   /** The planner that a spec names. The root conductor itself puts a given plan first. */
-  plannerOf({ strategy, plansLocally }: PlanningSpec, configured: ChosenPlanner): RoundPlanner {
+  plannerOf(
+    spec: PlanningSpec & Pick<RunSpec, "workers" | "workersAreChosen">,
+    configured: ChosenPlanner,
+  ): RoundPlanner {
+    const { strategy, workers, workersAreChosen } = spec;
     if (strategy) return strategyPlanner(strategy);
+    // The config may have gained its planner since a resumed run began.
+    const { model } = configured;
+    const plansLocally =
+      spec.plansLocally ??
+      (workersAreChosen && model && !this.#registry.pool(workers).ranked.includes(model));
     const byBestWorker = new PromptedPlanner(this.#config);
     if (plansLocally) return configured.withFallback?.(byBestWorker) ?? byBestWorker;
     // A strategy in the config that cannot do this task leaves it to the best worker too.

@@ -1,5 +1,4 @@
 import type { OutputFormat } from "../domain/task.ts";
-import { messageOf } from "../errors.ts";
 import { jsonText, parseJson } from "../text/json.ts";
 import { oneLine } from "../text/shorten.ts";
 
@@ -18,20 +17,32 @@ export async function shapeFault(
     const draft = /draft-0?([4-7])/.exec(String(schema.$schema))?.[1];
     // The validator writes into the schema that it is given.
     const validator = new Validator(
-      structuredClone(schema),
+      JSON.parse(JSON.stringify(schema, asStandard)),
       draft ? (draft === "4" ? "4" : "7") : "2020-12",
       false,
     );
     const { errors } = validator.validate(value);
     const faults = errors
-      .filter(({ keyword }) => !/^(?:properties|items|\$ref)$/.test(keyword))
+      .filter(({ keyword }) => !/^(?:properties|items|\$ref|false)$/.test(keyword))
       .slice(0, MOST_FAULTS);
     return (
       faults
         .map(({ instanceLocation, error }) => `At ${instanceLocation}: ${oneLine(error, 200)}`)
         .join(" ") || undefined
     );
-  } catch (error) {
-    return `The schema cannot be applied to it: ${oneLine(messageOf(error), 200)}`;
+  } catch {
+    // A schema that cannot be applied, such as one that refers to another by its address, is no fault of the model's.
+    return undefined;
   }
+}
+
+/** Providers also take OpenAPI's `nullable`, and patterns with escapes that JavaScript's Unicode mode refuses. */
+function asStandard(key: string, value: unknown): unknown {
+  if (key === "pattern" && typeof value === "string")
+    return value.replace(/\\([^])/g, (escape, mark: string) =>
+      /[^\w^$\\.*+?()[\]{}|/]|_/.test(mark) ? `\\u{${mark.codePointAt(0)?.toString(16)}}` : escape,
+    );
+  if (typeof value !== "object" || value === null || !("nullable" in value) || value.nullable !== true)
+    return value;
+  return { anyOf: [{ ...value, nullable: undefined }, { type: "null" }] };
 }

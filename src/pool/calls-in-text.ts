@@ -1,6 +1,6 @@
 // A server that does not know its model's way of calling tools passes the call on as text.
 import { z } from "zod";
-import type { Tool, ToolCall } from "../domain/task.ts";
+import type { Tool, ToolCall, ToolTurn } from "../domain/task.ts";
 import { parseJson } from "../text/json.ts";
 
 /** How each family of models begins its calls. */
@@ -11,10 +11,13 @@ const NAME =
   /(?:<function(?:=| name=)|invoke name=|<tool_call>|\[TOOL_CALLS\]|tool_call_begin\|>|▁call▁begin｜>(?:function<｜tool▁sep｜>)?|commentary to=)\s*["']?(?:functions\.)?([A-Za-z_][\w-]*)/g;
 const BEFORE_JSON = /^(?:<tool_calls?>|<\|(?:python_tag|tool_call)\|>|\[TOOL_CALLS\]|\s)*/;
 const PARAMETER =
-  /<parameter(?:=| name=)["']?([\w-]+)["']?[^>]*>\n?([^]*?)\n?(?:<\/parameter>|(?=<parameter[= ]|<\/function>))|<arg_key>([\w-]+)<\/arg_key>\s*<arg_value>([^]*?)<\/arg_value>/g;
-/** Prose after a call's markup shows that the reply is about it. */
-const ENDS_IN_PROSE =
-  /(?:<\/(?:tool_calls?|function|function_calls|invoke)>|_end\|>|▁end｜>|<\|call\|>)(?=[^<]*$).*?\p{L}{2}/su;
+  /<parameter(?:=| name=)["']?([\w-]+)["']?[^>]*>\n?([^]*?)\n?<\/parameter>|<arg_key>([\w-]+)<\/arg_key>\s*<arg_value>([^]*?)<\/arg_value>/g;
+const CLOSING =
+  /<\/(?:[\w:]*tool_calls?|function|function_calls|invoke)>|_end\|>|▁end｜>|<\|(?:call|eom_id)\|>/g;
+/** Where a call may be about to begin, in a reply that is still being written. */
+const POSSIBLE_OPENING =
+  /^\s*(?:[[{<]|```(?:json|tool|$)|``?$)|<[|｜]|<(?:\w+:)?(?:tool_call|function|invoke)|\[TOOL_CALLS|[<[][\w:]{0,20}$/;
+const AWAITS_RESULT = /^.{0,80}\b(?:wait\w*|results?|let me|I(?:'ll| will))\b.{0,80}$/is;
 
 const jsonCall = z.object({
   name: z.string(),
@@ -23,27 +26,64 @@ const jsonCall = z.object({
 });
 type Written = Pick<ToolCall, "name" | "arguments">;
 
+/** `doubtful`: it may be a call or an answer, and only its model can say. `alone`: there is nothing else in the reply. */
+export type Reading = { text: string; toolCalls: ToolCall[] } | { doubtful: "alone" | "withProse" };
+
 /**
  * The calls of offered tools with which a reply ends, and the text before them. Arguments that cannot be read are
- * passed on as they are, so that the tool's error tells the model. `turn` makes the ids, which a resumed run must find again.
+ * passed on as they are, so that the tool's error tells the model. What the model was sent, it may only be quoting.
  */
 export function callsInText(
   text: string,
   tools: readonly Tool[],
-  turn: number,
-): { text: string; toolCalls: ToolCall[] } | undefined {
+  turns: readonly ToolTurn[],
+  prompt = "",
+): Reading | undefined {
+  const isOffered = ({ name }: Written): boolean => tools.some((tool) => tool.name === name);
   const start = markupStart(text);
-  const markup = text.slice(start ?? 0);
-  const written =
-    start === undefined ? bareCalls(text) : ENDS_IN_PROSE.test(markup) ? [] : taggedCalls(markup, tools);
-  if (!written.some(({ name }) => tools.some((tool) => tool.name === name))) return undefined;
-  // Mistral takes only ids of nine letters and digits.
-  const idOf = (index: number): string =>
-    `t${String(turn).padStart(4, "0")}${String(index).padStart(4, "0")}`;
-  return {
-    text: text.slice(0, start ?? 0).trim(),
-    toolCalls: written.map((call, index) => ({ id: idOf(index), ...call })),
-  };
+  const before = text.slice(0, start ?? 0);
+  const [markup, after] = start === undefined ? [text.trim(), ""] : splitAtEnd(text.slice(start));
+  const written = start === undefined ? untaggedCalls(markup, tools) : taggedCalls(markup, tools);
+  const sent = [prompt, ...turns.flatMap(({ results }) => results.map((result) => result.text))];
+  const quoted = markup.replace(/\s+/g, "");
+  if (written.length > 0 && sent.some((each) => each.replace(/^\d+\t|\s/gm, "").includes(quoted)))
+    return undefined;
+  if (after)
+    return written.some(isOffered) && AWAITS_RESULT.test(after) ? { doubtful: "withProse" } : undefined;
+  if (written.some(isOffered)) {
+    // A resumed run must find the same ids. Mistral takes only nine letters and digits.
+    const idOf = (index: number): string =>
+      `t${String(turns.length).padStart(4, "0")}${String(index).padStart(4, "0")}`;
+    return {
+      text: before.trim() && before,
+      toolCalls: written.map((call, index) => ({ id: idOf(index), ...call })),
+    };
+  }
+  if (start !== undefined) return written.length > 0 && !before.trim() ? { doubtful: "alone" } : undefined;
+  const block = text
+    .slice(Math.max(0, text.trimEnd().lastIndexOf("\n```", text.trimEnd().length - 5)))
+    .trim();
+  return untaggedCalls(block, tools).some(isOffered) ? { doubtful: "withProse" } : undefined;
+}
+
+/** How much of a reply that is still being written can be no part of a call. */
+export function lengthBeforeCalls(text: string, isStart: boolean): number {
+  const { index = Infinity } = POSSIBLE_OPENING.exec(isStart ? text : `.${text}`) ?? {};
+  return Math.min(text.length, isStart ? index : index - 1);
+}
+
+/** The markup, and any prose after it. */
+function splitAtEnd(text: string): [markup: string, after: string] {
+  const closing = [...text.matchAll(CLOSING)].at(-1);
+  // Some forms end with their JSON. One that ends with neither has been cut off.
+  const isJson = !closing && !/<parameter|<arg_key/.test(text) && /[}\]]\n/.test(text);
+  const end = closing
+    ? closing.index + closing[0].length
+    : isJson
+      ? text.search(/(?<=[}\]])\n\s*\p{L}/u)
+      : -1;
+  const after = end < 0 ? "" : text.slice(end).trim();
+  return /\p{L}{2}/u.test(after) && markupStart(after) !== 0 ? [text.slice(0, end), after] : [text, ""];
 }
 
 /** Of the first call that is not quoted, as code is, and does not stand inside a sentence. */
@@ -63,11 +103,43 @@ function markupStart(text: string): number | undefined {
   return undefined;
 }
 
-/** A reply that is nothing but the JSON of a call, or of several. */
-function bareCalls(text: string): Written[] {
-  const json = parseJson(text.trim().replace(/^```\w*\n([^]*)```$/, "$1"));
-  const calls = z.array(jsonCall.strict()).safeParse([json].flat()).data ?? [];
-  return calls.every((call) => call.arguments ?? call.parameters) ? calls.map(fromJson) : [];
+/** A reply that is nothing but calls: as JSON, as Python, or as an element with the tool's own name. */
+function untaggedCalls(text: string, tools: readonly Tool[]): Written[] {
+  const bare = text.replace(/^```\w*\n([^]*)```$/, "$1").trim();
+  const calls = z.array(jsonCall.strict()).safeParse([parseJson(bare)].flat()).data;
+  // A tool's definition has the same keys.
+  const isCall = (call: z.infer<typeof jsonCall>): boolean =>
+    Boolean(call.arguments ?? call.parameters) &&
+    !z.object({ properties: z.object({}) }).safeParse(call.parameters).success;
+  if (calls) return calls.every(isCall) ? calls.map(fromJson) : [];
+
+  const [, element, inner = ""] = /^<([\w-]+)>([^]*)<\/\1>$/.exec(bare) ?? [];
+  if (element) return [callOf(element, inner, /<([\w-]+)>\n?([^]*?)\n?<\/\1>/g, tools)];
+  const [, name, args = ""] =
+    /^(?:\[|print\()?(?:default_api\.)?(\w+)\((\w+=[^]*?)\)[\])]?$/.exec(bare) ?? [];
+  if (!name) return [];
+  const json = args.replace(
+    /"(?:[^"\\]|\\.)*"|'((?:[^'\\]|\\.)*)'|(\w+)=|\b(True|False)\b/g,
+    (whole, single?: string, key?: string, truth?: string) =>
+      key
+        ? `"${key}":`
+        : (truth?.toLowerCase() ??
+          (single === undefined
+            ? whole
+            : `"${single.replace(/\\.|"/g, (mark) => ({ '"': '\\"', "\\'": "'" })[mark] ?? mark)}"`)),
+  );
+  return [{ name, arguments: `{${json}}` }];
+}
+
+/** Text that is left between the pairs shows that a value was cut off, or holds tags of its own. It must not be used then. */
+function callOf(name: string, body: string, pair: RegExp, tools: readonly Tool[]): Written {
+  const tool = tools.find((each) => each.name === name);
+  const pairs = [...body.matchAll(pair)].map(([, key, value, otherKey = "", otherValue = ""]) => [
+    key ?? otherKey,
+    typed(value ?? otherValue, key ?? otherKey, tool),
+  ]);
+  const left = body.replace(pair, "").replace(CLOSING, "").replace(OPENING, "");
+  return { name, arguments: /\w/.test(left) ? body : JSON.stringify(Object.fromEntries(pairs)) };
 }
 
 function taggedCalls(markup: string, tools: readonly Tool[]): Written[] {
@@ -76,21 +148,8 @@ function taggedCalls(markup: string, tools: readonly Tool[]): Written[] {
   const names = [...markup.matchAll(NAME)];
   return names.map(({ 0: head, 1: name = "", index }, position) => {
     const body = markup.slice(index + head.length, names[position + 1]?.index);
-    const tool = tools.find((each) => each.name === name);
-    const pairs = [...body.matchAll(PARAMETER)].map(([, key, value, otherKey = "", otherValue = ""]) => [
-      key ?? otherKey,
-      typed(value ?? otherValue, key ?? otherKey, tool),
-    ]);
-    // A value that never ends has been cut off, and must not be used as it is.
-    const isWhole = pairs.length >= (body.match(/<parameter[= ]|<arg_key>/g)?.length ?? 0);
-    if (!isWhole) return { name, arguments: body };
-    return {
-      name,
-      arguments:
-        pairs.length > 0
-          ? JSON.stringify(Object.fromEntries(pairs))
-          : (/\{[^]*\}|\{[^]*/.exec(body)?.[0] ?? "{}"),
-    };
+    if (/^\W*<(?:parameter[= ]|arg_key>)/.test(body)) return callOf(name, body, PARAMETER, tools);
+    return { name, arguments: /\{[^]*\}|\{[^]*/.exec(body)?.[0] ?? "{}" };
   });
 }
 

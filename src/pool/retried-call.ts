@@ -54,6 +54,8 @@ interface Setbacks {
   retries: number;
   adaptations: number;
   reshapings: number;
+  /** Its model has been asked whether it meant to call a tool. */
+  wasDoubted?: boolean;
   /** The longest reply that ran into its cap, kept in case no later request does better. */
   cutOff?: string;
 }
@@ -64,12 +66,15 @@ export class RetriedCall {
   readonly #scope: Scope;
   /** Replaced whenever a request teaches how to ask better, which then holds for later turns too. */
   #question: Question;
+  /** As it was first, with none of the model's own replies quoted in it. */
+  readonly #prompt: string;
   #cutFiles: readonly string[] = [];
 
   constructor(settings: RetrySettings, question: Question) {
     this.#settings = settings;
     this.#question = question;
     this.#scope = question.scope;
+    this.#prompt = question.prompt.text;
   }
 
   /** The attached files of which the last reply's model saw only a part. */
@@ -101,7 +106,7 @@ export class RetriedCall {
   /** Sends one request. Resolves to nothing when another is due. */
   async #ask(setbacks: Setbacks): Promise<Answer | undefined> {
     const { metered, health, secrets, contextTokens } = this.#settings;
-    const stream = new TextStream(this.#scope, secrets);
+    const stream = new TextStream(this.#scope, secrets, this.#question.output?.tools !== undefined);
     const request = fit(this.#question, contextTokens);
     this.#question = { ...this.#question, cleared: request.cleared };
     this.#warnIfShortened(request);
@@ -117,8 +122,10 @@ export class RetriedCall {
         );
       stream.end(reply.finish === "length");
       this.#cutFiles = cutFilesOf(request, reply);
-      const answer = this.#judge(reply, request, stream.committed, setbacks);
+      const read = this.#judge(reply, request, stream.committed, setbacks);
       health.succeeded();
+      const answer = read && this.#withCallsInText(read, stream.committed, setbacks);
+      if (answer && (!answer.toolCalls || read?.toolCalls)) stream.release();
       return answer && (await this.#inShape(answer, stream.committed, setbacks));
     } catch (error) {
       if (error instanceof OutOfBudget && !reply) this.#askForLess(error, request);
@@ -150,10 +157,6 @@ export class RetriedCall {
     const origin = { path: this.#scope.path, worker: name };
     if (finish === "tools" && output?.tools && toolCalls.length > 0)
       return { text, origin, toolCalls, providerState };
-    const written =
-      finish === "stop" && output?.tools && callsInText(text, output.tools, turnsOf(this.#question).length);
-    // What the caller has seen as text cannot also be a call that it must make.
-    if (written && !(committed && this.#question.source.task.output?.tools)) return { ...written, origin };
     const isEmpty = !/\S/.test(text);
     if (finish !== "length") {
       if (isEmpty && !replayed) throw new ModelError("outage", "its reply was empty.");
@@ -174,9 +177,37 @@ export class RetriedCall {
     return undefined;
   }
 
+  /** Nothing when it is unclear whether the text is a call, and its model is to be asked. */
+  #withCallsInText(answer: Answer, committed: boolean, setbacks: Setbacks): Answer | undefined {
+    const { output } = this.#question;
+    if (!output?.tools || answer.toolCalls || answer.incomplete) return answer;
+    const reading = callsInText(answer.text, output.tools, turnsOf(this.#question), this.#prompt);
+    if (!reading) return answer;
+    if (!("doubtful" in reading)) return { ...answer, ...reading };
+    const what = `The reply of ${this.#settings.name} in ${this.#place} looks like a tool call that cannot be run`;
+    if (!committed && !setbacks.wasDoubted) {
+      setbacks.wasDoubted = true;
+      this.#scope.warn("retried", `${what}, and was asked for again.`);
+      const names = output.tools.map(({ name }) => name).join(", ");
+      this.#tell(
+        answer,
+        `That looks like a tool call, but none was made. To call a tool, which must be one of ${names}, make the call and write nothing after it. If that was your answer, send it again.`,
+      );
+      return undefined;
+    }
+    if (reading.doubtful === "withProse") return answer;
+    this.#scope.warn("unfinished", `${what}.`);
+    return { ...answer, incomplete: true };
+  }
+
+  #tell({ text }: Answer, what: string): void {
+    const told = `\n\n<your_reply>\n${cutMiddle(text, QUOTED_REPLY_LENGTH)}\n</your_reply>\n\n${what}`;
+    this.#question = { ...this.#question, prompt: this.#question.prompt.followedBy(told) };
+  }
+
   /** Nothing when the answer is not the JSON that was asked for, and its model is to be told so. */
   async #inShape(answer: Answer, committed: boolean, setbacks: Setbacks): Promise<Answer | undefined> {
-    const { output, prompt } = this.#question;
+    const { output } = this.#question;
     const { name, replayed } = this.#settings;
     const fault =
       output?.json && !answer.toolCalls && !answer.incomplete && (await shapeFault(answer.text, output.json));
@@ -187,8 +218,7 @@ export class RetriedCall {
       return { ...answer, incomplete: true };
     }
     this.#scope.warn("retried", `${what}, and was asked for again.`);
-    const told = `\n\n<your_reply>\n${cutMiddle(answer.text, QUOTED_REPLY_LENGTH)}\n</your_reply>\n\nThat reply is not the JSON that was asked for. ${fault} Write it again.`;
-    this.#question = { ...this.#question, prompt: prompt.followedBy(told) };
+    this.#tell(answer, `That reply is not the JSON that was asked for. ${fault} Write it again.`);
     return undefined;
   }
 
@@ -197,7 +227,9 @@ export class RetriedCall {
     const { fault, message, details } = error;
     const { name, health, backoffMs } = this.#settings;
     health.failed(error);
-    const failure = new WorkerFailed(message, { committed, fault });
+    // A server that has taken tools in earlier turns is refusing something else.
+    const isLate = fault === "no_tools" && turnsOf(this.#question).length > 0;
+    const failure = new WorkerFailed(message, { committed, fault: isLate ? "rejected" : fault });
     if (committed) throw failure;
     if (fault === "adapted" || fault === "context_overflow") {
       const changed = fault === "adapted" ? this.#question : cutToWindow(this.#question, sent);

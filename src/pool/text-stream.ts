@@ -1,6 +1,10 @@
 import type { Scope } from "../recursion/scope.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { ThinkingFilter } from "../text/thinking.ts";
+import { lengthBeforeCalls } from "./calls-in-text.ts";
+
+/** Whatever is still held at this length is held to the end. */
+const LONGEST_OPENING = 24;
 
 /** Turns one attempt's raw deltas into `text` events that hold no leading reasoning and no key. */
 export class TextStream {
@@ -9,10 +13,13 @@ export class TextStream {
   #filter: ThinkingFilter | undefined;
   #undecided = "";
   #begun = false;
+  /** From where a tool call may be written as text. Undefined if none is looked for. */
+  #held: string | undefined;
 
-  constructor(scope: Scope, secrets: Secrets) {
+  constructor(scope: Scope, secrets: Secrets, hasTools = false) {
     this.#scope = scope;
     this.#secrets = secrets;
+    this.#held = hasTools && this.#isFinal ? "" : undefined;
   }
 
   /** The caller has been shown part of this attempt as the answer. */
@@ -36,7 +43,19 @@ export class TextStream {
     if (this.#filter) this.#show(this.#undecided + this.#filter.end(isCutOff));
   }
 
-  #show(text: string): void {
+  /** Shows what was held back, once it has turned out to be no call. */
+  release(): void {
+    const held = this.#held ?? "";
+    this.#held = undefined;
+    this.#show(held);
+  }
+
+  #show(written: string): void {
+    const all = (this.#held ?? "") + written;
+    const isWaiting = this.#held !== undefined && this.#held.length > LONGEST_OPENING;
+    const text =
+      this.#held === undefined ? all : all.slice(0, isWaiting ? 0 : lengthBeforeCalls(all, !this.#begun));
+    if (this.#held !== undefined) this.#held = all.slice(text.length);
     if (!text) return;
     const delta = this.#secrets.hide(text);
     this.#begun = true;

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import type { StepReply } from "../domain/reply.ts";
 import type { BudgetLimit } from "../domain/spec.ts";
 import type { OutputFormat, ToolCall, ToolResult, ToolTurn } from "../domain/task.ts";
@@ -6,15 +5,14 @@ import type { Workspace } from "../domain/workspace.ts";
 import { leastOf, OutOfBudget } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";
 import { untilAborted } from "../system/abort.ts";
-import { parseJson } from "../text/json.ts";
 import type { ToolOutput, WorkerTool } from "../tools/tool.ts";
+import { Repeats } from "./repeats.ts";
 import type { RetriedCall } from "./retried-call.ts";
 import { WorkerFailed } from "./worker.ts";
 
 const MOST_TURNS = 200;
 const MOST_CALLS_A_TURN = 16;
-/** Turns in a row that only repeat earlier calls, with the same results. */
-const MOST_IDLE_TURNS = 3;
+const EDITS = /^(?:edit_file|write_file|apply_patch)$/;
 /** Kept for what a turn's tools return. Larger results are cut, if the budget needs that. */
 const RESULT_TOKENS = 4000;
 /** With less than this part of the run's time left, workers stop looking. */
@@ -48,22 +46,21 @@ export interface ToolLoop {
 export async function toolLoop(loop: ToolLoop): Promise<StepReply> {
   const { scope, tools, workspace } = loop;
   const turns: ToolTurn[] = [];
-  const made = new Set<string>();
-  let idle = 0;
+  const repeats = new Repeats();
   /** What a caller who is streamed the answer has been shown of earlier turns, and so is part of it. */
   let shown = "";
   const start = await workspace?.snapshot();
   for (;;) {
-    const asking = tools ? ownTurn(loop, turns, idle >= MOST_IDLE_TURNS) : callersTurn(loop, turns);
+    const asking = tools ? ownTurn(loop, turns, repeats.isStuck) : callersTurn(loop, turns);
     const { toolCalls, providerState, wasStopped, ...reply } = await asking.catch((error: unknown) => {
       // A substitute would not know of the caller's tool calls, and would have their effects again.
-      const isCommitted = tools ? shown !== "" : turns.length > 0;
-      if (!(error instanceof WorkerFailed) || !isCommitted) throw error;
+      if (!(error instanceof WorkerFailed) || tools || turns.length === 0) throw error;
       throw new WorkerFailed(error.message, { committed: true, fault: error.fault });
     });
     if (!toolCalls) {
       // A change that was stopped halfway may break no test.
-      const isHalfDone = wasStopped && (await workspace?.snapshot()) !== start;
+      const meantToEdit = workspace && turns.some(({ calls }) => calls.some(({ name }) => EDITS.test(name)));
+      const isHalfDone = wasStopped && (meantToEdit || (await workspace?.snapshot()) !== start);
       return { ...reply, text: shown + reply.text, ...(isHalfDone && { incomplete: true }) };
     }
     if (tools && scope.role === "final" && scope.run.streamsAnswer && /\S/.test(reply.text)) {
@@ -72,21 +69,11 @@ export async function toolLoop(loop: ToolLoop): Promise<StepReply> {
     }
     const results = tools ? await runTools(loop, toolCalls) : callersResults(scope, toolCalls);
     turns.push({ text: reply.text, calls: toolCalls, results, providerState });
-    const before = made.size;
-    for (const [index, call] of toolCalls.entries()) made.add(fingerprint(call, results[index]));
-    idle = made.size > before ? 0 : idle + 1;
+    repeats.add(toolCalls, results);
   }
 }
 
-/** How long a command took says nothing new. */
-function fingerprint({ name, arguments: args }: ToolCall, result: ToolResult | undefined): string {
-  const said = result?.text.replace(/\d+(?:\.\d+)? ?m?s\b|(?<=duration_ms:? )[\d.]+/g, "");
-  return createHash("sha256")
-    .update(JSON.stringify([name, parseJson(args) ?? args, said]))
-    .digest("base64");
-}
-
-/** `wasStopped`: a limit kept it from calling more tools. */
+/** `wasStopped`: it was told to answer. */
 type Turn = Promise<Awaited<ReturnType<RetriedCall["answer"]>> & { wasStopped?: boolean }>;
 
 function callersTurn({ call, output }: ToolLoop, toolTurns: readonly ToolTurn[]): Turn {
@@ -122,7 +109,7 @@ async function ownTurn(loop: ToolLoop, turns: readonly ToolTurn[], isRepeating: 
     "unfinished",
     `${worker} was told to answer in step ${scope.path} without further tools, because ${why}.`,
   );
-  return { ...reply, wasStopped: !isRepeating };
+  return { ...reply, wasStopped: true };
 }
 
 async function lastTurn({ call, output }: ToolLoop, turns: readonly ToolTurn[]): Turn {

@@ -11,7 +11,7 @@ import { decides } from "../domain/verdict.ts";
 import type { ToolReturn } from "../domain/task.ts";
 import type { Pool } from "../pool/pool.ts";
 import { AwaitingTools } from "../pool/tool-loop.ts";
-import { type StepRequest, WorkerFailed } from "../pool/worker.ts";
+import { countedPricing, type StepRequest, WorkerFailed } from "../pool/worker.ts";
 import { Clock } from "../recursion/clock.ts";
 import { Ledger, OutOfBudget, usdOf } from "../recursion/ledger.ts";
 import { Resumption } from "../recursion/resumption.ts";
@@ -268,6 +268,7 @@ function refuseTinyBudget(pool: Pool, request: StepRequest): void {
     if (!ledger.refuses(quote)) return;
     refused.push({
       worker: worker.name,
+      isAssumed: countedPricing(worker) !== worker.pricing,
       usd: usdOf(quote, quote.floor),
       tokens: quote.inputTokens + quote.floor,
     });
@@ -278,6 +279,6 @@ function refuseTinyBudget(pool: Pool, request: StepRequest): void {
   const { usd, tokens } = ledger.left;
   throw new ConductorError(
     "budget_too_small",
-    `The budget (${formatUsd(usd)}, ${countOf(tokens, "token")}) is too small for one call. The cheapest, to ${least.worker}, may take ${formatUsd(least.usd)} and ${countOf(least.tokens, "token")}. Raise the limit, or lower that worker's maxOutputTokens.`,
+    `The budget (${formatUsd(usd)}, ${countOf(tokens, "token")}) is too small for one call. The cheapest, to ${least.worker}, may take ${formatUsd(least.usd)} and ${countOf(least.tokens, "token")}. Raise the limit, or ${least.isAssumed ? 'give that worker its "price", since this one is assumed' : "lower that worker's maxOutputTokens"}.`,
   );
 }

@@ -72,3 +72,15 @@ test("a run whose piped input comes too late is not done", async () => {
   child.stderr.on("data", (text) => (stderr += text));
   expect((await once(child, "close"))[0]).toBe(3);
 });
+
+test.skipIf(process.platform !== "linux")("a shell's slow pipeline is waited for", async () => {
+  const { env, solve, sent } = await oneStep();
+  await promisify(execFile)(
+    "sh",
+    ["-c", '(sleep 4; echo late) | "$@"', "-", process.execPath, CLI, ...solve, "Why?"],
+    {
+      env: { ...process.env, ...env },
+    },
+  );
+  expect(sent()).toContain("1\\tlate");
+});

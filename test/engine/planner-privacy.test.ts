@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { planText } from "../support/plans.ts";
 import { scratch } from "../support/scratch.ts";
-import { conductorOf, scripted } from "../support/scripted.ts";
+import { conductorOf, never, scripted } from "../support/scripted.ts";
 
 const answers = (request: { system: string }) =>
   request.system.includes("access_list") ? planText([0, "x"]) : "answer";
@@ -42,4 +42,16 @@ test("a follow-up runs on today's pool when a worker has been renamed, unless th
   await expect(after.solve("And then?", { continue: chosen.id })).rejects.toThrow(
     /no longer has b.*--workers/,
   );
+});
+
+test("a planner that the config gains is sent nothing of a resumed run whose workers were chosen", async () => {
+  const [home, boss] = [scratch(), scripted("boss", answers)];
+  const stop = new AbortController();
+  const first = await conductorOf(
+    { workers: [boss, scripted("mine", () => (stop.abort(), never()))] },
+    { home },
+  );
+  const { id } = await first.solve("private", { workers: ["mine"], signal: stop.signal });
+  const second = await conductorOf({ workers: [boss, scripted("mine", answers)], planner: "boss" }, { home });
+  expect([(await second.resume(id)).answer, boss.requests]).toEqual(["answer", []]);
 });

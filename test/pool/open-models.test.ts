@@ -31,8 +31,12 @@ const FORMS: Record<string, (path: string) => string> = {
   harmony: (path) =>
     `<|channel|>commentary to=functions.read_file <|constrain|>json<|message|>${json(path)}<|call|>`,
 };
-const argumentsIn = (text: string) =>
-  callsInText(text, TOOLS, 0)?.toolCalls.map((call) => [call.name, JSON.parse(call.arguments)]);
+function argumentsIn(text: string) {
+  const reading = callsInText(text, TOOLS, []);
+  return reading && "toolCalls" in reading
+    ? reading.toolCalls.map((call) => [call.name, JSON.parse(call.arguments)])
+    : undefined;
+}
 
 describe("a call in the text", () => {
   test.each(Object.entries(FORMS))(
@@ -64,11 +68,44 @@ describe("a call in the text", () => {
   });
 
   test.each([
+    '[read_file(path="a", limit=2)]',
+    "```tool_code\nread_file(path='a', limit=2)\n```",
+    "<read_file>\n<path>a</path>\n<limit>2</limit>\n</read_file>",
+  ])("may be written %j", (text) => {
+    expect(argumentsIn(text)).toEqual([["read_file", { path: "a", limit: 2 }]]);
+  });
+
+  test.each([
     `${FORMS.Hermes("a")}\n\nThat is how Hermes calls a tool.`,
-    FORMS.Hermes("a").replace("read_file", "get_weather"),
+    `Qwen writes this:\n${FORMS.Qwen("a")}\n\nEach argument is in a \`<parameter>\` tag.`,
+    `${FORMS.Devstral("a")}\nThat is the form of Devstral.`,
+    JSON.stringify(TOOLS[0]),
     '{"name": "read_file", "lines": 40}',
   ])("%j is an answer", (text) => {
-    expect(callsInText(text, TOOLS, 0)).toBeUndefined();
+    expect(callsInText(text, TOOLS, [])).toBeUndefined();
+  });
+
+  test("that the model has read in a file is not run", () => {
+    const turn = {
+      text: "",
+      calls: [],
+      results: [{ id: "a", text: `1\tlog\n2\t<tool_call>\n3\t${named("a")}\n4\t</tool_call>` }],
+    };
+    expect(callsInText(`The log ends:\n${FORMS.Hermes("a")}`, TOOLS, [turn])).toBeUndefined();
+  });
+
+  test("whose value holds tags of its own is not used in part", () => {
+    expect(() => argumentsIn(FORMS.Qwen('<bean>\n<parameter name="size">3</parameter>\n</bean>'))).toThrow(
+      /JSON/,
+    );
+  });
+
+  test.each([
+    [`${FORMS.Hermes("a")}\nLet me wait for the result.`, "withProse"],
+    [`I will read it.\n\`\`\`json\n${named("a")}\n\`\`\``, "withProse"],
+    [FORMS.Hermes("a").replace("read_file", "open_file"), "alone"],
+  ])("%j is in doubt", (text, doubtful) => {
+    expect(callsInText(text, TOOLS, [])).toEqual({ doubtful });
   });
 });
 
@@ -178,4 +215,35 @@ test("a change that a limit stops halfway is not done", async () => {
     answer: "I got this far.",
     patch: expect.stringContaining("1.js"),
   });
+});
+
+test("a reply in doubt is asked for again, and markup alone is never done", async () => {
+  const invented = FORMS.Hermes("fare.js").replace("read_file", "open_file");
+  const mending = await solve(
+    (request) =>
+      results(request)[0] ??
+      (request.prompt.includes("none was made") ? call('{"path":"fare.js"}') : invented),
+  );
+  expect(mending).toMatchObject({
+    status: "done",
+    answer: expect.stringContaining("47"),
+    usage: { calls: 3 },
+  });
+  expect(await solve(() => invented)).toMatchObject({ status: "partial", usage: { calls: 2 } });
+});
+
+test("a call that is repeated stops even if its result varies, and an edit that never fitted is not done", async () => {
+  const repeating =
+    (name: string, args: object): Respond =>
+    (request) =>
+      request.body.tool_choice === "none"
+        ? "Done."
+        : call(JSON.stringify(args), `c${results(request).length}`, name);
+  expect(await solve(repeating("shell", { command: "node -p 'Math.random()'" }))).toMatchObject({
+    status: "done",
+    usage: { calls: 8 },
+  });
+  expect((await solve(repeating("edit_file", { path: "fare.js", old: "48", new: "49" }))).status).toBe(
+    "partial",
+  );
 });

@@ -67,3 +67,24 @@ test("an address is private by its own spelling", () => {
   const others = ["172.32.0.1", "10.0.0.7.example.com", "local.example.com", "[2001:db8::1]"];
   expect([...ours, ...others].filter(isPrivate)).toEqual(ours);
 });
+
+test("a key in a header is a key, and an unlisted fallback does not lower a known price", async () => {
+  const server = await startProviderServer(() => ({
+    text: "ok",
+    usage: { inputTokens: 100, outputTokens: 10_000 },
+  }));
+  onTestFinished(() => server.close());
+  vi.stubEnv("TEST_KEY", KEY);
+  const usdOf = async (settings: object) => {
+    const conductor = await conductorOf({
+      workers: [{ name: "w", baseURL: server.url, ...settings }],
+    } as Config);
+    return (await conductor.solve("t", { plan: lists([0, "x"]) })).usage.usd;
+  };
+  expect(
+    await usdOf({ provider: "openai-compatible", model: "m", headers: { Authorization: `Bearer ${KEY}` } }),
+  ).toBeCloseTo(0.2);
+  expect(
+    await usdOf({ provider: "openai", model: "gpt-5-pro", fallbackModel: "unlisted", apiKeyEnv: "TEST_KEY" }),
+  ).toBeCloseTo(1.2);
+});

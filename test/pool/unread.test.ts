@@ -45,3 +45,11 @@ test("the user's own check can still show such an answer right", async () => {
   });
   expect(result.status).toBe("done");
 });
+
+test("with no worker that can see, keeping the image from every step does not make the answer done", async () => {
+  const conductor = await conductorOf({ workers: [scripted("blind")] });
+  const plan = { ...lists([0, "say"]), files: [[]] };
+  expect((await conductor.solve("What is this?", { files: [attachments().image], plan })).status).toBe(
+    "partial",
+  );
+});

@@ -67,7 +67,7 @@ const RULES: readonly Rule[] = [
   {
     fault: "no_tools",
     words:
-      /not support (?:tools|tool[ _](?:use|call)|function[ _]call)|(?:tools|tool[ _](?:use|call\w*)|function[ _]call\w*)['"`]? (?:is|are) (?:currently )?(?:not supported|unsupported|not enabled)|--enable-auto-tool-choice|--tool-call-parser|tools.{0,20}requires --jinja|no endpoints found that support tool|(?:unsupported|unrecognized|unknown) (?:request )?(?:param\w*|argument|field)(?: supplied)?:? ['"`\\]*tools\b(?![.[])/i,
+      /not support (?:tools|tool[ _](?:use|call)|function[ _]call)|(?<!(?:parallel|multiple|streaming|forced).)(?:tools|tool[ _](?:use|call\w*)|function[ _]call\w*)['"`]? (?:is|are) (?:currently )?(?:not supported|unsupported|not enabled)|--enable-auto-tool-choice|--tool-call-parser|tools.{0,20}requires --jinja|no endpoints found that support tool|(?:unsupported|unrecognized|unknown) (?:request )?(?:param\w*|argument|field)(?: supplied)?:? ['"`\\]*tools\b(?![.[])/i,
     explain: ({ origin, model }) => `${origin} takes no tools for "${model}".`,
   },
   // OpenRouter answers these with 403 and 404, though the next request may work.

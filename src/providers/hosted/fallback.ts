@@ -1,6 +1,6 @@
 import type { Model } from "../../model/model.ts";
 import { ModelError } from "../../model/model-error.ts";
-import type { Pricing } from "../../model/pricing.ts";
+import { ASSUMED, type Pricing } from "../../model/pricing.ts";
 import type { HostedSettings } from "./target.ts";
 
 /** The worker's model, which gives way for good to its `fallbackModel` once the account may not use it. */
@@ -14,8 +14,10 @@ export async function withFallback<Settings extends HostedSettings>(
   let current = first;
   const [one, other] = [first.traits, second.traits];
   const windows = [one.contextTokens, other.contextTokens].filter((tokens) => tokens !== undefined);
+  // A price that is known must not give way to an assumed one, which may be lower.
   const pricing =
-    one.pricing && other.pricing && eitherPricing(one.pricing, other.pricing, () => current === first);
+    (one.pricing ?? other.pricing) &&
+    eitherPricing(one.pricing ?? ASSUMED, other.pricing ?? ASSUMED, () => current === first);
   return {
     traits: { ...one, pricing, contextTokens: windows.length > 0 ? Math.min(...windows) : undefined },
     get lastSent() {

@@ -47,7 +47,10 @@ export const openaiCompatible = defineProvider({
           send: (call, draft, wire) => sendChat(connect(wire), chat, call, draft),
         };
       };
-      const hasRealKey = target.key !== undefined && !isPlaceholder(target.key.value);
+      const inHeaders = Object.entries(target.headers).flatMap(([name, value]) =>
+        /auth|key|token/i.test(name) ? value.replace(/^\w+ /, "") : [],
+      );
+      const hasRealKey = [target.key?.value ?? "", ...inHeaders].some((key) => !isPlaceholder(key));
       const isBilled = hasRealKey || !isPrivateAddress(new URL(target.baseURL));
       return new HostedModel(target, { ...traits, editFormat: undefined, isBilled }, load, { counts: false });
     }),

@@ -105,7 +105,9 @@ test("the forecast does not pass a worker of unknown price off as free", async (
     workers: [{ name: "own", provider: "openai-compatible", model: "own", baseURL: "http://127.0.0.1:9/v1" }],
   });
   const { stdout } = await call(["eval", taskFile(), "--method", "single", "--dry-run"]);
-  expect(stdout).toBe('Up to 6 runs. No dollar limit binds own, for want of a "price" in the config.\n');
+  expect(stdout).toBe(
+    `Up to 6 runs. The config has no "price" for own. A hosted model is counted at the dearest default model's, and any other as free.\n`,
+  );
 });
 
 test("a model that thinks through its whole cap is wrong, at its cost, in eval and in profile", async () => {

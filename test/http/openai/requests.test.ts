@@ -126,6 +126,26 @@ describe("a request", () => {
     expect([pieces.join(""), pieces.length > 3]).toEqual([`Let me see.\n\n${ANSWER}`, true]);
   });
 
+  it("that is streamed gets a call in the text as a call, and other markup as text", async () => {
+    const replies = [
+      'Looking.\n<tool_call>{"name":"weather","arguments":{"city":"Oslo"}}</tool_call>',
+      "Use <function> or [a].",
+    ];
+    const { client } = await served(() => replies.shift()!);
+    const body = {
+      model: "conductor-mini",
+      messages: [{ role: "user" as const, content: "Hm." }],
+      tools: [{ type: "function" as const, function: WEATHER }],
+    };
+    const reply = async () =>
+      (await client.chat.completions.stream(body).finalChatCompletion()).choices[0].message;
+    expect(await reply()).toMatchObject({
+      content: "Looking.\n",
+      tool_calls: [{ function: { name: "weather" } }],
+    });
+    expect((await reply()).content).toBe("Use <function> or [a].");
+  });
+
   it("for JSON gets it without the worker's code fence, which any other request keeps", async () => {
     const fenced = '```json\n{"n":1}\n```';
     const { client } = await served(() => fenced);
