@@ -15,6 +15,10 @@ class PytestPlugin:
         path, gap, rest = nodeid.partition("::")
         return shown(os.path.join(str(getattr(self.config, "rootpath", None) or self.config.rootdir), path)) + gap + rest
 
+    def pytest_configure(self, config):
+        # One file that does not import must not keep all the others from showing what a patch does.
+        config.option.continue_on_collection_errors = True
+
     def pytest_collectreport(self, report):
         self.collected(report)
 
