@@ -44,6 +44,13 @@ export class AnswerLines {
     );
   }
 
+  /** The first line from here on that is not empty. */
+  nextText(): string {
+    let ahead = 0;
+    while (this.at + ahead < this.#lines.length && this.line(ahead) === "") ahead += 1;
+    return this.line(ahead);
+  }
+
   /** The first line from here on that matches. */
   find(pattern: RegExp): string | undefined {
     for (let at = this.at; at < this.#lines.length; at += 1) {

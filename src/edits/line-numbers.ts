@@ -4,14 +4,17 @@ import { linesOf } from "../events/prompt-text.ts";
 import { oneLine } from "../text/shorten.ts";
 import { DiffError, type HunkLine } from "./diff.ts";
 
-const NUMBERED = /^ *(\d+)\t(.*)/s;
-const TABLE = /\.(tsv|tab)$/i;
+/** Some write the numbers as other tools show them, before a bar or an arrow. */
+const NUMBERED = /^ *(\d+)(\t| ?[|│→]) ?(.*)/s;
+const TABLE = /\.(tsv|tab|psv)$/i;
 const SOURCE = /\.(md|py|[cm]?[jt]sx?|json|go|rs|java|c|cpp|h|cs|rb|php|sh|ya?ml|toml|html|css)$/i;
 /** Lines at each side of an edit that show whether it is in a table. */
 const AROUND = 3;
+/** How far a model may miscount the number of a line that it adds. */
+const MISCOUNT = 3;
 const [COMPARED_LINES, COMPARED_CHARACTERS] = [30, 120];
 const ADVICE =
-  "The number and the tab before each line that you were shown are not in the file. Leave them out.";
+  "The number before each line, and the tab or bar after it, are not in the file. Leave them out.";
 
 /** For a refusal of old lines that are not in the file. */
 export function numbersNote(wanted: readonly string[]): string {
@@ -54,13 +57,22 @@ function refuseNumbered(
   path: string,
 ): void {
   const numbered = added.flatMap((line, offset) => {
-    const [, number, rest] = NUMBERED.exec(line) ?? [];
-    return rest === undefined ? [] : { line, offset, number: Number(number), rest };
+    const [, number, gap = "", rest] = NUMBERED.exec(line) ?? [];
+    return rest === undefined ? [] : { line, offset, number: Number(number), mark: gap.slice(-1), rest };
   });
-  if (numbered.length === 0) return;
+  const [first] = numbered;
+  if (!first) return;
+  const columnsOf = (line: string): number => line.trimStart().split(first.mark).length;
+  const firstColumn = (line = ""): string | undefined => line.split(first.mark, 1)[0]?.trim();
+  // A new table counts from 0 or 1, or does not count at all.
+  const runsOn = first.number > 1 && numbered.every(({ number }, index) => number === first.number + index);
   if (file.length === 0 && !(SOURCE.test(path) && numbered.length === added.length)) return;
   const near = file.slice(Math.max(0, at - AROUND), at + count + AROUND);
-  const columns = near.reduce((most, line) => Math.max(most, columnsOf(line)), 1);
+  // The line above the first may be a new table's heading.
+  const columns = near.reduce(
+    (most, line) => Math.max(most, columnsOf(line)),
+    columnsOf(added[first.offset - 1] ?? ""),
+  );
   const isData = TABLE.test(path) || near.some((line) => NUMBERED.test(line));
   const removed = file.slice(at, at + Math.min(count, COMPARED_LINES));
 
@@ -68,8 +80,10 @@ function refuseNumbered(
     if (columnsOf(line) <= columns) return false;
     // A row of data gives itself away by having its first column second.
     if (isData)
-      return file[number - 1]?.includes("\t") && firstColumn(file[number - 1]) === firstColumn(rest);
-    const isInPlace = number === at + offset + 1 || (offset === 0 && number > at && number <= at + count);
+      return file[number - 1]?.includes(first.mark) && firstColumn(file[number - 1]) === firstColumn(rest);
+    const isInPlace =
+      Math.abs(number - (at + offset + 1)) <= (runsOn ? MISCOUNT : 0) ||
+      (offset === 0 && number > at && number <= at + count);
     // After an earlier edit, the numbers that the model saw are out of date.
     return isInPlace || removed.some((old) => isAlike(old, rest));
   });
@@ -77,14 +91,6 @@ function refuseNumbered(
   throw new DiffError(
     `The new text for ${path} holds line numbers, as in "${oneLine(copied.line, 80)}". ${ADVICE}`,
   );
-}
-
-function columnsOf(line: string): number {
-  return line.trimStart().split("\t").length;
-}
-
-function firstColumn(line = ""): string | undefined {
-  return line.split("\t", 1)[0];
 }
 
 function isAlike(a: string, b: string): boolean {

@@ -2,9 +2,9 @@ import { unquotePath } from "../files/git-path.ts";
 import { countOf } from "../text/format.ts";
 import { oneLine } from "../text/shorten.ts";
 import { AnswerLines, FENCE } from "./answer-lines.ts";
-import { DiffError, type FileChange, type Hunk, indentOf, onlyAdds } from "./diff.ts";
-import { labelAfterFence, readLabel } from "./label.ts";
-import { ENVELOPE_MARK, isAtPaths, readHunk, type Surroundings } from "./read-hunk.ts";
+import { DiffError, type FileChange, type Hunk, indentOf, oldSide, onlyAdds } from "./diff.ts";
+import { labelOnFence, readProse } from "./label.ts";
+import { changesFollow, ENVELOPE_MARK, isAtPaths, readHunk, type Surroundings } from "./read-hunk.ts";
 import { readSearchReplace, SEARCH } from "./search-replace.ts";
 
 const MAX_ANSWER_CHARACTERS = 2_000_000;
@@ -48,8 +48,8 @@ class DiffReader {
   #inGitHeader = false;
   /** In a fence of source code, an indented diff is only one of its strings. */
   #inCode = false;
-  /** The last line of prose since that change. What follows it belongs to the file that it names, or to none. */
-  #prose = "";
+  /** The lines of prose since that change, which may name the file of the next. */
+  #prose: string[] = [];
 
   constructor(answer: AnswerLines) {
     this.#answer = answer;
@@ -90,12 +90,12 @@ class DiffReader {
     this.#changes.push(change);
     this.#current = change;
     this.#inGitHeader = false;
-    this.#prose = "";
+    this.#prose = [];
   }
 
-  /** Has the last change refused if its file holds this line. */
-  #doubt(line: string): void {
-    if (this.#current) (this.#current.otherReadings ??= []).push([line]);
+  /** Has the last change refused if its file holds these lines. */
+  #doubt(...lines: string[]): void {
+    if (this.#current) (this.#current.otherReadings ??= []).push(lines);
   }
 
   #readPaths(): void {
@@ -112,19 +112,30 @@ class DiffReader {
 
   #readHunk(): void {
     const hunk = readHunk(this.#answer, this.#around);
-    const isNew = this.#current && this.#current.from === undefined && !this.#prose;
+    const label = this.#prose.at(-1);
+    const isNew = this.#current && this.#current.from === undefined && !label;
     if (isNew && hunk.lines.some(({ kind, text }) => kind === "-" || (kind === " " && text.trim() !== ""))) {
       throw new DiffError(`Every line of the new file ${this.#current?.to} must start with "+".`);
     }
     if (hunk.lines.every(({ kind }) => kind === " ")) return;
-    if (this.#prose || !this.#current) {
+    if (label || !this.#current) {
       // The label could also be context of the last hunk that has lost its space.
-      this.#doubt(this.#prose.replace(/^ /, ""));
+      if (label) this.#doubt(label.replace(/^ /, ""));
       const fault = 'A hunk names no file. Put "--- a/PATH" and "+++ b/PATH" lines before it.';
       this.#begin({ ...this.#labelled([hunk], fault), hunks: [] });
     }
     this.#current?.hunks.push(hunk);
     this.#inGitHeader = false;
+    if (changesFollow(this.#answer)) this.#doubtEnd(hunk);
+  }
+
+  /** What ended the hunk could be context that has lost its space, and then the changes after it would be dropped. */
+  #doubtEnd({ lines }: Hunk): void {
+    const next = this.#answer.nextText();
+    const last = oldSide(lines).at(-1)?.text;
+    if (last === undefined || !FENCE.test(next)) return this.#doubt(next);
+    this.#doubt(last, next);
+    this.#doubt(last, "", next);
   }
 
   #readSearchReplace(): void {
@@ -134,13 +145,16 @@ class DiffReader {
     if (block.hunks.length === 0 && !block.otherReadings) this.#changes.pop();
   }
 
-  /** The file that the prose names or, if there is no prose, the last one. */
+  /** The file that the prose gives as a label or, if it names none, the last one. */
   #labelled(hunks: readonly Hunk[], fault: string): Omit<FileChange, "hunks"> {
-    const { to, isLiteral } = this.#current ?? {};
-    if (!this.#prose && to !== undefined) return { from: to, to, isLiteral };
-    const label = readLabel(this.#prose);
-    if (!label || (!label.isSure && onlyAdds(hunks))) throw new DiffError(fault);
-    return { from: label.path, to: label.path, isLiteral: true, otherNames: label.others };
+    const { from = "a/", to, isLiteral } = this.#current ?? {};
+    const label = readProse(this.#prose, !this.#current);
+    if (label?.path !== undefined && (label.mayCreate || !onlyAdds(hunks)))
+      return { from: label.path, to: label.path, isLiteral: true, otherNames: label.others };
+    if (!label || label.path !== undefined || to === undefined) throw new DiffError(fault);
+    // The prefixes stay a pair, so that "b/" is not taken for a folder.
+    const isPair = !isLiteral && from.startsWith("a/");
+    return { from: isPair ? to.replace(/^b\//, "a/") : to, to, isLiteral, otherNames: label.others };
   }
 
   #readEnvelopeMark(line: string): void {
@@ -149,7 +163,7 @@ class DiffReader {
     answer.at += 1;
     if (path !== undefined) {
       const [from, to] = [action === "Add" ? undefined : path, action === "Delete" ? undefined : path];
-      this.#begin({ from, to, isLiteral: true, hunks: [] });
+      this.#begin({ from, to, isLiteral: true, mustBeNew: action === "Add", hunks: [] });
       this.#readHunk();
     } else if (this.#current && line.startsWith("*** Move to: ")) {
       this.#current.to = pathOf(line.slice("*** Move to: ".length));
@@ -171,7 +185,8 @@ class DiffReader {
     const { fence } = this.#around;
     const [, opening, language = ""] = (fence ? null : FENCE.exec(line)) ?? [];
     if (opening || (fence && line.trimStart().startsWith(fence))) {
-      this.#prose = labelAfterFence(line, this.#prose);
+      const label = labelOnFence(line, this.#prose.length > 0);
+      if (label) this.#prose.push(label);
       this.#answer.margin = opening ? indentOf(this.#answer.raw()).length : 0;
       this.#around.fence = opening;
       if (this.#around.envelope === "open") this.#around.envelope = undefined;
@@ -187,7 +202,7 @@ class DiffReader {
     } else if (/[\p{L}\d]/u.test(line)) {
       // An item of a list could also be the removal of a line that starts with a space.
       if (line.startsWith("- ") && !fence) this.#doubt(line.slice(1));
-      this.#prose = line;
+      this.#prose.push(line);
       this.#inGitHeader = false;
     }
     this.#answer.at += 1;

@@ -9,7 +9,9 @@ import { DiffError, type FileChange, type Hunk, onlyAdds } from "./diff.ts";
 import { type FileEdit, type FileState, isSameState, modeWith, readState } from "./edits.ts";
 import { LineIndex, trimmed, WorkLimit } from "./line-index.ts";
 import { refuseNumberedText } from "./line-numbers.ts";
-import { locateChange, otherFileAmong, type Place } from "./locate.ts";
+import { locateChange, type Place } from "./locate.ts";
+import { Mentions } from "./mentions.ts";
+import { refuseOmittedText } from "./omissions.ts";
 import { withSecretsOf } from "./restore.ts";
 import { TextEditor } from "./text-editor.ts";
 
@@ -52,12 +54,14 @@ class EditPlan {
   readonly work = new WorkLimit();
   readonly #place: Place;
   readonly #secrets: Secrets | undefined;
+  readonly #mentions: Mentions;
   readonly #originals = new Map<string, FileState | undefined>();
   readonly #drafts = new Map<string, Draft | undefined>();
 
   constructor(place: Place, secrets: Secrets | undefined) {
     this.#place = place;
     this.#secrets = secrets;
+    this.#mentions = new Mentions(place, this.work);
   }
 
   add(change: FileChange): void {
@@ -68,7 +72,8 @@ class EditPlan {
     if (from && !source && !(to && onlyAdds(hunks))) {
       throw new DiffError(`There is no file ${from}. Give paths from the project's root.`);
     }
-    if (source) this.#refuseDoubt(change, source);
+    const path = source || to;
+    if (path) this.#refuseDoubt(change, path);
     if (from && from === to && hunks.length === 0 && executable === undefined) {
       throw new DiffError(
         `The diff for ${from} changes nothing. Give its changed lines as text, in "@@" hunks.`,
@@ -87,7 +92,17 @@ class EditPlan {
       if (hunks.length > 0) {
         const editor = (draft.editor ??= this.#open(draft, to, old ? undefined : replaced));
         for (const hunk of old ? hunks : [asNewFile(hunks)]) editor.apply(hunk, to);
-        if (replaced && !old) refuseNumberedText(stateOf(replaced).bytes.toString(), editor.text(), to);
+      }
+      const earlier = old ? undefined : (replaced ?? this.#originals.get(to));
+      if (earlier) {
+        const [before, after] = [stateOf(earlier).bytes.toString(), stateOf(draft).bytes.toString()];
+        refuseNumberedText(before, after, to);
+        refuseOmittedText(before, after, to);
+        if (change.mustBeNew && replaced && before !== "" && before !== after) {
+          throw new DiffError(
+            `${to} exists already, so "*** Add File:" would replace it. Use "*** Update File:".`,
+          );
+        }
       }
       this.#drafts.set(to, draft);
     }
@@ -109,12 +124,12 @@ class EditPlan {
     return edits;
   }
 
-  #refuseDoubt({ otherNames = [], otherReadings }: FileChange, path: string): void {
-    this.work.spend(otherNames.length * 200);
-    const other = otherFileAmong(otherNames, path, this.#place);
+  #refuseDoubt(change: FileChange, path: string): void {
+    const { otherReadings } = change;
+    const other = this.#mentions.otherFile(change, path);
     if (other !== undefined) {
       throw new DiffError(
-        `A change is under a line that names ${path} and ${other}. Put its path alone on that line.`,
+        `It cannot be told whether a change is for ${path} or ${other}, which the text above it mentions. Put its path alone on the line before it.`,
       );
     }
     const draft = otherReadings && this.#read(path);
@@ -168,5 +183,5 @@ function stateOf({ bytes, mode, editor, restore }: Draft): FileState {
 function asNewFile(hunks: readonly Hunk[]): Hunk {
   const lines = hunks.flatMap((hunk) => hunk.lines);
   lines.length = lines.findLastIndex(({ kind }) => kind === "+") + 1;
-  return { anchors: [], lines: lines.map((line) => ({ ...line, kind: "+" })) };
+  return { anchors: [], isSearch: hunks[0]?.isSearch, lines: lines.map((line) => ({ ...line, kind: "+" })) };
 }

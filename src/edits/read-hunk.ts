@@ -1,4 +1,5 @@
 // Where a hunk ends. Its counts are often wrong, and its context may have lost the leading space.
+import { oneLine } from "../text/shorten.ts";
 import { type AnswerLines, FENCE } from "./answer-lines.ts";
 import { DiffError, type Hunk, type HunkLine } from "./diff.ts";
 import { SEARCH } from "./search-replace.ts";
@@ -8,6 +9,8 @@ const HUNK_NUMBERS = /^@@+ *-(\d+)(?:,(\d+))? +\+\d+(?:,(\d+))?/;
 export const ENVELOPE_MARK = /^\*\*\* (?:(?:Begin|End) Patch|End of File|\w+ (?:File|to):)/i;
 /** An item of a list in prose, unlike a changed line of a block comment. */
 const BULLET = /^[-+] (?!\s|\*(?:[ /]|$))/;
+/** Prose that starts with a sign: a tally of lines, a sentence about a flag, or a table's rule. */
+const SIGNED_PROSE = /^[-+]\d+(?: ?[/,]? ?[-+−]\d+\b| lines?\b)|^--\w[\w-]* .*\.$|^-{3,} ?\|[-|: ]+$/;
 /** Further than the context between two changes of one hunk. */
 const LOOK_AHEAD = 8;
 
@@ -28,7 +31,8 @@ export function readHunk(answer: AnswerLines, around: Surroundings): Hunk {
   const { promised, ...header } = readHeader(answer);
   const lines: HunkLine[] = [];
   let [counted, written] = [0, 0];
-  for (; !answer.isAtEnd && !isAtHunkEnd(answer, around, counted < promised); answer.at += 1) {
+  for (; !answer.isAtEnd; answer.at += 1) {
+    if (isAtHunkEnd(answer, around, counted < promised, promised > 0 && counted === promised)) break;
     const line = answer.content();
     const [kind] = line;
     const last = lines.at(-1);
@@ -77,16 +81,31 @@ function readHeader(answer: AnswerLines): Pick<Hunk, "start" | "anchors"> & { pr
   return { anchors, start, promised: Number(oldCount) + Number(newCount) };
 }
 
-function isAtHunkEnd(answer: AnswerLines, { fence, envelope }: Surroundings, morePromised: boolean): boolean {
+function isAtHunkEnd(
+  answer: AnswerLines,
+  { fence, envelope }: Surroundings,
+  morePromised: boolean,
+  isComplete: boolean,
+): boolean {
   const line = answer.line();
   // Without the last test, these could be the removal of "-- x" and the addition of "++ y".
   if (isAtPaths(answer)) return answer.line(2).startsWith("@@") || /^--- (a\/|\/dev\/null)/.test(line);
   if (isHeader(line)) return true;
   if (envelope === "closed") return false;
+  if (fence && line.startsWith(fence) && (isComplete || answer.line(1).trim() === "")) return true;
   if (line.startsWith("diff -") || line.startsWith(fence ?? "```")) return !changesFollow(answer);
   if (fence) return false;
   if (answer.isInMargin) return !changesFollow(answer);
   if (line === "") {
+    const next = answer.line(-1) === "" && !isComplete ? "" : answer.nextText();
+    if (!morePromised && SIGNED_PROSE.test(next)) return true;
+    if (isComplete && /^[^-+\s\\]/.test(next)) return true;
+    // Counts are often too low, so they alone cannot drop an added line.
+    if (isComplete && /^\+(?: \p{L}|\w\S* .*\.$)/u.test(next)) {
+      throw new DiffError(
+        `It cannot be told whether "${oneLine(next, 80)}" is a line of the diff or a remark on it. Put the diff in a fence.`,
+      );
+    }
     const isList =
       answer.line(1).startsWith("- ") && BULLET.test(answer.line(1)) && !answer.line(2).startsWith("+");
     return isList && !morePromised && !changesFollow(answer);
@@ -99,7 +118,7 @@ function isHeader(line: string): boolean {
 }
 
 /** Whether changed lines come soon, with no header of their own. To end the hunk here would drop them. */
-function changesFollow(answer: AnswerLines): boolean {
+export function changesFollow(answer: AnswerLines): boolean {
   let isNewParagraph = false;
   for (let ahead = 0; ahead <= LOOK_AHEAD; ahead += 1) {
     const line = answer.line(ahead);

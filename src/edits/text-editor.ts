@@ -1,6 +1,7 @@
 import { DiffError, type Hunk, type HunkLine, oldSide } from "./diff.ts";
 import { LineIndex, loosely, STEPS_TO_INDEX, type WorkLimit } from "./line-index.ts";
 import { refuseNumberedHunk } from "./line-numbers.ts";
+import { refuseOmission } from "./omissions.ts";
 import { fitsWhole, placeHunk, type Progress } from "./place-hunk.ts";
 import { reindent } from "./reindent.ts";
 
@@ -25,6 +26,9 @@ export class TextEditor {
   /** The new lines that go before each old one. */
   readonly #inserted = new Map<number, Line[]>();
   readonly #insertedTexts = new Set<string>();
+  /** The SEARCH texts so far, and the stretches of `#lines` that hunks have matched. */
+  readonly #searched = new Set<string>();
+  readonly #matched = new Set<string>();
   #hunks = 0;
   #after = 0;
   /** How many lines the changes that are already in `#lines` have added. */
@@ -55,6 +59,9 @@ export class TextEditor {
       );
     }
     refuseNumberedHunk(this.#index.texts, at, lines, path);
+    const added = lines.flatMap(({ kind, text }) => (kind === "-" ? [] : text));
+    refuseOmission(this.#index.texts, old, added, path);
+    this.#refuseRepeat(hunk, at, old, name);
     this.#note(at, indented);
     if (hunk.start !== undefined && lines.length === hunk.lines.length)
       this.#error = at - hunk.start - this.#growth;
@@ -65,6 +72,19 @@ export class TextEditor {
     const lineBreak = this.#lineBreakNear(0);
     const texts = lines.map(({ text, end }, at) => text + (end || (at < lines.length - 1 ? lineBreak : "")));
     return this.#bom + texts.join("");
+  }
+
+  /** A second change of the same lines is most often a correction of the first, and then only one is meant. */
+  #refuseRepeat({ isSearch }: Hunk, at: number, old: readonly string[], name: string): void {
+    if (!isSearch && old.length === 0) return;
+    const [stretch, text] = [`${at}+${old.length}`, old.map(loosely).join("\n")];
+    if (this.#matched.has(stretch) || (isSearch && this.#searched.has(text))) {
+      throw new DiffError(
+        `${name} is for the same lines as an earlier one. Give only the final change to them.`,
+      );
+    }
+    this.#matched.add(stretch);
+    if (isSearch) this.#searched.add(text);
   }
 
   #progress({ start }: Hunk): Progress {
@@ -110,7 +130,8 @@ export class TextEditor {
     this.#lines = lines;
     this.#index = this.#newIndex();
     this.#after = 0;
-    for (const changes of [this.#removed, this.#inserted, this.#insertedTexts]) changes.clear();
+    for (const changes of [this.#removed, this.#inserted, this.#insertedTexts, this.#matched])
+      changes.clear();
   }
 
   #newIndex(): LineIndex {

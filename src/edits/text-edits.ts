@@ -9,6 +9,7 @@ import { type FileEdit, isSameState, modeWith } from "./edits.ts";
 import { findOnce } from "./find-text.ts";
 import { refuseNumberedText } from "./line-numbers.ts";
 import { locateFile, type Place } from "./locate.ts";
+import { refuseOmittedText } from "./omissions.ts";
 import { spliced, withSecretsOf } from "./restore.ts";
 
 const BOM = "\ufeff";
@@ -35,6 +36,7 @@ export async function planTextEdit(
     path,
   );
   refuseNumberedText(text?.slice(bom.length) ?? "", edited, path);
+  refuseOmittedText(text?.slice(bom.length) ?? "", edited, path);
   const bytes = Buffer.from(edited.startsWith(BOM) ? edited : bom + edited);
   const after = { bytes, mode: modeWith(undefined, before?.mode) };
   return isSameState(before, after) ? [] : [{ path, before, after }];

@@ -354,10 +354,10 @@ describe("an edit is right or refused", () => {
     [
       "a label that is not understood",
       `a.py\n${XY}And the same for the notice\n${block("x\n", "z\n")}`,
-      /names no file/,
+      /for a.py or NOTICE/,
     ],
     ["a label that is no file", `a.py\n${XY}LICENSE\n${block("x\n", "z\n")}`, /no file LICENSE/],
-    ["a label with two files", `In build, as in \`a.py\`:\n${XY}`, /names a.py and build/],
+    ["a label with two files", `In build, as in \`a.py\`:\n${XY}`, /names no file/],
     [
       "a misspelt header",
       ENVELOPE.replace("*** End", "*** Modify File: NOTICE\n@@\n-x\n+z\n*** End"),
@@ -392,5 +392,129 @@ describe("an edit is right or refused", () => {
     ["a fence that is cut off", "```diff\n--- a/a.py\n+++ b/a.py\n@@ -1 +1,3 @@\n-x\n+y", /cut off/],
   ])("%s is refused", async (_, answer, message) => {
     await expect(applied(FILES, answer)).rejects.toThrow(message);
+  });
+});
+
+describe("prose around changes", () => {
+  const FILES = { "a.py": "x\nw\n", "b.py": "w\n", NOTICE: "w\n", "lib/util.py": "w\n", "second.py": "v\n" };
+  const FIRST = "--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-x\n+y\n";
+  const answers = (prose: string) => [
+    `${fenced(FIRST)}\n${prose}\n\n${fenced("@@\n-w\n+z\n")}`,
+    `a.py\n${block("x\n", "y\n")}\n${prose}\n${block("w\n", "z\n")}`,
+  ];
+
+  test.each([
+    "Then the second function:",
+    "Next:",
+    "Also import `os.path`:",
+    "Now add the constant `MAX_SIZE`:",
+    "So that it works on Node.js:",
+    "In `Cart.total`, at the end of the file:",
+    "That was the first.\n\nAnd further down in a.py we need this:",
+  ])("%j keeps the file", async (prose) => {
+    for (const answer of answers(prose))
+      expect(await applied(FILES, answer)).toEqual({ ...FILES, "a.py": "y\nz\n" });
+  });
+
+  test.each(["Also import `os.path`:", "Add `MAX_SIZE`:", "For Node.js:"])(
+    "%j makes no file",
+    async (prose) => {
+      const answer = `${fenced(FIRST)}${prose}\n${fenced("@@ -0,0 +1,1 @@\n+import os\n")}`;
+      expect(await applied(FILES, answer)).toEqual({ ...FILES, "a.py": "import os\ny\nw\n" });
+    },
+  );
+
+  test.each([
+    "File: b.py",
+    "In `b.py`:",
+    "Now update b.py",
+    "Next, we need to update `b.py` to use it:",
+    "**File:** `b.py`\nChange the existing file:",
+    "In b.py, rename it:",
+    "**b.py** (the caller)",
+    "Then fix the call in `b.py`:",
+    "That is all for a.py.\n### 2. `b.py`\nRename it here too:",
+  ])("%j is a label", async (prose) => {
+    for (const answer of answers(prose))
+      expect(await applied(FILES, answer)).toEqual({ ...FILES, "a.py": "y\nw\n", "b.py": "z\n" });
+  });
+
+  test.each([
+    "Rename it, as it is imported by b.py.",
+    "Then the function that is called from `b.py`:",
+    "Fix the name used in `b.py`:",
+    "Now the same in the notice file, as in a.py:",
+    "Now the same in the notice, as in a.py:",
+    "Now the other file:",
+    "The util needs it too:",
+    "We turn to util.py now.\nRename it:",
+    "And c.py gets this:",
+    "- b.py\n- NOTICE\n- lib/util.py\nFirst this:",
+    "biuld",
+  ])("%j is refused", async (prose) => {
+    for (const answer of answers(prose))
+      await expect(applied(FILES, answer)).rejects.toThrow(/cannot be told whether|no file/);
+  });
+
+  test.each(["-   item", "a | b\n-----|------", "--verbose prints more.", "+1/-1 lines changed."])(
+    "%j after a diff is no part of it",
+    async (prose) => {
+      const bare = FIRST.replace("-1 +1 @@", "");
+      const all = [fenced(FIRST) + prose, `${fenced(bare)}\n${prose}`, `${FIRST}\nSo:\n${prose}`];
+      for (const answer of prose.startsWith("- ") ? all : [...all, `${FIRST}\n${prose}`])
+        expect(await applied(FILES, answer)).toEqual({ ...FILES, "a.py": "y\nw\n" });
+    },
+  );
+
+  test.each(["Create a new file called `c.py`:", "### c.py\nAdd this new file:"])(
+    "%j makes one",
+    async (prose) => {
+      expect(await applied({}, `${prose}\n${block("", "c\n")}`)).toEqual({ "c.py": "c\n" });
+    },
+  );
+
+  test("changes after what only seems to be the end are never dropped", async () => {
+    expect(await applied({ "a.py": "x\n\n" }, `${FIRST}\n+z\n`)).toEqual({ "a.py": "y\n\nz\n" });
+    for (const [text, answer] of [
+      ["x\n```\n\nw\n", fenced(`${FIRST}\`\`\`\n\n-w\n`)],
+      ["x\n\nv\nw\n", `${FIRST}\nv\n-w\n`],
+      ["x\n\n", `${FIRST}\n+ Renamed it\n`],
+    ])
+      await expect(applied({ "a.py": text }, answer)).rejects.toThrow(/cannot be told whether/);
+  });
+});
+
+describe("new text that is not meant as it stands", () => {
+  const FILES = { "f.md": "Fares\n\nAdult: 46\nChild: 20\n", "a.py": "def f():\n  one()\n  two()\n" };
+  const inFares = (added: string) => `f.md\n${block("Child: 20\n", `Child: 20\n${added}`)}`;
+  const inCode = (line: string) => `a.py\n${block(FILES["a.py"], `def g():\n  ${line}\n`)}`;
+
+  test.each([
+    [inFares("4\tSenior: 30\n"), /holds line numbers/],
+    [`f.md\n${block("Adult: 46\nChild: 20\n", "2 | Child: 21\n3 | Adult: 47\n")}`, /holds line numbers/],
+    ["*** Add File: a.py\n+new", /exists already/],
+    ["--- /dev/null\n+++ b/a.py\n@@\n+def g():\n+  # ...", /placeholder/],
+    ["--- a/a.py\n+++ b/a.py\n@@\n-  one()\n-  two()\n+  # ... as before", /placeholder/],
+    [`${inFares("Senior: 3\n")}Wait, that is wrong. Final:\n${inFares("Senior: 30\n")}`, /same lines/],
+    [`n.py\n${block("", "a\n")}No, rather this:\n${block("", "b\n")}`, /same lines/],
+    ...[
+      "// ... existing code ...",
+      "# ... rest of the file unchanged ...",
+      "/* rest of the function remains the same */",
+      "<!-- existing content here -->",
+      "... (other methods) ...",
+    ].map((line): [string, RegExp] => [inCode(line), /has the placeholder/]),
+  ])("%j is refused", async (answer, message) => {
+    await expect(applied(FILES, answer)).rejects.toThrow(message);
+  });
+
+  test.each([
+    inFares("2024\t18\n2025\t20\n"),
+    inFares("Zone | Fare\n--- | ---\n7 | 20\n8 | 30\n"),
+    inFares("// ... existing code ...\n"),
+    "*** Delete File: a.py\n*** Add File: a.py\n+new",
+    ...["...", "...rest,", "# Other methods", "# Load the existing users..."].map(inCode),
+  ])("%j is applied", async (answer) => {
+    expect(await applied(FILES, answer)).not.toEqual(FILES);
   });
 });

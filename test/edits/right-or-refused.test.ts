@@ -21,6 +21,21 @@ const MARKS = [
   "Binary files a/f.py and b/f.py differ|3\tAdult|$&|}|  }|same|  same",
 ].flatMap((row) => row.split("|"));
 
+/** What models write between two changes of one file, and after the last. */
+const BETWEEN = [
+  "Then the second function:",
+  "Also import `os.path`:",
+  "Now the constant `MAX_SIZE`:",
+  "That was the first.\n\nThis one works on Node.js:",
+];
+const AFTER = [
+  "That is all.",
+  "So:\n-   item",
+  "a | b\n-----|------",
+  "--verbose prints more.",
+  "+1/-1 lines",
+];
+
 /** One stretch of a file: lines that stay, and then lines that others replace. */
 interface Part {
   kept: string[];
@@ -68,6 +83,8 @@ const scenario = fc.record({
   edits: fc.uniqueArray(edit, { minLength: 1, maxLength: 2, selector: ({ path }) => path }),
   context: fc.constantFrom(1, 2, 3),
   wrap: fc.constantFrom("bare", "fence", "list", "fence in a list"),
+  between: fc.option(fc.constantFrom(...BETWEEN), { freq: 2 }),
+  after: fc.constantFrom(...AFTER),
   lineBreak: fc.constantFrom("\n", "\r\n"),
   /** The lines of context that lose their space, as with editors and models. Only a fence tells words from prose. */
   trims: fc.constantFrom(/(?!)/, /^$/, /^(?:$|word|same|[}=~])/),
@@ -96,16 +113,16 @@ function hunksOf({ parts, rest }: Edit, { context, trims, wrap }: Scenario) {
   });
 }
 
+/** Where prose may stand in an answer. */
+const GAP = "\0";
+const gap = (index: number) => (index > 0 ? [GAP] : []);
+
 /** An answer with prose around it. */
-function wrapped(body: string[], { wrap }: Scenario): string {
-  const inner = wrap.startsWith("fence") ? ["```diff", ...body, "```"] : body;
-  return textOf([
-    "1. Here it is:",
-    "",
-    ...marked(wrap.endsWith("list") ? "   " : "", inner),
-    "",
-    "That is all.",
-  ]);
+function wrapped(body: string[], { wrap, between, after }: Scenario): string {
+  const [open, close] = wrap.startsWith("fence") ? [["```diff"], ["```"]] : [[], []];
+  const prose = between ? [...close, "", ...between.split("\n"), "", ...open] : [];
+  const inner = [...open, ...body.flatMap((text) => (text === GAP ? prose : text)), ...close];
+  return textOf(["1. Here it is:", "", ...marked(wrap.endsWith("list") ? "   " : "", inner), "", after]);
 }
 
 type Call = [tool: string, args: object];
@@ -136,19 +153,27 @@ const FORMS: [string, (all: Scenario) => Call[], EditFormat?][] = [
     patch((each, all) => [
       `--- a/${each.path}`,
       `+++ b/${each.path}`,
-      ...hunksOf(each, all).flatMap(({ start, body, search, replace }) => {
+      ...hunksOf(each, all).flatMap(({ start, body, search, replace }, index) => {
         // Git names the last line before the hunk that starts with a letter.
         const heading =
           side(each, "old")
             .slice(0, start)
             .findLast((text) => /^[a-z$_]/i.test(text)) ?? "";
-        return [`@@ -${start + 1},${search.length} +${start + 1},${replace.length} @@ ${heading}`, ...body];
+        return [
+          ...gap(index),
+          `@@ -${start + 1},${search.length} +${start + 1},${replace.length} @@ ${heading}`,
+          ...body,
+        ];
       }),
     ]),
   ],
   [
     "a diff with no numbers",
-    patch((each, all) => [`--- ${each.path}`, `+++ ${each.path}`, ...unnumbered(each, all)]),
+    patch((each, all) => [
+      `--- ${each.path}`,
+      `+++ ${each.path}`,
+      ...hunksOf(each, all).flatMap(({ body }, index) => [...gap(index), "@@", ...body]),
+    ]),
   ],
   [
     "a diff that writes whole files",
@@ -166,7 +191,8 @@ const FORMS: [string, (all: Scenario) => Call[], EditFormat?][] = [
     "SEARCH/REPLACE",
     patch((each, all) => [
       each.path,
-      ...hunksOf(each, all).flatMap(({ search, replace }) => [
+      ...hunksOf(each, all).flatMap(({ search, replace }, index) => [
+        ...gap(index),
         "<<<<<<< SEARCH",
         ...search,
         "=======",
@@ -238,6 +264,8 @@ test.each(FORMS.map(([name, write, format]) => ({ name, write, format })))(
         Object.fromEntries(files().map((path) => [path, readFileSync(join(folder, path), "utf8")]));
       for (const path of files()) rmSync(join(folder, path));
       for (const [path, text] of Object.entries(state("old"))) writeFileSync(join(folder, path), text);
+
+      if (name === "*** Add File") for (const { path } of all.edits) rmSync(join(folder, path));
 
       for (const [tool, args] of write(all)) {
         const before = now();

@@ -74,6 +74,14 @@ test("write_file makes folders and empty files, and keeps line breaks, a BOM, a 
   expect(await call("write_file", { path: "g", content: HIDDEN })).toEqual(failure(/holds none/));
 });
 
+test("a placeholder for omitted code is refused, unless the file had it", async () => {
+  const mark = "// ... existing code ...\n";
+  const { call } = open({ f: "a\nb\n", g: `${mark}b\n` });
+  expect(await call("write_file", { path: "f", content: `${mark}c\n` })).toEqual(failure(/placeholder/));
+  expect(await call("edit_file", { path: "f", old: "b\n", new: mark })).toEqual(failure(/placeholder/));
+  expect(await call("write_file", { path: "g", content: `${mark}c\n` })).toEqual({ text: "Changed g." });
+});
+
 test("apply_patch keeps keys through a change, a move and a rewrite, and is all or nothing", async () => {
   const { call, read } = open({ f: `k = ${A}\nold\n`, g: `${B}\n`, h: `${B}\n` });
   const patch = `${diff("f", ` k = ${HIDDEN}\n-old\n+new\n`)}--- a/g\n+++ b/moved\n@@\n-${HIDDEN}\n+(${HIDDEN})\n--- /dev/null\n+++ b/h\n@@\n+h ${HIDDEN}\n`;
