@@ -1,10 +1,12 @@
 import { homedir, release } from "node:os";
+import { z } from "zod";
 import { ConductorError, messageOf } from "../errors.ts";
 import { ModelWorker } from "../pool/model-worker.ts";
 import { type AnsweringWorker, countedPricing, isAnswering } from "../pool/worker.ts";
 import { findSandbox } from "../sandbox/find-sandbox.ts";
 import { requireGit } from "../workspace/git.ts";
 import { formatSeconds, formatUsd } from "../text/format.ts";
+import { overlap } from "../text/secrets.ts";
 import { VERSION } from "../version.ts";
 import type { Engine } from "./engine.ts";
 import { type Outcome, Probe } from "./probe.ts";
@@ -24,6 +26,10 @@ export interface Finding {
   usd?: number;
 }
 
+/** A shorter value, such as "1", would match ordinary words. */
+const SHORTEST_HIDDEN = 4;
+const withHeaders = z.object({ settings: z.object({ headers: z.record(z.string(), z.string()) }) });
+
 type Seen = Pick<Finding, "detail"> & Partial<Finding>;
 
 /** Tests each worker and the planner with real requests, and the store and the sandbox. The findings hold no secret. */
@@ -35,9 +41,11 @@ export async function diagnose(engine: Engine, seconds: number, signal?: AbortSi
     })),
     provider,
   }));
+  const outsiders: AnsweringWorker[] = [];
   const planner = finding("planner", async () => {
     const { model } = await engine.planner();
     const isOutsider = model && !engine.registry.entries.some(({ worker }) => worker === model);
+    if (isOutsider) outsiders.push(model);
     return isOutsider ? probe(model, engine, seconds, signal) : { detail: model?.name ?? "ready" };
   });
   const store = finding("store", async () => ({
@@ -49,6 +57,8 @@ export async function diagnose(engine: Engine, seconds: number, signal?: AbortSi
   }));
   const findings: Finding[] = await Promise.all([...probes, planner, store, sandbox, version]);
   await engine.registry.secrets.learn(JSON.stringify(findings));
+  const values = headerValues(engine.registry.entries.map(({ worker }) => worker).concat(outsiders));
+  const shareable = (text: string): string => anonymous(values.reduce(withoutValue, text));
   return engine.registry.secrets.hideIn(findings).map((found) => ({
     ...found,
     model: found.model && shareable(found.model),
@@ -57,11 +67,29 @@ export async function diagnose(engine: Engine, seconds: number, signal?: AbortSi
   }));
 }
 
-/** Without what names the user or their account: the home folder, an ARN's number, and all of a URL but its host. */
-function shareable(text: string): string {
+/** The values of the workers' `headers`, also without a scheme such as "Basic". The longest come first. */
+function headerValues(workers: readonly unknown[]): string[] {
+  return workers
+    .flatMap((worker) => Object.values(withHeaders.safeParse(worker).data?.settings.headers ?? {}))
+    .flatMap((value) => [value.trim(), value.trim().replace(/^\w+ +/, "")])
+    .filter(({ length }) => length >= SHORTEST_HIDDEN)
+    .sort((a, b) => b.length - a.length);
+}
+
+function withoutValue(text: string, value: string): string {
+  // A server's words may have been cut short in the middle of it.
+  return text.replaceAll(value, "[hidden]").replace(/[^…]*…/g, (part) => {
+    const shown = overlap(part.slice(0, -1), value);
+    return shown < SHORTEST_HIDDEN ? part : `${part.slice(0, -1 - shown)}[hidden]…`;
+  });
+}
+
+/** Without what names the user or their account: the home folder, ids of accounts and projects, and all of a URL but its host. */
+function anonymous(text: string): string {
   const home = homedir();
   return (home.length > 1 ? text.replaceAll(home, "~") : text)
     .replace(/\b(https?:\/\/)(?:[^\s/]*@)?([^\s/?#"')]+)(?:[/?#][^\s"')]*)?/gi, "$1$2")
+    .replace(/(?<=\borg-|\bproj_)[A-Za-z\d]{6,}|(?<=\bprojects\/)[\w.:-]*\w/g, "[hidden]")
     .replace(/(?<=\barn:[\w-]+:[\w-]+:[\w-]*:)\d+/g, "[hidden]");
 }
 

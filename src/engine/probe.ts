@@ -12,6 +12,7 @@ import { Pool } from "../pool/pool.ts";
 import { localPacer } from "../pool/slots.ts";
 import { type AnsweringWorker, countedPricing } from "../pool/worker.ts";
 import type { RunDeps } from "../runs/run.ts";
+import { oneLine } from "../text/shorten.ts";
 import { defineTool, guarded } from "../tools/define-tool.ts";
 import type { Engine } from "./engine.ts";
 
@@ -28,6 +29,8 @@ interface Ending extends Result {
   isPlanned: boolean;
   /** The warning that the planner gave no plan that could be used. */
   setback: EventOf<"warning"> | undefined;
+  /** Why a tool that was offered may not have run. */
+  noToolRan: string;
 }
 
 /** For a worker that is paid by the token. Claude's smallest thinking budget still fits. */
@@ -48,6 +51,8 @@ export class Probe {
   readonly #worker: AnsweringWorker;
   readonly #limits: RunSpec["limits"];
   readonly #signal: AbortSignal;
+  /** What went wrong with the latest request, if anything did. */
+  #lastError: string | undefined;
 
   constructor(worker: AnsweringWorker, engine: Engine, seconds: number, signal: AbortSignal) {
     const allowance = worker.traits.uncapped ? 0 : countedPricing(worker)?.cost(ALLOWANCE);
@@ -88,7 +93,7 @@ export class Probe {
     const tools = [guarded(lookUp, this.#engine.registry.secrets)];
     const hasTools = traits.tools && !traits.explores;
     const text = hasTools ? TOOL_TASK : PLAIN_TASK;
-    const { answer, rounds, stoppedBy } = await this.#run(
+    const { answer, rounds, stoppedBy, noToolRan } = await this.#run(
       { task: { text }, plan: singleStepPlan(name, "", text) },
       hasTools ? async () => ({ tools, warnings: [] }) : undefined,
     );
@@ -96,10 +101,7 @@ export class Probe {
       return stoppedBy ? this.#stopped(stoppedBy) : this.#trialOf([...stepsOf(rounds)][0]?.error);
     if (!hasTools) return { outcome: "skipped" };
     if (wasCalled && answer.includes(stock)) return { outcome: "ok" };
-    return this.#trialOf(
-      wasCalled ? "its answer did not use the tool's result." : "it called no tool.",
-      true,
-    );
+    return this.#trialOf(wasCalled ? "its answer did not use the tool's result." : noToolRan, true);
   }
 
   #trialOf(error = "it gave no answer.", isUnproven = false): Trial {
@@ -115,6 +117,8 @@ export class Probe {
       return this.#trialOf(
         `it gave no reply within ${this.#limits.seconds} seconds. Raise --max-seconds if it is only slow.`,
       );
+    // Retries of a request that keeps failing use up the allowance too.
+    if (this.#lastError) return this.#trialOf(this.#lastError);
     // A worker whose requests were accepted is not at fault for using up its allowance.
     return this.#trialOf(limit && `the ${limit} limit left no room for the request.`, this.usd > 0);
   }
@@ -131,7 +135,15 @@ export class Probe {
     );
     let isPlanned = false;
     let setback: EventOf<"warning"> | undefined;
+    let noToolRan = "it called no tool.";
     run.subscribe((event) => {
+      if (event.type === "call_ended") {
+        this.#lastError = event.fault === "adapted" ? undefined : event.error;
+        if (event.fault === "no_tools" || event.error?.includes('refused the tool "look_up"'))
+          noToolRan = "its server refuses tools, so it works without them.";
+      }
+      if (event.type === "tool_started")
+        noToolRan = `its call ${oneLine(`${event.call.name}(${event.call.arguments})`, 80)} did not fit the tool.`;
       if (event.type === "planned" && !asked.plan) {
         isPlanned = !event.lastResort;
         run.stop("cancelled");
@@ -143,6 +155,6 @@ export class Probe {
     const result = await ended;
     this.usd += result.usage.usd;
     this.seconds += result.usage.seconds;
-    return { ...result, isPlanned, setback };
+    return { ...result, isPlanned, setback, noToolRan };
   }
 }

@@ -74,6 +74,39 @@ test("a model that neither plans nor calls is usable, with warnings", async () =
   expect(worker?.warnings).toContain("tool turn unproven: it called no tool.");
 });
 
+test("a server that sends only a login page fails the worker, though retries use up the allowance", async () => {
+  const settings = { provider: "openai-compatible", model: "m", price: { input: 1, output: 1 } };
+  const { worker } = await examine(settings, () => ({ raw: { status: 200, body: "<html>login</html>" } }));
+  expect(worker).toMatchObject({ ok: false, plan: "failed" });
+  expect(worker?.detail).not.toContain("left no room");
+});
+
+test.each<[string, typeof able]>([
+  [
+    "its call look_up({}) did not fit",
+    ({ body }) =>
+      body.messages.at(-1).role === "tool"
+        ? "I cannot tell."
+        : { toolCalls: [{ ...lookUp.toolCalls[0], arguments: "{}" }] },
+  ],
+  ["its server refuses tools", ({ body }) => (body.tools ? refusal("m does not support tools") : "ready")],
+])("an unproven tool turn says that %s", async (why, respond) => {
+  const { worker } = await examine({ provider: "openai-compatible", model: "m" }, (request) =>
+    isPlan(request) ? able(request) : respond(request),
+  );
+  expect(worker?.warnings.join()).toContain(`tool turn unproven: ${why}`);
+});
+
+test.each([
+  "No HDRSECRET12345, Basic dXNlcjpwYXNz, org-AbC123xyz or projects/acme-prod/locations/us",
+  `${"x".repeat(228)} HDRSECRET12345`,
+])("the report holds no header's value and no account's id: %#", async (words) => {
+  const headers = { "x-tok": "HDRSECRET12345", "x-gate": "Basic dXNlcjpwYXNz" };
+  const report = JSON.stringify((await examine({ ...CLAUDE, headers }, () => refusal(words))).findings);
+  expect(report).toContain("[hidden]");
+  expect(report).not.toMatch(/HDRS|dXNl|AbC123|acme/);
+});
+
 test("what was adapted is listed, with the API that was used in the end", async () => {
   const { worker } = await examine({ provider: "openai", model: "gpt-6.2-sol" }, (request) =>
     request.api === "responses" ? refusal("Not Found", 404) : able(request),
