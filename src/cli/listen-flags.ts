@@ -49,6 +49,6 @@ export async function accessOf({ host, port, token: wantsToken }: ListenFlags): 
   }
   const home = homeFolder(process.env);
   const token = keepToken(home);
-  const notice = `Token: ${token}\nCallers send it as their API key (Authorization: Bearer). It is kept in ${tokenPath(home)}.`;
+  const notice = `Token: ${token}\nCallers send it as their API key (Authorization: Bearer). It is kept as "token" in the JSON file ${tokenPath(home)}.`;
   return { address: { host, port, token }, notice, shown: token };
 }

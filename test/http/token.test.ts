@@ -26,6 +26,7 @@ test("two servers that start at once print one kept token, and let nobody in wit
   const token = keptToken(cli.home)!;
   expect([serve.token, mcp.token]).toEqual([token, token]);
   expect(serve.said).toContain(`${serve.url}/#token=${token}\n`);
+  expect(serve.said).toContain(`as "token" in the JSON file ${tokenPath(cli.home)}`);
   expect(readdirSync(dirname(tokenPath(cli.home))).sort()).toEqual([".gitignore", "server-token.key"]);
 
   const chat = JSON.stringify({ model: "conductor-mini", messages: user(`Is ${token} mine?`) });
