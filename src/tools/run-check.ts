@@ -8,7 +8,7 @@ import type { WorkerTool } from "./tool.ts";
 export function runCheckTool(workspace: Workspace, check: CheckRunner): WorkerTool {
   return defineTool(
     "run_check",
-    "Run the check on the project as you have changed it, in a fresh copy, just as your work will be judged.",
+    "Run the check on the project as you have changed it, in a fresh copy, as it would be run on a patch.",
     z.strictObject({}),
     async (_, signal) => {
       const files = { snapshot: await workspace.snapshot() };

@@ -41,7 +41,7 @@ function headlineColumns({ against = "best" }: Report): Columns<Headline> {
 
 function dollarsText({ usd, isUnpriced }: Headline): string {
   const figure = (usd * 1000).toFixed(3);
-  return !isUnpriced ? figure : usd > 0 ? `${figure} (a price is unknown)` : "unknown";
+  return !isUnpriced ? figure : usd > 0 ? `about ${figure}` : "unknown";
 }
 
 function accuracyText({ accuracy }: Pick<Headline, "accuracy">): string {

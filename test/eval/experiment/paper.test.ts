@@ -41,7 +41,7 @@ describe("the report", () => {
     const costs = ["a (best)", "b", "vote"].map(
       (name) => lines.find((line) => line.replace(/^\{\}/, "").startsWith(`${name} &`))?.split(" & ")[7],
     );
-    expect(costs).toEqual([expect.stringMatching(/^0\.\d+$/), "unknown", `${costs[0]} (a price is unknown)`]);
+    expect(costs).toEqual([expect.stringMatching(/^0\.\d+$/), "unknown", `about ${costs[0]}`]);
   });
 
   test("a task that two benchmarks share is paid for once", async () => {
