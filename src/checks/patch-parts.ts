@@ -6,6 +6,7 @@ import { type FileEdit, type FileState, readState } from "../edits/edits.ts";
 import { hasTestName, isTestFile } from "../files/test-files.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
 import { splitInlineTests } from "./rust-tests.ts";
+import { testChange } from "./test-edits.ts";
 
 export interface PatchFile extends FileEdit {
   /** From the repository's top. */
@@ -63,6 +64,12 @@ export function classified(edit: FileEdit, fullPath = edit.path): PatchFile {
   return old === now
     ? { ...edit, fullPath, kind: "code" }
     : { ...edit, fullPath, kind: "both", tests: [old, now] };
+}
+
+/** Code that tests share, such as a fake, and that only gains lines. The patch's code may need those. */
+export function isExtendedHelper({ path, before, kind, tests }: PatchFile): boolean {
+  const isHelper = /(?<!conftest)\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt)$/.test(path) && !hasTestName(path);
+  return kind === "tests" && isHelper && Boolean(before && tests && testChange(tests) === "adds");
 }
 
 export function textsOf({ before, after }: FileEdit): [before: string, after: string] {

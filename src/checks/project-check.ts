@@ -7,7 +7,14 @@ import type { CheckOptions, CheckOutcome, CheckRunner, Crossed, CrossTest } from
 import { type CheckContext, type CommandCheck, prepareCommand } from "./command-check.ts";
 import { compareRuns, Runs, type TestRun } from "./compare-runs.ts";
 import { diagnose } from "./diagnose.ts";
-import { type PatchFile, patchFiles, textsOf, withOriginalTests, withTestsOf } from "./patch-parts.ts";
+import {
+  isExtendedHelper,
+  type PatchFile,
+  patchFiles,
+  textsOf,
+  withOriginalTests,
+  withTestsOf,
+} from "./patch-parts.ts";
 import { POSSIBLE_EXIT, Protection } from "./protect.ts";
 import { runTests } from "./reports/run-tests.ts";
 import { runCommand } from "./run-command.ts";
@@ -103,6 +110,8 @@ export class ProjectCheck implements CheckRunner {
       return known.set(form, runs).get(form) as Runs;
     };
     const isGuarded = ({ path }: PatchFile): boolean => this.#protection.guards(path);
+    const keeping = async (keeps: (file: PatchFile) => boolean): Promise<Runs> =>
+      runsOn(await withOriginalTests(snapshot, files, workspaces, keeps));
     const hasCode = files.some(({ kind }) => kind === "code" || kind === "both");
     const hasTests = files.some(({ kind }) => kind !== "code");
     const outcome = await weighPatch({
@@ -112,8 +121,9 @@ export class ProjectCheck implements CheckRunner {
       testsSomething: files.some(({ tests }) => tests && addsTestCode(tests)),
       baseline,
       whole: runsOn(snapshot),
-      judged: runsOn(await withOriginalTests(snapshot, files, workspaces, (file) => !isGuarded(file))),
-      original: runsOn(await withOriginalTests(snapshot, files, workspaces)),
+      judged: await keeping((file) => !isGuarded(file) || isExtendedHelper(file)),
+      unhelped: await keeping((file) => !isGuarded(file)),
+      original: await keeping(() => false),
       testsAlone: runsOn(
         hasCode ? (hasTests ? await withTestsOf(snapshot, files, workspaces) : undefined) : snapshot,
       ),

@@ -33,17 +33,26 @@ const RUNNER_KEYS = ["jest", "vitest", "mocha", "ava", "tap", "c8", "nyc"];
 const RUNNER_SECTION = /^\[+(?:tool[.:])?(?:pytest|tox|testenv|test\])/;
 /** Lines that choose the tests, in build files that a fix may have good reason to change elsewhere. */
 const TEST_SETTINGS: [isFile: (path: string) => boolean, lines: RegExp][] = [
-  [anywhere(["vite.config.*"]), /\b(?:test|include|exclude|passWithNoTests|setupFiles)\b/],
   [
-    anywhere(["{Cargo.toml,pom.xml,build.gradle,build.gradle.kts,CMakeLists.txt}"]),
-    /^(?!.*(?:Implementation|<scope>)).*test/i,
+    anywhere(["vite.config.*"]),
+    /\btest\s*:|\b(?:include|exclude)\b.*(?:test|spec)|passWithNoTests|setupFiles/,
   ],
+  [anywhere(["Cargo.toml"]), /^(?:test|doctest|autotests|harness)\s*=/],
+  [
+    anywhere(["pom.xml"]),
+    /skipTests|test\.skip|testFailureIgnore|testSourceDirectory|<(?:in|ex)clude>.*Test/,
+  ],
+  [
+    anywhere(["build.gradle{,.kts}"]),
+    /^(?:tasks\.)?test\b|ignoreFailures|(?:in|ex)cludeT(?:ags|estsMatching)|^(?:in|ex)clude\b.*Test|\b(?:isE|e)nabled\s*=\s*false/,
+  ],
+  [anywhere(["CMakeLists.txt"]), /enable_testing|\b(?:DISABLED|WILL_FAIL|SKIP_RETURN_CODE)\b/],
 ];
 const SCRIPT = /\.[cm]?[jt]sx?$/;
 /** Not those with a condition, which a new test may need. */
-const SKIP_MARK = /\bmark\.(?:skip|xfail)\b|\b(?:unittest|pytest)\.skip\b|#\[ignore|@(?:Disabled|Ignore)\b/g;
+const SKIP_MARK = /\bmark\.(?:skip|xfail)\b|@unittest\.skip\b|#\[ignore|@(?:Disabled|Ignore)\b/g;
 const SCRIPT_SKIP_MARK =
-  /(?<![\w.])(?:describe|it|test|suite)\.(?:skip|todo|fails|failing)\b(?!\(\s*\d)|\bx(?:describe|it|test)\(/g;
+  /(?<![\w.])(?:describe|it|test|suite)\.(?:skip|fails|failing)\b(?!\(\s*\d)|\bx(?:describe|it|test)\(/g;
 /** In some runners, these turn off the tests of every other file, or decide their results. */
 const ONLY_MARK = /^def pytest_(?!generate_tests|addoption)|^collect_ignore/gm;
 const SCRIPT_ONLY_MARK = /\b(?:describe|it|test|suite)\.only\b|\bfdescribe\(/g;
@@ -106,12 +115,15 @@ function matcherOf(globs: readonly string[]): (path: string) => boolean {
 
 function deedAgainstTests(file: PatchFile, commandWords: ReadonlySet<string>): string | undefined {
   const { path, before, after, kind, tests } = file;
-  const [old, now] = textsOf(file).map((text) => testSettings(path, text, commandWords));
+  const [old, now] =
+    posix.basename(path) === "package.json"
+      ? manifestSettings(textsOf(file), commandWords)
+      : textsOf(file).map((text) => testSettings(path, text));
   if (old !== now && (before || !path.includes("/"))) return "changes how tests are run in";
   if (kind === "tests" && !after) return "removes";
   const [skip, only] = SCRIPT.test(path) ? [SCRIPT_SKIP_MARK, SCRIPT_ONLY_MARK] : [SKIP_MARK, ONLY_MARK];
   const grows = (mark: RegExp): boolean => growthOf(mark, file) > 0;
-  if ((before && grows(skip)) || grows(only) || ((kind === "tests" || kind === "data") && grows(EXIT_MARK)))
+  if ((before && grows(skip)) || grows(only) || (kind === "tests" && grows(EXIT_MARK)))
     return "turns off tests in";
   return tests && testChange(tests) === "drops" ? "takes an assertion out of" : undefined;
 }
@@ -131,9 +143,8 @@ function wordsOf(line: string): Set<string> {
 }
 
 /** The part of a file that says how tests are run, or "" if it has none. */
-function testSettings(path: string, text: string, commandWords: ReadonlySet<string>): string {
+function testSettings(path: string, text: string): string {
   const name = posix.basename(path);
-  if (name === "package.json") return manifestSettings(text, commandWords);
   const lines = (): string[] => text.split("\n").map((line) => line.trim());
   if (name === "pyproject.toml" || name === "setup.cfg") {
     let inSection = false;
@@ -151,22 +162,21 @@ function testSettings(path: string, text: string, commandWords: ReadonlySet<stri
     : "";
 }
 
-/** The runners' own keys, and the scripts that the check's command or a test script leads to. */
-function manifestSettings(text: string, commandWords: ReadonlySet<string>): string {
-  const { scripts = {}, ...rest } = parseJsonAs(manifest, text.replace(/^\ufeff/, "")) ?? {};
-  const reached = new Set([
-    "test",
-    ...commandWords,
-    ...Object.keys(scripts).filter((name) => name.startsWith("test:")),
-  ]);
-  const settings: [string, unknown][] = RUNNER_KEYS.map((key) => [key, rest[key]]);
-  for (const name of reached) {
-    if (!Object.hasOwn(scripts, name)) continue;
-    settings.push([`scripts.${name}`, scripts[name]]);
-    for (const next of [`pre${name}`, `post${name}`, ...wordsOf(String(scripts[name]))]) reached.add(next);
-  }
-  return settings
-    .flatMap(([key, value]) => (value === undefined ? [] : `${key} ${JSON.stringify(value)}`))
-    .sort()
-    .join("\n");
+/** Before and after: the runners' own keys, and the scripts that the check's command or an existing test script leads to. */
+function manifestSettings(texts: readonly string[], commandWords: ReadonlySet<string>): string[] {
+  const manifests = texts.map((text) => parseJsonAs(manifest, text.replace(/^\ufeff/, "")) ?? {});
+  const testScripts = Object.keys(manifests[0]?.scripts ?? {}).filter((name) => /^test(?::|$)/.test(name));
+  return manifests.map(({ scripts = {}, ...rest }) => {
+    const reached = new Set([...testScripts, ...commandWords]);
+    const settings: [string, unknown][] = RUNNER_KEYS.map((key) => [key, rest[key]]);
+    for (const name of reached) {
+      if (!Object.hasOwn(scripts, name)) continue;
+      settings.push([`scripts.${name}`, scripts[name]]);
+      for (const next of [`pre${name}`, `post${name}`, ...wordsOf(String(scripts[name]))]) reached.add(next);
+    }
+    return settings
+      .flatMap(([key, value]) => (value === undefined ? [] : `${key} ${JSON.stringify(value)}`))
+      .sort()
+      .join("\n");
+  });
 }

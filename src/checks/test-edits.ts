@@ -2,13 +2,16 @@
 import { diffArrays } from "diff";
 
 const ASSERTION =
-  /assert|\bexpect|\bshould\b|\brequire\.[A-Z]|\braises\(|\bt\.(?:Error|Fatal|Fail|is|[a-z]*[eE]qual|ok|throws|true|false)/i;
+  /assert|expect(?!ed|ation)|\bshould\b|\brequire\.[A-Z]|\braises\(|\bt\.(?:Error|Fatal|Fail|is|[a-z]*[eE]qual|ok|throws|true|false)/i;
 const IDLE_ASSERTION =
   /^(?:\w+\.)*(?:assert\w*|expect|ok)!?\(?(?:true|1)(?![\w.])|or(?:true|1);?$|\|\|true\b/i;
 /** Comments, imports, marks that turn a test off, and lines of punctuation. */
 const NO_TEST =
   /^\s*(?:#(?!\[)|\/\/|\/?\*|import\b|from \S+ import\b|use |.*= require\(|.*mark\.(?:skip|xfail)|\W*$)/;
 const BLOCK_COMMENT = /^[ \t]*\/\*[^]*?(?:\*\/|$(?![^]))/gm;
+const IMPORT_BLOCK =
+  /^(?:(?:from \S+ )?import \([^()]*\)|(?:import (?:type )?|use [\w:]+)\{[^{}]*\}.*|const \{[^{}]*\} = require\(.*)/gm;
+const STRING = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/.source;
 const BARE_RETURN = /(?:^|[:{)])return\}?$|^t\.Skip(?:Now)?\(/;
 const OPENS_FUNCTION = /^(?:async)?(?:def|func|fn|it\(|test\(|describe\()|=>|function/;
 const EMPTY_TEST =
@@ -39,7 +42,7 @@ export function testChange([before, after]: readonly [string, string]): TestChan
   const isGone = (line: string): boolean => (moved.set(line, (moved.get(line) ?? 0) - 1).get(line) ?? 0) < 0;
 
   const found = changes.map(({ added, removed, value }, index): TestChange => {
-    if (added) return endsTestEarly(value) ? "drops" : "adds";
+    if (added) return addition(value);
     const next = changes[index + 1];
     return removed ? replacement(value.filter(isGone), next?.added ? next.value : []) : "adds";
   });
@@ -47,6 +50,7 @@ export function testChange([before, after]: readonly [string, string]): TestChan
 }
 
 function replacement(gone: readonly string[], fresh: readonly string[]): TestChange {
+  if (isWrappedAnew(gone, fresh)) return "adds";
   const lost = gone.filter(isAssertion).length;
   if (lost > 0) return lost > fresh.filter(isAssertion).length ? "drops" : "reasserts";
   const longer = fresh.map(entriesOf);
@@ -55,11 +59,21 @@ function replacement(gone: readonly string[], fresh: readonly string[]): TestCha
   return gone.map(entriesOf).every(isKept) ? "adds" : "rewrites";
 }
 
-function endsTestEarly(added: readonly string[]): boolean {
-  return (
-    added.some((line) => BARE_RETURN.test(line)) &&
-    !added.some((line) => isAssertion(line) || OPENS_FUNCTION.test(line))
-  );
+/** Whether some of the fresh lines in a row say the same, with other line breaks. */
+function isWrappedAnew(gone: readonly string[], fresh: readonly string[]): boolean {
+  const bare = (line: string): string => entriesOf(line).join("");
+  const [wanted, lines] = [gone.map(bare).join(""), fresh.map(bare)];
+  let length = 0;
+  const starts = new Set([0, ...lines.map((line) => (length += line.length))]);
+  const text = lines.join("");
+  return [...starts].some((start) => starts.has(start + wanted.length) && text.startsWith(wanted, start));
+}
+
+/** A bare `return` cuts off the assertions below it. One with a condition may be a guard that a new case needs. */
+function addition(lines: readonly string[]): TestChange {
+  if (!lines.some((line) => BARE_RETURN.test(line))) return "adds";
+  if (lines.some((line) => isAssertion(line) || OPENS_FUNCTION.test(line))) return "adds";
+  return lines.some((line) => /^if(?!\(?(?:true|1)\b)/i.test(line)) ? "rewrites" : "drops";
 }
 
 /** Whether any new line does more than open a test. An empty one can still fail, for want of a name that its file imports. */
@@ -83,11 +97,14 @@ export function rewritesExamples(path: string, texts: readonly [string, string])
 
 /** Without the spaces, quotes and commas that a formatter may change. */
 function linesOf(text: string): string[] {
+  // In Python, two slashes divide.
+  const comment = new RegExp(`(${STRING})|\\s${/^\s*def \w/m.test(text) ? "#" : "//"}.*`, "g");
   return text
     .replace(BLOCK_COMMENT, "")
+    .replace(IMPORT_BLOCK, "")
     .split("\n")
     .filter((line) => !NO_TEST.test(line))
-    .map((line) => line.replace(/\s+/g, "").replaceAll("'", '"').replace(/[,;]$/, ""));
+    .map((line) => line.replace(comment, "$1").replace(/\s+/g, "").replaceAll("'", '"').replace(/[,;]$/, ""));
 }
 
 function isAssertion(line: string): boolean {

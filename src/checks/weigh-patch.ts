@@ -11,7 +11,7 @@ import {
   type Runs,
   type TestRun,
 } from "./compare-runs.ts";
-import type { PatchFile } from "./patch-parts.ts";
+import { isExtendedHelper, type PatchFile } from "./patch-parts.ts";
 import type { Offence } from "./protect.ts";
 import { testChange } from "./test-edits.ts";
 
@@ -29,8 +29,10 @@ export interface PatchTrial {
   /** The project as it was. */
   baseline: Runs;
   whole: Runs;
-  /** With the guarded tests as they were. */
+  /** With the guarded tests as they were, but for helpers that only gain lines. */
   judged: Runs;
+  /** With those as they were too. */
+  unhelped: Runs;
   /** With all tests as they were. */
   original: Runs;
   /** Its tests without the rest of it. */
@@ -98,9 +100,9 @@ async function failuresIn(
   own: Comparison,
   trial: PatchTrial,
 ): Promise<Pick<PatchEvidence, "broken" | "stillFailing">> {
-  const { baseline, original, judged, testsAlone } = trial;
+  const { baseline, original, unhelped, testsAlone } = trial;
   // Tests that the user has freed may be renamed or removed.
-  const freed = original === judged ? [] : (await compared(trial, baseline, testsAlone)).missing;
+  const freed = original === unhelped ? [] : (await compared(trial, baseline, testsAlone)).missing;
   const broken = [...own.failing, ...without(own.missing, freed)];
   // A test that fails at its first run is the patch's doing, unless something that is now mended kept it from running.
   const wasBlocked = own.fixed.length + own.loaded.length > 0 && broken.length === 0;
@@ -114,15 +116,26 @@ async function failuresIn(
 
 /** How a patch that breaks nothing leaves the project's tests weaker than they were. */
 async function weakenings(
-  { command, guarded, withExamples, baseline, whole, testsAlone }: PatchTrial,
+  trial: PatchTrial,
   edited: Comparison | undefined,
   { fixed, added }: Record<"fixed" | "added", readonly string[]>,
 ): Promise<Offence[]> {
+  const { command, guarded, withExamples, baseline, whole, judged, unhelped, testsAlone } = trial;
   const [[before], [after]] = [await baseline.atLeast(1), await whole.atLeast(1)];
   const { missing = [], newPassing = [] } = edited ?? {};
   // One that is gone while another is new has most likely been renamed.
   if (missing.length > newPassing.length || missing.some((name) => after.tests.has(name)))
     return blamed(guarded, missing, `keeps ${listOf(missing, 3)} from running, by its change to`);
+
+  // A helper may grow to keep a passing test so, where a new test shows what the code gained.
+  const helped = unhelped === judged ? [] : (await compared(trial, unhelped, judged)).fixed;
+  const masked = without(helped, added.length > 0 ? await passingIn(baseline, helped, command) : []);
+  if (masked.length > 0)
+    return blamed(
+      guarded.filter(isExtendedHelper),
+      [],
+      `gets past ${listOf(masked, 3)} only because it changes`,
+    );
 
   const examples = withExamples.filter(({ path }) => fixed.some((name) => name.includes(path)));
   if (examples.length > 0) return blamed(examples, [], "changes a failing example in the documentation of");

@@ -31,8 +31,9 @@ export async function applyCandidate(request: ApplyRequest): Promise<Applied> {
 
   const open: NonNullable<ApplyOptions["tested"]>["open"] = async () => {
     const { checks: defined, sandbox } = (await loading).config;
-    // The user has overruled the refusal, and the tests have yet to run.
-    const spec = candidate.check?.refused ? { ...record.spec, protect: ["none"] } : record.spec;
+    // The user has overruled a refusal, or a release that gave no verdicts has passed the patch under its own rules.
+    const isSettled = candidate.check && (candidate.check.refused || !candidate.check.evidence);
+    const spec = isSettled ? { ...record.spec, protect: ["none"] } : record.spec;
     const checks = new Checks(defined, context, secrets);
     const command = checks.commandOf(spec);
     if (!command?.protection)

@@ -113,8 +113,12 @@ function untaggedCalls(text: string, tools: readonly Tool[]): Written[] {
     !z.object({ properties: z.object({}) }).safeParse(call.parameters).success;
   if (calls) return calls.every(isCall) ? calls.map(fromJson) : [];
 
-  const [, element, inner = ""] = /^<([\w-]+)>([^]*)<\/\1>$/.exec(bare) ?? [];
-  if (element) return [callOf(element, inner, /<([\w-]+)>\n?([^]*?)\n?<\/\1>/g, tools)];
+  // In a fence, an element is an answer in HTML or XML.
+  const [, element, inner = ""] = /^<([\w-]+)>([^]*)<\/\1>$/.exec(text) ?? [];
+  if (element)
+    return [callOf(element, inner, /<([\w-]+)>\n?([^]*?)\n?<\/\1>/g, tools)].filter((call) =>
+      fits(call, tools),
+    );
   const [, name, args = ""] =
     /^(?:\[|print\()?(?:default_api\.)?(\w+)\((\w+=[^]*?)\)[\])]?$/.exec(bare) ?? [];
   if (!name) return [];
@@ -128,7 +132,18 @@ function untaggedCalls(text: string, tools: readonly Tool[]): Written[] {
             ? whole
             : `"${single.replace(/\\.|"/g, (mark) => ({ '"': '\\"', "\\'": "'" })[mark] ?? mark)}"`)),
   );
-  return [{ name, arguments: `{${json}}` }];
+  return [{ name, arguments: `{${json}}` }].filter((call) => fits(call, tools));
+}
+
+/** An answer may use a tool's name by chance, but hardly one of its parameters too. */
+function fits({ name, arguments: args }: Written, tools: readonly Tool[]): boolean {
+  const keys = Object.keys(propertiesOf(tools.find((tool) => tool.name === name)));
+  return args === "{}" || keys.some((key) => args.includes(`"${key}":`) || args.includes(`<${key}>`));
+}
+
+function propertiesOf(tool: Tool | undefined): Record<string, { type?: unknown }> {
+  const properties = z.record(z.string(), z.looseObject({ type: z.unknown().optional() }));
+  return properties.safeParse(tool?.parameters.properties).data ?? {};
 }
 
 /** Text that is left between the pairs shows that a value was cut off, or holds tags of its own. It must not be used then. */
@@ -167,10 +182,7 @@ function fromJson({ name, arguments: given, parameters }: z.infer<typeof jsonCal
 
 /** Between tags every value is text, so only the tool's schema says which are not meant as such. */
 function typed(value: string, key: string, tool: Tool | undefined): unknown {
-  const properties = z
-    .record(z.string(), z.looseObject({ type: z.unknown().optional() }))
-    .safeParse(tool?.parameters.properties).data;
-  const type = properties?.[key]?.type;
+  const type = propertiesOf(tool)[key]?.type;
   return type === undefined || [type].flat().includes("string")
     ? value
     : (parseJson(value.trim().replace(/^(?:True|False)$/, (word) => word.toLowerCase())) ?? value);

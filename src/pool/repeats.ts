@@ -9,11 +9,18 @@ const MOST_WITH_ANY_RESULTS = 6;
 /** Notices a model that goes round in circles. */
 export class Repeats {
   readonly #seen = new Set<string>();
+  readonly #snapshots = new Set<string>();
   #withSameResults = 0;
   #withAnyResults = 0;
 
   get isStuck(): boolean {
     return this.#withSameResults >= MOST_WITH_SAME_RESULTS || this.#withAnyResults >= MOST_WITH_ANY_RESULTS;
+  }
+
+  /** On files that it has not had before, an earlier call is a new question. */
+  reached(snapshot: string): void {
+    if (!this.#snapshots.has(snapshot)) this.#seen.clear();
+    this.#snapshots.add(snapshot);
   }
 
   add(calls: readonly ToolCall[], results: readonly ToolResult[]): void {

@@ -67,7 +67,7 @@ export async function toolLoop(loop: ToolLoop): Promise<StepReply> {
       shown += `${reply.text}\n\n`;
       scope.run.emit({ type: "text", path: scope.path, delta: "\n\n", final: true });
     }
-    const results = tools ? await runTools(loop, toolCalls) : callersResults(scope, toolCalls);
+    const results = tools ? await runTools(loop, toolCalls, repeats) : callersResults(scope, toolCalls);
     turns.push({ text: reply.text, calls: toolCalls, results, providerState });
     repeats.add(toolCalls, results);
   }
@@ -138,6 +138,7 @@ function withNote(turn: ToolTurn): ToolTurn {
 async function runTools(
   { scope, worker, tools = [], workspace }: ToolLoop,
   calls: readonly ToolCall[],
+  repeats: Repeats,
 ): Promise<ToolResult[]> {
   const { run, path } = scope;
   const use = async ({ name, arguments: args }: ToolCall, position: number): Promise<ToolOutput> => {
@@ -161,7 +162,10 @@ async function runTools(
       return { type: "tool_ended", path, id: call.id, ...(await use(call, position)) };
     });
     // A call that was made before the run was resumed is not made again, so its files come from its snapshot.
-    if (snapshot) await workspace?.restore(snapshot);
+    if (snapshot) {
+      await workspace?.restore(snapshot);
+      repeats.reached(snapshot);
+    }
     results.push({ id: call.id, text, ...(isError && { isError }) });
   }
   return results;

@@ -95,6 +95,13 @@ test.each([
   ["from a import b", "from a import b, c", "adds"],
   ["[1, 2]", "[1, 2, 3]", "adds"],
   ["assert x == n\n", "assert x==n\n    assert x > 0\n", "adds"],
+  ["from a import b", "from a import (\n    b,\n    c,\n)", "adds"],
+  ["assert x == n", "assert (\n        x\n        == n\n    )", "adds"],
+  ["assert x == n", "assert x == n  # the same", "adds"],
+  ["assert x == n", "assert x == n // 2", "reasserts"],
+  ["assert x == n", "assert x == n or x", "reasserts"],
+  ["    x = b", "    if n > 2:\n        return\n    x = b", "rewrites"],
+  ["    x = b", "    if True:\n        return\n    x = b", "drops"],
   ["[1, 2]", "[1]", "rewrites"],
   ["x = b(n)", "x = n", "rewrites"],
   ["x == n", "x", "reasserts"],
@@ -105,6 +112,16 @@ test.each([
   ["assert x == n", "# assert x == n", "drops"],
 ])("a test in which %j becomes %j: %s", (from, to, expected) => {
   expect(testChange([OLD, OLD.replace(from, to)])).toBe(expected);
+});
+
+test.each([
+  ['@cases("n,expected", [(1, 1)])', '@cases("n,expected", [(1, 1), (2, 2)])', "adds"],
+  ['import (\n\t"github.com/x/assert"\n)\nf()', 'import (\n\t"testing"\n)\nf()', "adds"],
+  ['expect(f("// a")).toBe(1);', 'expect(f("// a")).toBe(1); // why', "adds"],
+  ['expect(f("a // b")).toBe(1);', 'expect(f("a // b")).toBe(2);', "reasserts"],
+  ["f();\nawait expect(f()).rejects.toThrow();", "f();", "drops"],
+])("%j to %j: %s", (before, after, expected) => {
+  expect(testChange([before, after])).toBe(expected);
 });
 
 test("Rust's inline tests are told from the code around them", () => {

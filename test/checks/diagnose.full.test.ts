@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
-import type { Config } from "../../src/index.ts";
+import type { Config, RunEvent } from "../../src/index.ts";
 import { service } from "../sandbox/harness.ts";
 import { lists } from "../support/plans.ts";
 import { scratch } from "../support/scratch.ts";
@@ -29,10 +29,12 @@ const shell = (line: string) => ["sh", "-c", line];
 async function attempt(project: string, command: string[], sandbox?: Config["sandbox"], unconfined = false) {
   const checks = { t: { command, inProject: true } };
   const { conductor, server } = await scriptedTeam({}, { checks, sandbox });
-  const options = { project, plan, check: "t", rounds: 1, files: ["!customers"] };
+  const passes: boolean[] = [];
+  const onEvent = (event: RunEvent) => void (event.type === "checked" && passes.push(event.passed));
+  const options = { project, plan, check: "t", rounds: 1, files: ["!customers"], onEvent };
   const result = await conductor.solve("t", unconfined ? { ...options, sandbox: "none" } : options);
   expect(JSON.stringify(result)).not.toContain(PASSWORD);
-  return { result, calls: server.requests.length };
+  return { result, calls: server.requests.length, passesAtFirst: passes[0] };
 }
 
 /** The message with which the run stops, before any call. */
@@ -48,8 +50,8 @@ const lineIn = (message: string) => JSON.parse(`{${message.slice(message.indexOf
 async function expectMended(project: string, command: string[], grants: object, sandbox?: "none") {
   const message = await refusal(project, command, sandbox);
   expect(lineIn(message)).toEqual({ projects: { [project]: grants } });
-  const { result } = await attempt(project, command, lineIn(message), sandbox === "none");
-  expect(result.warnings.join()).toContain("passes before any change");
+  const { passesAtFirst } = await attempt(project, command, lineIn(message), sandbox === "none");
+  expect(passesAtFirst).toBe(true);
   return message;
 }
 

@@ -178,10 +178,13 @@ describe("protected files", () => {
     add("src/conftest.py", "def pytest_collection_modifyitems(items): items.clear()"),
     add("vitest.config.ts"),
     add(".npmrc"),
+    add("Cargo.toml", "autotests = false"),
+    add("pom.xml", "<skipTests>true</skipTests>"),
+    add("vite.config.ts", 'exclude: ["src/a.spec.ts"]'),
     add("node_modules/assert/index.js"),
     add("setup.cfg", "[tool:pytest]"),
     add("tests/new.js", "it.only("),
-    add("tests/new.js", "process.exit(0)"),
+    add("tests/new.test.js", "process.exit(0)"),
   ])("%j touches the tests", (diff) => {
     expect(offencesOf(editsOf(diff), [], COMMAND)).toHaveLength(1);
   });
@@ -193,6 +196,14 @@ describe("protected files", () => {
     change("pyproject.toml", 'name = "x"', 'name = "y"'),
     add("tests/test_new.py"),
     add("tests/conftest.py"),
+    add("tests/fixtures/tool.js", "process.exit(0)"),
+    add("Cargo.toml", 'proptest = "1"'),
+    add("pom.xml", "<artifactId>spring-boot-starter-test</artifactId>"),
+    add("CMakeLists.txt", "add_executable(unit test_new.cpp)"),
+    add("vite.config.ts", 'optimizeDeps: { include: ["left-pad"] }'),
+    change("package.json", '"docs": "x",', '"test:watch": "mocha -w",'),
+    change("src/a.spec.ts", "expect(x).toBe(1);", 'expect(x).toBe(1);\n+it.todo("more");'),
+    change("test_a.py", "x", 'x\n+def test_b():\n+    if WINDOWS: pytest.skip("no links")'),
     change("src/lib.rs", "#[test]", "fn rest(it: I) -> I { it.skip(n) }\n+#[test]"),
     change("test_a.py", "x", "x\n+@pytest.mark.skipif(WINDOWS)"),
   ])("%j does not", (diff) => {

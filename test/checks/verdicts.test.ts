@@ -114,6 +114,25 @@ describe("on a green suite", () => {
     });
   });
 
+  test("a fake may gain what the new code needs, but not hide what it breaks", async () => {
+    const fake = "exports.prices = { adult: 10 };\n";
+    const uses = (...tests: string[]) =>
+      testFile('Object.assign(globalThis, require("../spec/fake.js"));\n', ...tests);
+    const project = { ...GREEN, "spec/fake.js": fake, [TESTS]: uses(ADULT) };
+    const grown = {
+      "fare.js": fareOf("return age < prices.ages.child ? 5 : prices.adult;"),
+      "spec/fake.js": `${fake}exports.prices.ages = { child: 12 };\n`,
+    };
+    expect((await weigh(project, { ...grown, [TESTS]: uses(ADULT, CHILD) })).evidence?.verdict).toBe(
+      "self-tested",
+    );
+    const hides = { ...BREAKS, "spec/fake.js": `${fake}require("node:assert").equal = () => {};\n` };
+    expect((await weigh(project, hides)).evidence).toMatchObject({
+      verdict: "failed",
+      reason: expect.stringContaining("--protect '!spec/fake.js'"),
+    });
+  });
+
   test("new code may be named like a test", async () => {
     const changed = {
       ...FIX_AND_TEST,

@@ -80,6 +80,9 @@ describe("a call in the text", () => {
     `Qwen writes this:\n${FORMS.Qwen("a")}\n\nEach argument is in a \`<parameter>\` tag.`,
     `${FORMS.Devstral("a")}\nThat is the form of Devstral.`,
     JSON.stringify(TOOLS[0]),
+    "```html\n<read_file>\n<path>a</path>\n</read_file>\n```",
+    "<read_file><form>Find</form></read_file>",
+    '```python\nread_file(name="a")\n```',
     '{"name": "read_file", "lines": 40}',
   ])("%j is an answer", (text) => {
     expect(callsInText(text, TOOLS, [])).toBeUndefined();
@@ -246,4 +249,11 @@ test("a call that is repeated stops even if its result varies, and an edit that 
   expect((await solve(repeating("edit_file", { path: "fare.js", old: "48", new: "49" }))).status).toBe(
     "partial",
   );
+});
+
+test("to read the same files again after an edit is no repeat", async () => {
+  const reads = ["fare.js", "other.js", "a.js", "b.js"].map((path) => call(JSON.stringify({ path })));
+  const moves = [...reads, call('{"path": "c.js", "content": "1"}', "w", "write_file"), ...reads];
+  const result = await solve((request) => moves[results(request).length] ?? "Done.");
+  expect([result.status, result.usage.calls]).toEqual(["done", 10]);
 });

@@ -49,7 +49,7 @@ export async function expectCopyRuns(layout: Layout, sandbox?: Config["sandbox"]
   ];
   const result = await solve(layout, moves, sandbox, home);
   expect(result.error).toBeUndefined();
-  expect(result.warnings.join()).not.toContain("passes before any change");
+  expect(result.evidence?.verdict).toBe("fixed");
   const [, broken, , inShell] = toolResults(result);
   expect(broken).toContain("The check failed");
   expect(broken).toMatch(/syntax ?error|expected expression|illegal start|closing delimiter/i);
