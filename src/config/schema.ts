@@ -32,9 +32,14 @@ export const configSchema = z.strictObject({
   sandbox: sandboxSettings.optional(),
   showModelNames: z.boolean().optional().describe("Tell the planner which model each worker is."),
   plannerPrompt: z
-    .enum(PLANNER_PROMPTS)
+    .union(
+      [z.enum(PLANNER_PROMPTS), z.strictObject({ file: z.string().min(1) })],
+      'must be "full", "short" or {"file": FILE}.',
+    )
     .optional()
-    .describe('"short" drops the rules and examples, for a planner that was trained without them.'),
+    .describe(
+      '"short" drops the rules and examples, for a planner that was trained without them. A file from "conductor train --learn prompt" replaces the advice and examples.',
+    ),
 });
 
 type FileConfig = z.infer<typeof configSchema>;

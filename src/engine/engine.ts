@@ -22,7 +22,7 @@ import { withImpliedPool } from "./default-pool.ts";
 import type { LoadedConfig } from "../config/load.ts";
 import { homeFolder } from "../config/location.ts";
 import { type ChosenPlanner, withVote } from "./planners.ts";
-import { Planning } from "./planning.ts";
+import { type ConfiguredPrompt, Planning } from "./planning.ts";
 import { WorkerRegistry } from "./worker-registry.ts";
 import { providerContext } from "./provider-context.ts";
 import { type Check, holdToBudget, limitsFor, parseTaskOptions, type TaskOptions } from "./request.ts";
@@ -112,6 +112,10 @@ export class Engine {
 
   planner(): Promise<ChosenPlanner> {
     return this.#planning.configured();
+  }
+
+  plannerPrompt(): Promise<ConfiguredPrompt> {
+    return this.#planning.prompt();
   }
 
   /** What is known of the workers for a task like this one or, with none, for any. */

@@ -13,6 +13,8 @@ export interface ChosenPlanner {
   model?: AnsweringWorker;
   /** For a policy: the same, with another planner for what it cannot plan. */
   withFallback?: (fallback: RoundPlanner) => RoundPlanner;
+  /** For the config's planner: what the best worker is told, where that plans instead. */
+  prompt?: PlannerPromptOptions;
 }
 
 /** Lists a vote in a policy's pool, so that a preview of its plan can be passed back as a given plan. */
@@ -40,7 +42,7 @@ export function strategyPlanner(name: StrategyName): RoundPlanner {
 export async function createPlanner(
   choice: PlannerChoice | undefined,
   registry: WorkerRegistry,
-  { showModelNames, plannerPrompt }: PlannerPromptOptions,
+  prompt: PlannerPromptOptions,
 ): Promise<ChosenPlanner> {
   if (isCustomPlanner(choice)) return { planner: customPlanner(choice, registry.secrets) };
   if (isStrategyChoice(choice)) return { planner: strategyPlanner(choice.strategy) };
@@ -50,7 +52,7 @@ export async function createPlanner(
     const [{ loadPolicy }, { PolicyPlanner }, fallback] = await Promise.all([
       import("../conductor/planners/policy/policy-file.ts"),
       import("../conductor/planners/policy.ts"),
-      createPlanner(choice.fallback, registry, { showModelNames, plannerPrompt }),
+      createPlanner(choice.fallback, registry, prompt),
     ]);
     const policy = await loadPolicy(choice.policy);
     const withFallback = (planner: RoundPlanner): RoundPlanner => new PolicyPlanner(policy, planner);
@@ -63,5 +65,5 @@ export async function createPlanner(
   } else if (choice) {
     model = await registry.create(choice);
   }
-  return { planner: new PromptedPlanner({ model, showModelNames, plannerPrompt }), model };
+  return { planner: new PromptedPlanner({ ...prompt, model }), model };
 }

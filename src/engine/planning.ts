@@ -1,5 +1,7 @@
 import type { RoundPlanner } from "../conductor/planner.ts";
 import { isCustomPlanner } from "../conductor/planners/custom.ts";
+import { type LearnedPrompt, loadLearnedPrompt } from "../conductor/planners/guidance/learned-prompt.ts";
+import type { PlannerPromptOptions } from "../conductor/planners/planner-prompt.ts";
 import { PromptedPlanner } from "../conductor/planners/prompted.ts";
 import { isPolicyChoice, isStrategyChoice, type PlannerChoice } from "../config/planner.ts";
 import type { Config } from "../config/schema.ts";
@@ -14,12 +16,15 @@ import type { WorkerRegistry } from "./worker-registry.ts";
 
 type PlanningSpec = Pick<RunSpec, "plan" | "strategy" | "plansLocally" | "skipsEasyReview">;
 
+export type ConfiguredPrompt = PlannerPromptOptions & { learned?: LearnedPrompt };
+
 /** Who plans a run: the caller, a strategy, the config's planner or the best worker. */
 export class Planning {
   readonly #config: Config;
   readonly #registry: WorkerRegistry;
   readonly #context: ProviderContext;
   #configured: Promise<ChosenPlanner> | undefined;
+  #prompt: Promise<ConfiguredPrompt> | undefined;
 
   constructor(config: Config, registry: WorkerRegistry, context: ProviderContext) {
     this.#config = config;
@@ -33,7 +38,18 @@ export class Planning {
     const choice = isPolicyChoice(planner)
       ? { ...planner, policy: this.#context.resolvePath(planner.policy) }
       : planner;
-    return (this.#configured ??= createPlanner(choice, this.#registry, this.#config));
+    return (this.#configured ??= this.prompt().then(async (prompt) => ({
+      ...(await createPlanner(choice, this.#registry, prompt)),
+      prompt,
+    })));
+  }
+
+  /** What the config has a model told when it plans. A prompt's file is read once. */
+  prompt(): Promise<ConfiguredPrompt> {
+    const { showModelNames, plannerPrompt } = this.#config;
+    if (typeof plannerPrompt !== "object") return Promise.resolve({ showModelNames, plannerPrompt });
+    const path = this.#context.resolvePath(plannerPrompt.file);
+    return (this.#prompt ??= loadLearnedPrompt(path).then((learned) => ({ showModelNames, learned })));
   }
 
   /** The workers that `selectors` name. A policy's vote joins them. */
@@ -98,7 +114,7 @@ export class Planning {
     const plansLocally =
       spec.plansLocally ??
       (workersAreChosen && model && !this.#registry.pool(workers).ranked.includes(model));
-    const byBestWorker = new PromptedPlanner(this.#config);
+    const byBestWorker = new PromptedPlanner(configured.prompt);
     if (plansLocally) return configured.withFallback?.(byBestWorker) ?? byBestWorker;
     // A strategy in the config that cannot do this task leaves it to the best worker too.
     return isStrategyChoice(this.#config.planner) ? byBestWorker : configured.planner;

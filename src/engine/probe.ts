@@ -125,8 +125,9 @@ export class Probe {
 
   async #run(asked: Pick<RunSpec, "task" | "plan">, tools?: RunDeps["tools"]): Promise<Ending> {
     const worker = this.#worker;
-    const { plannerPrompt, showModelNames } = this.#engine.config;
-    const planner = new PromptedPlanner({ model: worker, plannerPrompt, showModelNames });
+    // A broken prompt file is the planner's fault, and is reported there, so it fails no worker.
+    const prompt = await this.#engine.plannerPrompt().catch(() => ({}));
+    const planner = new PromptedPlanner({ ...prompt, model: worker });
     const limits = { ...this.#limits, usd: this.#limits.usd - this.usd };
     const spec: RunSpec = { ...asked, limits, effort: "low", effortIsChosen: true, workers: [worker.name] };
     const { run, ended } = this.#engine.start(

@@ -1,5 +1,6 @@
 import type { CheckRunner } from "../checks/check.ts";
 import type { RoundPlanner } from "../conductor/planner.ts";
+import type { Guidance } from "../conductor/planners/guidance/guidance.ts";
 import { parsePlan } from "../conductor/syntax/parse-plan.ts";
 import { CONDUCTOR_NAME } from "../recursion/nesting.ts";
 import type { Engine, Prepared } from "../engine/engine.ts";
@@ -20,7 +21,7 @@ import type { Ablation, Assignment } from "./trial.ts";
 export interface TrialDeps extends Pick<Engine, "start"> {
   /** Throws a `ConductorError` for a worker that is unknown or could not be made. */
   pool(workers: readonly string[], task: Task): Pool;
-  planner(name: string | undefined, without?: Ablation): Promise<ChosenPlanner>;
+  planner(name: string | undefined, without?: Ablation, guidance?: Guidance): Promise<ChosenPlanner>;
   check(task: CheckedTask): Promise<CheckRunner | undefined>;
   /** The job's own cap. */
   cap?: SharedCap;
@@ -54,11 +55,11 @@ export async function prepareTrial(assignment: Assignment, deps: TrialDeps): Pro
     return { spec: oneRound, deps: { pool, planner: ACCEPTS }, warnings: [], prologue: [] };
   }
 
-  const without = strategy.method === "conductor" ? strategy.without : undefined;
+  const { without, guidance } = strategy.method === "conductor" ? strategy : {};
   const chosen: ChosenPlanner =
     strategy.method === "strategy"
       ? { planner: strategyPlanner(strategy.name) }
-      : await deps.planner(assignment.planner, without);
+      : await deps.planner(assignment.planner, without, guidance);
   const planner = without === "subtasks" ? withoutSubtasks(chosen.planner) : chosen.planner;
   const pool = new Pool(offered.workers, ranking);
   const plannerModel = chosen.model ?? pool.ranked.find((worker) => !worker.traits.replayed);

@@ -8,8 +8,9 @@ import type { TrialDeps } from "./prepare-trial.ts";
 import type { SharedCap } from "../recursion/shared-cap.ts";
 import { suggest } from "../text/suggest.ts";
 import type { Engine } from "../engine/engine.ts";
-import { isPolicyChoice, type PlannerChoice } from "../config/planner.ts";
+import type { PlannerChoice } from "../config/planner.ts";
 import { isCustomPlanner, type Planner } from "../conductor/planners/custom.ts";
+import { PromptedPlanner } from "../conductor/planners/prompted.ts";
 import { VisibleChecks } from "./graders/visible-check.ts";
 import { type ChosenPlanner, createPlanner } from "../engine/planners.ts";
 
@@ -23,7 +24,7 @@ interface DepsOptions {
 
 /** The engine's workers and planners by name. */
 export function trialDeps(engine: Engine, { cap, python, sandbox = true }: DepsOptions = {}): TrialDeps {
-  const { config, context, registry } = engine;
+  const { context, registry } = engine;
   const planners = new Map<string, Promise<ChosenPlanner>>();
   const checks = new VisibleChecks({
     env: context.env,
@@ -31,17 +32,29 @@ export function trialDeps(engine: Engine, { cap, python, sandbox = true }: DepsO
     python,
     unsandboxed: !sandbox,
   });
+  const named = (name: string): Promise<ChosenPlanner> => {
+    const chosen =
+      planners.get(name) ??
+      plannerChoice(engine, name).then(async (choice) =>
+        createPlanner(choice, registry, await engine.plannerPrompt()),
+      );
+    planners.set(name, chosen);
+    return chosen;
+  };
   return {
     pool: (workers, task) => registry.pool(workers, engine.ranking(task)),
-    planner(name, without) {
-      if (name === undefined && without !== "examples") return engine.planner();
-      const prompt = without === "examples" ? { ...config, plannerPrompt: "no-examples" as const } : config;
-      const key = JSON.stringify([name, without]);
-      const chosen =
-        planners.get(key) ??
-        plannerChoice(engine, name).then((choice) => createPlanner(choice, registry, prompt));
-      planners.set(key, chosen);
-      return chosen;
+    async planner(name, without, guidance) {
+      const base = name === undefined ? engine.planner() : named(name);
+      if (without !== "examples" && !guidance) return base;
+      // Only a model's prompt is ever varied. The model is not made again, so its slots and health stay shared.
+      const [{ model }, prompt] = await Promise.all([base, engine.plannerPrompt()]);
+      const planner = new PromptedPlanner({
+        ...prompt,
+        ...(guidance && { learned: { guidance } }),
+        ...(without === "examples" && { plannerPrompt: "no-examples" }),
+        model,
+      });
+      return { planner, model };
     },
     check: (task) => checks.checkFor(task),
     start: (trial, options) => engine.start(trial, options),
@@ -73,13 +86,8 @@ export function isModule(name: string): boolean {
   return /\.[cm]?js$/i.test(name);
 }
 
-/** A worker's name, else a module or a policy file. With no name, the config's planner. */
-export async function plannerChoice(engine: Engine, name?: string): Promise<PlannerChoice | undefined> {
-  const { planner } = engine.config;
-  if (name === undefined)
-    return isPolicyChoice(planner)
-      ? { ...planner, policy: engine.context.resolvePath(planner.policy) }
-      : planner;
+/** A worker's name, else a module or a policy file. */
+export async function plannerChoice(engine: Engine, name: string): Promise<PlannerChoice> {
   if (isWorker(engine, name)) return name;
   if (existsSync(name)) return isModule(name) ? importPlanner(name) : { policy: resolve(name) };
   const names = engine.registry.entries

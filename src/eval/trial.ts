@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { guidanceSchema } from "../conductor/planners/guidance/guidance.ts";
 import { STRATEGIES } from "../domain/spec.ts";
 import type { PaidCalls } from "./paid-calls.ts";
 import { checkedTaskSchema, type EvalTask } from "./tasks/task.ts";
@@ -51,7 +52,12 @@ export type Baseline = z.infer<typeof baselineSchema>;
 
 const strategySchema = z.discriminatedUnion("method", [
   baselineSchema,
-  z.strictObject({ method: z.literal("conductor"), without: z.enum(ABLATIONS).optional() }),
+  z.strictObject({
+    method: z.literal("conductor"),
+    without: z.enum(ABLATIONS).optional(),
+    /** A prompt in training. It takes the place of the config's advice and examples. */
+    guidance: guidanceSchema.optional(),
+  }),
   z.strictObject({ method: z.literal("strategy"), name: z.enum(STRATEGIES) }),
   z.strictObject({
     method: z.literal("given"),

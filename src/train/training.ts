@@ -87,11 +87,11 @@ export async function prepareTraining(engine: Engine, settings: TrainingSettings
   };
 }
 
-async function checkOut(out: string, source: string): Promise<void> {
+export async function checkOut(out: string, source: string): Promise<void> {
   if (resolve(out) === resolve(source)) throw refusal("--out: that is the task file. Name another.");
   const existing = await stat(out).catch(() => undefined);
   if (out === "" || /[\\/]$/.test(out) || (existing && !existing.isFile()))
-    throw refusal(`--out: "${out}" is not a file. Name one, such as policy.json.`);
+    throw refusal(`--out: "${out}" is not a file. Name one, such as policy.json or prompt.md.`);
   const folder = dirname(resolve(out));
   try {
     await mkdir(folder, { recursive: true });

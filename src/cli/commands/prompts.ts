@@ -64,7 +64,7 @@ async function* lines(engine: Engine, tasks: EvalTask[], flags: PromptsFlags): A
     pool: engine.registry.pool(engine.registry.select(flags.workers)),
     prepare: (text, workers) =>
       engine.prepare({ text }, { ...limitsFromFlags(flags), effort, depth, rounds, workers }),
-    prompt: engine.config,
+    prompt: await engine.plannerPrompt(),
     poolSize,
     reviews,
     repeats,

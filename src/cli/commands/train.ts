@@ -1,6 +1,8 @@
 import { resolve } from "node:path";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { z } from "zod";
+import { ConductorError } from "../../errors.ts";
+import type { PromptSettings } from "../../train/prompt/setup.ts";
 import type { PreparedTraining, TrainingSettings } from "../../train/training.ts";
 import { printable } from "../../text/printable.ts";
 import { caveatOf, comparisonCells } from "../../train/policy/report.ts";
@@ -12,12 +14,24 @@ import { EXIT, interruption, print, printJson, say, table } from "../terminal.ts
 import { showCurve } from "../view/learning-curve.ts";
 import { clearLive } from "../view/live-area.ts";
 
-type TrainFlags = SurveyFlags & Omit<TrainingSettings, "tasks" | "source">;
+/** The flags that only one way of learning takes. */
+const OWN_FLAGS = {
+  policy: { meanCalls: "--mean-calls", meanUsd: "--mean-usd", optionCues: "--option-cues" },
+  prompt: { planner: "--planner", rewriter: "--rewriter" },
+};
+
+type TrainFlags = SurveyFlags &
+  Omit<TrainingSettings & PromptSettings, "tasks" | "source"> & { learn: keyof typeof OWN_FLAGS };
 
 export function define(command: Command): void {
   command
-    .description("learn a policy: a planner that knows whom to ask and when to stop, and calls no model")
-    .requiredOption("--out <file>", "where to write the policy; its report goes beside it")
+    .description("learn a policy that knows whom to ask and when to stop, or a better prompt for the planner")
+    .requiredOption("--out <file>", "where to write the policy or the prompt; its report goes beside it")
+    .addOption(
+      new Option("--learn <what>", "what to learn").choices(Object.keys(OWN_FLAGS)).default("policy"),
+    )
+    .option("--planner <worker>", "for a prompt: the model that plans (default: the config's planner)")
+    .option("--rewriter <worker>", "for a prompt: the model that rewrites it (default: the best worker)")
     .option(
       "--mean-calls <n>",
       "the calls that a task may take on average (default: 3, unless --mean-usd is given)",
@@ -26,7 +40,7 @@ export function define(command: Command): void {
     .option("--mean-usd <dollars>", "what a task may cost on average", numberFlag(z.number().positive()))
     .option(
       "--pool-size <min-max>",
-      "train on random pools of these sizes (default: half on the whole pool, half on any)",
+      "train on random pools of these sizes (default: the whole pool, and for a policy any size half of the time)",
       poolSizeFlag,
     )
     .option("--hold-out <a,b>", "keep the workers with these names or tags out of training", commaList)
@@ -37,16 +51,36 @@ export function define(command: Command): void {
     .option("--seed <n>", "decides every draw (default: 0)", numberFlag(z.int()))
     .option(
       "--iterations <n>",
-      "updates of the policy (default: 300)",
+      "updates of the policy (default: 300), or rewrites of the prompt (default: 12)",
       numberFlag(z.int().min(1).max(100_000)),
     );
   addSurveyFlags(command).action(async (source: string, flags: TrainFlags) => {
+    refuseOthersFlags(flags);
     const tasks = await readTaskFile(source, flags);
+    if (flags.learn === "prompt") {
+      const [{ preparePromptTraining }, { trainPrompt }] = await Promise.all([
+        import("../../train/prompt.ts"),
+        import("../train-prompt.ts"),
+      ]);
+      return withEngine(command, async (engine) =>
+        trainPrompt(await preparePromptTraining(engine, { ...flags, tasks, source }), flags),
+      );
+    }
     const { prepareTraining } = await import("../../train/training.ts");
     await withEngine(command, async (engine) =>
       train(await prepareTraining(engine, { ...flags, tasks, source }), flags),
     );
   });
+}
+
+function refuseOthersFlags(flags: TrainFlags): void {
+  const other = flags.learn === "policy" ? "prompt" : "policy";
+  const [, flag] = Object.entries(OWN_FLAGS[other]).find(([key]) => key in flags) ?? [];
+  if (flag)
+    throw new ConductorError(
+      "invalid_input",
+      `${flag} applies to --learn ${other} alone. Drop it, or pass that.`,
+    );
 }
 
 async function train(prepared: PreparedTraining, flags: TrainFlags): Promise<void> {

@@ -23,7 +23,7 @@ export function showCurve(curve: readonly CurvePoint[], iterations: number): voi
   ]);
 }
 
-function sparkline(values: readonly number[]): string {
+export function sparkline(values: readonly number[]): string {
   const least = Math.min(...values);
   const range = Math.max(...values) - least || 1;
   return values.map((value) => BARS[Math.round(((value - least) / range) * (BARS.length - 1))]).join("");

@@ -6,6 +6,7 @@ import { type AnsweringWorker, isAnswering, type PoolWorker, vendorOf } from "..
 import { countOf, formatUsd } from "../../text/format.ts";
 import { promptFile } from "../../system/prompt-file.ts";
 import { excerpts } from "./excerpts.ts";
+import { type Guidance, promptWith, shippedGuidance } from "./guidance/guidance.ts";
 import type { RoundRequest } from "../planner.ts";
 
 export const PLANNER_PROMPTS = ["full", "short"] as const;
@@ -15,6 +16,8 @@ export interface PlannerPromptOptions {
   showModelNames?: boolean;
   /** "short" has no rules or examples. It is for a model that was trained on it. */
   plannerPrompt?: (typeof PLANNER_PROMPTS)[number] | "no-examples";
+  /** Takes the place of the shipped advice and examples. */
+  learned?: { guidance: Guidance };
 }
 
 const EFFORT_ADVICE: Record<Effort, string> = {
@@ -23,9 +26,6 @@ const EFFORT_ADVICE: Record<Effort, string> = {
   high: "get independent answers and verify them, and give each large part its own conductor",
   max: "correctness outweighs cost, so use every step and level that can help",
 };
-
-/** Where planner.md turns from rules to examples. */
-const EXAMPLES = "\n\nExamples";
 
 /** Where planner.md asks for reasoning. Trained planners and stored experiments hold that file to its present text. */
 const ASKS_FOR_REASONING = /Reason briefly.*Then end your reply with/;
@@ -74,11 +74,11 @@ export function offeredIds({ choices, pool }: RoundRequest): number[] {
   return choices.flatMap((worker, id) => (isOffered(worker) ? [id] : []));
 }
 
-function systemPrompt({ plannerPrompt }: PlannerPromptOptions, reasons: boolean): string {
+function systemPrompt({ plannerPrompt, learned }: PlannerPromptOptions, reasons: boolean): string {
   if (plannerPrompt === "short") return promptFile("planner-short");
-  const shipped = promptFile("planner");
-  const full = reasons ? shipped : shipped.replace(ASKS_FOR_REASONING, `Reply with ${SUMMARY}, and then`);
-  return plannerPrompt === "no-examples" ? full.slice(0, full.indexOf(EXAMPLES)) : full;
+  const { advice, examples } = learned?.guidance ?? shippedGuidance();
+  const full = promptWith({ advice, examples: plannerPrompt === "no-examples" ? [] : examples });
+  return reasons ? full : full.replace(ASKS_FOR_REASONING, `Reply with ${SUMMARY}, and then`);
 }
 
 function describe(

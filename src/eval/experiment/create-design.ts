@@ -1,4 +1,5 @@
 import { ConductorError } from "../../errors.ts";
+import { taskMark } from "../../conductor/planners/guidance/learned-prompt.ts";
 import { drawPools } from "../draw-pools.ts";
 import {
   type Benchmark,
@@ -112,6 +113,7 @@ export async function designExperiment(engine: Engine, settings: DesignSettings)
     pools,
     seed: isDrawn ? seed : undefined,
     planners: await Promise.all(planning.map((name) => fingerprints.planner(name))),
+    seenByPrompt: planning.length > 0 ? await seenByPrompt(engine, benchmarks) : undefined,
     ablations,
     depths: distinct(settings.depths ?? [limits.depth]),
     rounds: distinct(settings.rounds ?? [limits.rounds]),
@@ -136,8 +138,16 @@ export async function designExperiment(engine: Engine, settings: DesignSettings)
   };
 }
 
+async function seenByPrompt(engine: Engine, benchmarks: readonly Benchmark[]): Promise<number | undefined> {
+  const { learned } = await engine.plannerPrompt();
+  if (!learned) return undefined;
+  const seen = new Set([...learned.learnedFrom, ...learned.testedOn]);
+  const tasks = benchmarks.flatMap((benchmark) => benchmark.tasks);
+  return tasks.filter(({ question }) => seen.has(taskMark(question))).length || undefined;
+}
+
 /** Whether the planner is a model whose prompt has examples. */
-function isPrompted(engine: Engine, name: string | undefined): boolean {
+export function isPrompted(engine: Engine, name: string | undefined): boolean {
   const { planner, plannerPrompt } = engine.config;
   if (plannerPrompt === "short") return false;
   if (name !== undefined) return isWorker(engine, name);

@@ -107,6 +107,8 @@ export interface Design {
   /** Present when the pools were drawn at random. */
   seed?: number;
   planners: DesignedPlanner[];
+  /** How many of the test tasks had a part in training the planner's prompt, if any had. */
+  seenByPrompt?: number;
   /** Each is run beside the whole conductor. */
   ablations: Ablation[];
   depths: number[];

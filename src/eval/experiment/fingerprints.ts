@@ -57,7 +57,8 @@ export class Fingerprints {
     if (name !== undefined && isCustomPlanner(choice)) return { name, sha256: await fileHash(name) };
     const votes = workers.filter((entry) => "provider" in entry && entry.provider === "vote");
     const settings = await this.#hash(typeof choice === "string" ? this.#entry(choice) : choice);
-    return { name, sha256: sha256(JSON.stringify([settings, plannerPrompt, showModelNames, votes])) };
+    const prompt = (await this.#engine.plannerPrompt()).learned?.guidance ?? plannerPrompt;
+    return { name, sha256: sha256(JSON.stringify([settings, prompt, showModelNames, votes])) };
   }
 
   async conditions({ judge, graderCommand, python, sandbox = true }: Grading): Promise<Design["conditions"]> {

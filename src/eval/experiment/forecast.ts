@@ -91,7 +91,12 @@ function largestTeams(arms: Arms, models: string[]): Arm[] {
   });
 }
 
-async function worstOf({ task, ...trial }: Trial, deps: TrialDeps, elsewhere: boolean): Promise<number> {
+/** The most that one trial can cost. Throws for whatever would stop it. */
+export async function worstOf(
+  { task, ...trial }: Trial,
+  deps: TrialDeps,
+  elsewhere: boolean,
+): Promise<number> {
   try {
     const prepared = await prepareTrial({ ...trial, question: task.question }, deps);
     const { plan, limits } = prepared.spec;

@@ -9,4 +9,6 @@ export const REVISIONS = {
   grading: "0.1.0",
   /** A change starts an unfinished training over. */
   training: "0.1.0",
+  /** A change starts the search for a prompt over. Its runs are kept. */
+  promptTraining: "0.5.0",
 };

@@ -3,6 +3,7 @@ import { type QueuedTrial, describeWorkers, rankingOf } from "./queued-trial.ts"
 import { connectQueue, type QueueServer } from "./connect.ts";
 import { Dispatcher, type DispatcherOptions } from "./dispatcher.ts";
 import { type Runner, type RunnerOptions, startRunner } from "./runner.ts";
+import { digest } from "../experiment/digest.ts";
 import type { TrialDeps } from "../prepare-trial.ts";
 import type { Execute } from "../trial.ts";
 import type { Engine } from "../../engine/engine.ts";
@@ -15,6 +16,7 @@ export async function openQueue(
   url: string,
   options: DispatcherOptions = {},
 ): Promise<{ execute: Execute; close: () => Promise<void> }> {
+  const prompt = await promptClause(engine);
   const dispatcher = await Dispatcher.open(await connectQueue(url), options);
   const describe = plannerDescriber(engine);
   return {
@@ -27,7 +29,7 @@ export async function openQueue(
       const pathless =
         named === undefined || isWorker(engine, named) ? assignment : { ...assignment, planner };
       return dispatcher.execute(
-        { assignment: engine.registry.secrets.hideIn(pathless), workers, planner },
+        { assignment: engine.registry.secrets.hideIn(pathless), workers, planner: planner + prompt },
         trial,
       );
     },
@@ -43,6 +45,7 @@ export async function serveQueue(
 ): Promise<Runner> {
   const own = trialDeps(engine);
   const describe = plannerDescriber(engine);
+  const prompt = await promptClause(engine);
   const offered = new Map<string, string>();
   for (const policy of policies) {
     await own.planner(policy);
@@ -55,13 +58,16 @@ export async function serveQueue(
       for (const { name, model } of workers) requireSame(`"${name}"`, modelOf(engine, name), model);
       return engine.registry.pool(names, rankingOf(workers));
     },
-    async planner(name, without) {
+    async planner(name, without, guidance) {
       if (name === undefined || isWorker(engine, name)) {
-        requireSame("The planner", await describe(name), planner);
-        return own.planner(name, without);
+        requireSame("The planner", (await describe(name)) + prompt, planner);
+        return own.planner(name, without, guidance);
       }
       const policy = offered.get(name);
-      if (policy !== undefined) return own.planner(policy, without);
+      if (policy !== undefined) {
+        requireSame("The planner", name + prompt, planner);
+        return own.planner(policy, without);
+      }
       throw new ConductorError(
         "invalid_config",
         "It does not have the job's planner. Add that worker to its config, or start it with --planner and a copy of the policy file or module.",
@@ -88,6 +94,12 @@ function plannerDescriber(engine: Engine): (name: string | undefined) => Promise
     if ("strategy" in choice) return `the strategy ${choice.strategy}`;
     return "provider" in choice && "model" in choice ? `${choice.provider} ${choice.model}` : "a program";
   };
+}
+
+/** A learned prompt is part of the planner, so a runner with another must refuse. */
+async function promptClause(engine: Engine): Promise<string> {
+  const { learned } = await engine.plannerPrompt();
+  return learned ? ` with the planner prompt ${digest(learned.guidance)}` : "";
 }
 
 function requireSame(what: string, ours: string, theirs: string): void {

@@ -152,7 +152,7 @@ function shortfalls(row: Row): (string | false)[] {
 }
 
 function designCaveats(design: Design): (string | false | undefined)[] {
-  const { models, methods, repeats, train, embedding } = design;
+  const { models, methods, repeats, train, embedding, seenByPrompt } = design;
   const tasks = design.benchmarks.flatMap((benchmark) => benchmark.tasks);
   const isReplayed = models.some((model) => model.replayed);
   const unpriced = models.filter((model) => model.price === null).map((model) => model.name);
@@ -178,5 +178,7 @@ function designCaveats(design: Design): (string | false | undefined)[] {
     unpriced.length > 0 &&
       `The costs of ${unpriced.join(", ")} are assumed or left out, for want of a price.`,
     leaked > 0 && `The training file holds ${countOf(leaked, "test task")}, so it is no fair guide to them.`,
+    seenByPrompt !== undefined &&
+      `The planner's prompt was trained on ${countOf(seenByPrompt, "test task")}, which flatters the conductor. Measure it on others.`,
   ];
 }
