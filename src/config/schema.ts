@@ -12,6 +12,8 @@ import { limitSettings } from "./limits.ts";
 import { checkPlannerName, plannerSettings } from "./planner.ts";
 import { type WorkerSettings, workerSettings } from "./worker-settings.ts";
 
+const PROMPT_CHOICES = 'must be "full", "short" or {"file": FILE}.';
+
 export const configSchema = z.strictObject({
   $schema: z.string().optional(),
   planner: plannerSettings.optional(),
@@ -33,8 +35,8 @@ export const configSchema = z.strictObject({
   showModelNames: z.boolean().optional().describe("Tell the planner which model each worker is."),
   plannerPrompt: z
     .union(
-      [z.enum(PLANNER_PROMPTS), z.strictObject({ file: z.string().min(1) })],
-      'must be "full", "short" or {"file": FILE}.',
+      [z.enum(PLANNER_PROMPTS, PROMPT_CHOICES), z.strictObject({ file: z.string().min(1) })],
+      PROMPT_CHOICES,
     )
     .optional()
     .describe(

@@ -48,11 +48,14 @@ export function repairRequest(request: string, reply: string, fault: string): st
 /** Throws a `ConductorError` in words fit for a repair request. `shown` are the tasks that the rewriter read. */
 export function readRewrite(reply: string, parent: Guidance, shown: readonly EvalTask[]): Guidance {
   const refuse: Refuse = (fault) => new ConductorError("invalid_input", fault);
-  const end = reply.lastIndexOf("</guidance>");
-  const start = reply.lastIndexOf("<guidance>", end);
-  if (start < 0 || end < 0) throw refuse("it has no text between <guidance> and </guidance>.");
-  const text = reply
-    .slice(start + "<guidance>".length, end)
+  // A reply may also speak of the tags, on one line.
+  const block = reply
+    .split("<guidance>")
+    .slice(1)
+    .map((rest) => rest.slice(0, Math.max(0, rest.indexOf("</guidance>"))))
+    .findLast((inner) => inner.includes("\n"));
+  if (block === undefined) throw refuse("it has no text between <guidance> and </guidance>.");
+  const text = block
     .replace(/\r\n?/g, "\n")
     .trim()
     .replace(/^(`{3,})(?:markdown|md)?\n(.*)\n\1$/s, "$2");

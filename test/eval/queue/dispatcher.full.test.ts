@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { learnedPromptText } from "../../../src/conductor/planners/guidance/learned-prompt.ts";
 import { trialDeps } from "../../../src/eval/trial-deps.ts";
 import { DEFAULT_LIMITS } from "../../../src/config/limits.ts";
 import { executeOn } from "../../../src/eval/execute.ts";
@@ -166,6 +167,25 @@ test("a runner does only what its own config names", async () => {
   for (const [trial, why] of refusals) await expect(execute(trial)).rejects.toThrow(why);
   expect([existsSync(mark), ours.requests]).toEqual([false, []]);
   expect(await execute(trialFor("ours"))).toMatchObject({ answer: expect.stringContaining("ours did") });
+});
+
+test("a runner plans only with the job's learned prompt, wherever its copy lies", async () => {
+  const { url } = await queueServer();
+  const promptWith = (advice: string) => {
+    const text = learnedPromptText({ guidance: { advice, examples: [] }, learnedFrom: [], testedOn: [] }, "");
+    return { file: join(scratch({ "prompt.md": text }), "prompt.md") };
+  };
+  const ours = scripted("ours", () => 'model_id = [0]\nsubtasks = ["Answer."]\naccess_list = [[]]');
+  await runnerOf(url, { workers: [ours], plannerPrompt: promptWith("- Be brief.") });
+  const run = async (plannerPrompt?: { file: string }) => {
+    const { execute } = await dispatcherOf(url, { workers: [ours], plannerPrompt });
+    return execute(trialFor("ours", { strategy: { method: "conductor" } }));
+  };
+  for (const other of [undefined, promptWith("- Be slow.")])
+    await expect(run(other)).rejects.toThrow(/with the planner prompt \w+ in the runner's config/);
+  expect(ours.requests).toEqual([]);
+  await run(promptWith("- Be brief."));
+  expect(ours.requests[0]?.system).toContain("- Be brief.");
 });
 
 test("a user without rights to the queue's keys is told which to get", async () => {

@@ -15,6 +15,8 @@ It is sent neither comments nor the section "Training".
 -->`;
 const MARKS_HELP = 'Each line below lists hashes of questions, by which "conductor eval" knows them again.';
 const MARKS_ON_A_LINE = 10;
+/** A bullet that lists no marks, or a plan. */
+const STRAY = /^\s*(?:[-*+] +(?! |learned from:|tested on:)|model_id\b)/;
 
 export interface LearnedPrompt {
   guidance: Guidance;
@@ -64,6 +66,13 @@ export function parseLearnedPrompt(saved: string, path: string): LearnedPrompt {
   // The header's lines stay, empty, so that errors give the file's own line numbers.
   const sections = readSections(header.replace(/[^\n]/g, "") + text.slice(header.length), refuse);
   const { Training = [] } = sections;
+  // The end of a file is where people add things.
+  const stray = Training.find((line) => line.heading || line.kind === "fence" || STRAY.test(line.text));
+  if (stray)
+    throw refuse(
+      'what is under "# Training" is never sent. Move this to "# Advice" or "# Examples".',
+      stray.number,
+    );
   return {
     guidance: readGuidance(sections, refuse),
     learnedFrom: marksIn(Training, "learned from"),

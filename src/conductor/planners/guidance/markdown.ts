@@ -102,12 +102,11 @@ function linesOf(source: string, refuse: Refuse): Line[] {
       if (closes) fence = undefined;
       return [{ number, text, kind: closes ? "fence" : "code" }];
     }
-    if (text.trimStart().startsWith("<!--")) commentFrom ??= number;
-    if (commentFrom !== undefined) {
-      const end = text.indexOf("-->");
-      if (end < 0) return [];
-      commentFrom = undefined;
-      text = text.slice(end + 3).trim();
+    if (commentFrom !== undefined || text.includes("<!--")) {
+      const open = commentFrom === undefined ? text : `<!--${text}`;
+      const [kept = "", unclosed] = open.replace(/<!--.*?-->/g, "").split("<!--");
+      commentFrom = unclosed === undefined ? undefined : (commentFrom ?? number);
+      text = kept.trim();
       if (text === "") return [];
     }
     const mark = /^\s*(`{3,}(?=[^`]*$)|~{3,})/.exec(text)?.[1];
