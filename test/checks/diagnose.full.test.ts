@@ -30,7 +30,9 @@ async function attempt(project: string, command: string[], sandbox?: Config["san
   const checks = { t: { command, inProject: true } };
   const { conductor, server } = await scriptedTeam({}, { checks, sandbox });
   const passes: boolean[] = [];
-  const onEvent = (event: RunEvent) => void (event.type === "checked" && passes.push(event.passed));
+  const onEvent = (event: RunEvent) => {
+    if (event.type === "checked") passes.push(event.passed);
+  };
   const options = { project, plan, check: "t", rounds: 1, files: ["!customers"], onEvent };
   const result = await conductor.solve("t", unconfined ? { ...options, sandbox: "none" } : options);
   expect(JSON.stringify(result)).not.toContain(PASSWORD);
