@@ -1,4 +1,4 @@
-import { readChoice } from "./choice.ts";
+import { asksForSeveral, readChoice, readChoices } from "./choice.ts";
 import { inOrderIfAsked, meaningOf } from "./equivalence.ts";
 import { readFormula } from "./formula.ts";
 import { NOT } from "./languages.ts";
@@ -41,7 +41,8 @@ function canonical(text: string | undefined): Answer | undefined {
 
 function read(task: string, reply: string): Answer | undefined {
   const wanted = kindOf(task);
-  if (wanted.kind === "choice") return canonical(readChoice(reply, wanted.options));
+  if (wanted.kind === "choice")
+    return canonical((asksForSeveral(task) ? readChoices : readChoice)(reply, wanted.options));
   if (wanted.kind === "output") return canonical(readLiteral(reply));
   if (wanted.kind === "open" && asksForProgram(task)) return canonical(readProgram(reply));
   const statement = finalStatement(reply);

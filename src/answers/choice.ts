@@ -1,5 +1,5 @@
 import { AND, asciiDigits } from "./languages.ts";
-import { isRejected, RIVAL } from "./stance.ts";
+import { isRejected, RIVAL, withoutLeadIn } from "./stance.ts";
 import { bare, denies, finalStatement, type Statement, statementsOf, takesBack } from "./statement.ts";
 
 /** The text of each option of a multiple-choice question, by its letter. */
@@ -52,7 +52,12 @@ const SECOND_THOUGHT = new RegExp(
   String.raw`\b(?:[Ss]o|[Tt]hus|[Tt]herefore|[Hh]ence|leaving|leaves|[Aa]ctually|[Nn]o(?=,)|[Ww]ait|I mean|[Ii]t(?: is|'s| must be| has to be)|(?:right|correct) (?:one|option|choice) is|I (?:choose|pick)|also|donc)[,:]? ${OPTION_WORD}?\(?([A-Z])\)?(?: instead)?(?:[.!]|$)`,
   "g",
 );
+/** The "which leaves D" of a statement that opens with its reasons. */
+const INFERENCE =
+  /(?<=[,;.:—] ?|\band )(?:(?:which|that|this) (?:only )?(?:leaves(?: us with)?|gives|means)|leaving(?: us with)?|so|thus|therefore|hence),? (?:only |just )?/gi;
 const CORRECTED = /[;,.] (?:but )?\(?([A-Z])\)? is (?:right|correct)\b/;
+const ENDS_A_CLAIM =
+  /^(?:$| ?[.,;:!()—]| - | (?:because|since|as|here|remains|fits|is (?:the (?:\w+ )?(?:answer|one|option|choice)|right|correct|best|left))\b)/i;
 const CONDITIONAL = /^ if .{1,100}\b(?:otherwise|else),? \(?[A-Z]\b/;
 const MENTIONED_LETTER = new RegExp(
   [
@@ -88,10 +93,51 @@ export function readChoice(reply: string, options: Options): string | undefined 
   return concluded === HEDGED ? undefined : (concluded ?? openingLetter(reply, isOffered));
 }
 
+const ASKS_FOR_SEVERAL = /\b(?:select|choose|mark|check) all that apply\b/i;
+
+/** Whether several of a task's options may be right at once. */
+export function asksForSeveral(task: string): boolean {
+  return ASKS_FOR_SEVERAL.test(task);
+}
+
+const BETWEEN_LETTERS = new RegExp(String.raw`${AND}|${OPTION_WORD}|[Oo]ptions|[\s,;、，&()[\]']`, "gu");
+
+/** "ABD" for "A, B and D". Undefined unless the text is only letters of options, each given once. */
+export function lettersIn(text: string, options: Options): string | undefined {
+  const letters = text.replace(BETWEEN_LETTERS, "").split("").sort();
+  const areOptions = letters.every((letter, at) => options.has(letter) && letter !== letters[at - 1]);
+  return letters.length > 0 && areOptions ? letters.join("") : undefined;
+}
+
+/** All the letters that a reply chose, in order, where several may be right. */
+export function readChoices(reply: string, options: Options): string | undefined {
+  const statement = finalStatement(reply);
+  const said = statement && bare({ ...statement, text: unadorned(statement.text) });
+  const [list = ""] = withoutLeadIn(said ?? "").split(/[.。]|,? (?:because|since|are)\b/, 1);
+  return lettersIn(list, options) ?? readChoice(reply, options);
+}
+
 function statedLetter(statement: string, options: Options): string | undefined {
   const text = unadorned(asciiDigits(statement)).replace(/(?<=^\(?)[أبجدঅবডঢ](?=$|[).])/, (letter) =>
     letterAt(Math.max(...FOREIGN_LETTERS.map((letters) => letters.indexOf(letter)))),
   );
+  const claim = withoutLeadIn(text);
+  const direct = openingChoice(text, options) ?? (claim === text ? undefined : claimedChoice(claim, options));
+  if (direct) return direct;
+  const inference = [...text.matchAll(INFERENCE)].at(-1);
+  if (!inference || /\b(?:if|unless|suppose)\b/i.test(text)) return undefined;
+  return claimedChoice(withoutLeadIn(text.slice(inference.index + inference[0].length)), options);
+}
+
+/** Within a sentence a letter may be its subject, as in "so D has a larger radius", and then it is not chosen. */
+function claimedChoice(claim: string, options: Options): string | undefined {
+  const end = LEADING_LETTER.exec(claim)?.[0].length;
+  const choice = openingChoice(claim, options);
+  if (end === undefined || choice === undefined || choice === HEDGED) return choice;
+  return ENDS_A_CLAIM.test(afterOption(claim.slice(end), options.get(choice))) ? choice : undefined;
+}
+
+function openingChoice(text: string, options: Options): string | undefined {
   const match = LEADING_LETTER.exec(text);
   const letter = (match?.[1] ?? match?.[2] ?? match?.[3])?.toUpperCase();
   if (letter && options.has(letter) && /^\W?\w\W?$/.test(text)) return letter;

@@ -1,4 +1,4 @@
-import { isQualified, isRejected } from "./stance.ts";
+import { isQualified, isRejected, withoutLeadIn } from "./stance.ts";
 import { bare, denies, finalStatement } from "./statement.ts";
 
 const FORMULA = /\$([^$]+)\$|\\\((.+?)\\\)/g;
@@ -9,7 +9,7 @@ const QUALIFIES = /\b(?:not|than|or|except|times|plus|minus|twice|half)\b/;
 export function readFormula(reply: string): string | undefined {
   const statement = finalStatement(reply);
   if (!statement || denies(statement)) return undefined;
-  const text = bare(statement);
+  const text = statement.delimited ? statement.text : withoutLeadIn(bare(statement));
   const [formula, another] = statement.delimited ? [] : text.matchAll(FORMULA);
   const around = text.replace(FORMULA, "");
   if (!formula || another || !WORDS_AROUND.test(around) || QUALIFIES.test(around)) return text;

@@ -18,6 +18,18 @@ export function correctionIn(denial: string): string | undefined {
   return CORRECTION.exec(denial)?.slice(1).find(Boolean);
 }
 
+const I_HOLD = String.raw`(?:I(?:['’]d|['’]ll|['’]m| would| will| am)?|we) ${ADVERB}(?:think|believe|guess|suspect|reckon|say|conclude|choose|pick|select|go(?:ing)? (?:with|for)|lean(?:ing)? towards?|(?:quite |pretty )?(?:sure|certain|confident))(?: that)?`;
+const IT_IS = `(?:it|that|this|the (?:right|correct|best) (?:one|option|choice)|my (?:best )?(?:guess|choice|pick))(?:['’]s| ${ADVERB}(?:is|(?:must|should|would) be|(?:has|seems|appears) to be)) ${ADVERB}`;
+const LEAD_IN = new RegExp(
+  `^(?:(?:well|so|hmm|overall|in my (?:opinion|view)|on balance),? )?(?:${I_HOLD} )?(?:${IT_IS})?`,
+  "i",
+);
+
+/** The D of "I think it is D". What is left may still be a hedge or a denial. */
+export function withoutLeadIn(stated: string): string {
+  return stated.replace(LEAD_IN, "");
+}
+
 /** The words that lead from one candidate to a rival: "or", "or maybe", "but it could be". */
 export const RIVAL = `(?:${OR}(?:,? (?:maybe|perhaps|possibly|else|alternatively|even|it (?:could|might|may) be),?)?|\\b(?:(?:but|although|though),? )?(?:(?:it )?(?:could|might|may)(?: also| well| equally)? be|maybe|perhaps|possibly|otherwise))`;
 
@@ -34,11 +46,11 @@ export const DOUBTS = String.raw`(?<!\bno |\bwithout (?:a )?)\bdoubt`;
 const FILLER =
   "(?:think|believe|say|that|the|answer|it|it's|is|be|to|equal|really|actually|possibly|option|choice|choose|pick)";
 const DENIED_BEFORE = new RegExp(
-  `(?:${NOT}|\\b(?:rules? out|ruling out|eliminates?|exclude|discard|reject|avoid|(?:wrong|incorrect) answer|(?:if|whether) the answer|rather than|instead of|other than|anything but|except|unlikely|${DOUBTS}|(?:more|less|greater|fewer) than)|≠|\\\\neq?)(?:[ *_]+${FILLER}){0,5}(?:[\\s*_$(]|\\\\[([])*$`,
+  `(?:${NOT}|\\b(?:rul(?:es?|ed|ing) out|(?:eliminat|exclud)(?:e[sd]?|ing)|discard|reject|avoid|(?:wrong|incorrect) answer|(?:if|whether) the answer|rather than|instead of|other than|anything but|except|unlikely|${DOUBTS}|(?:more|less|greater|fewer) than)|≠|\\\\neq?)(?:[ *_]+${FILLER}){0,5}(?:[\\s*_$(]|\\\\[([])*$`,
   "iu",
 );
 const DENIED_AFTER = new RegExp(
-  `^[*_$) ]*(?:(?:is|would be|seems|looks|must be|can be) ${ADVERB}(?:wrong|incorrect|(?<=ly )false|a distractor|impossible|ruled out|eliminated|out|too \\w+|not (?:correct|right|it|the (?:\\w+ )?answer))|(?:isn['’]t|can(?:not|['’]t) be) (?:correct|right|it|the (?:\\w+ )?answer)|fails\\b|does(?:n['’]t| not) (?:fit|work)|\\?|değil|ist (?:falsch|nicht richtig)|(?![ -~]|[不并])[가이]? ?(?=[^ -~])${NOT})`,
+  `^[*_$) ]*(?:(?:is|would be|seems|looks|must be|can be) ${ADVERB}(?:wrong|incorrect|(?<=ly )false|a distractor|impossible|ruled out|eliminated|excluded|out|too \\w+|not (?:correct|right|it|the (?:\\w+ )?answer))|(?:isn['’]t|can(?:not|['’]t) be) (?:correct|right|it|the (?:\\w+ )?answer)|fails\\b|does(?:n['’]t| not) (?:fit|work)|\\?|değil|ist (?:falsch|nicht richtig)|(?![ -~]|[不并])[가이]? ?(?=[^ -~])${NOT})`,
   "iu",
 );
 

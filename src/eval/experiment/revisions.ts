@@ -6,7 +6,7 @@ export const REVISIONS = {
   /** A change pays for the planned methods' runs again, and gives a job with no folder a new one. */
   planning: "0.1.0",
   /** A change grades the kept answers again. A judge's rulings stand. */
-  grading: "0.1.0",
+  grading: "0.5.0",
   /** A change starts an unfinished training over. */
   training: "0.1.0",
 };

@@ -1,4 +1,4 @@
-import { optionsOf, readChoice } from "../../answers/choice.ts";
+import { optionsOf, readChoice, readChoices } from "../../answers/choice.ts";
 import { areEquivalent, inOrderIfAsked } from "../../answers/equivalence.ts";
 import { readFormula } from "../../answers/formula.ts";
 import { canonicalLiteral, readLiteral } from "../../answers/literal.ts";
@@ -20,7 +20,8 @@ export const RULES: Partial<Record<GraderName, (task: EvalTask, reply: string) =
 };
 
 function gradeChoice(task: EvalTask, reply: string): Grade {
-  return gradeOf(readChoice(reply, optionsOf(task.question)), (letter) => letter === task.answer);
+  const read = task.answer.length > 1 ? readChoices : readChoice;
+  return gradeOf(read(reply, optionsOf(task.question)), (letters) => letters === task.answer);
 }
 
 function gradeNumber(task: EvalTask, reply: string): Grade {
