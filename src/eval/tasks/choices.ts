@@ -1,10 +1,11 @@
 import { z } from "zod";
-import { letterAt, type Options } from "../../answers/choice.ts";
+import { letterAt, lettersIn, type Options } from "../../answers/choice.ts";
 import { parseJson } from "../../text/json.ts";
 import { oneLine } from "../../text/shorten.ts";
 import { shuffled } from "../draw-pools.ts";
 import { foldName } from "./columns.ts";
-import { faultAt, type TaskRow, textOf } from "./row.ts";
+import { inlineOptions, withoutLabel, withoutLabels } from "./lettering.ts";
+import { faultAt, type TaskRow, textList, textOf } from "./row.ts";
 import type { CHOICE_ANSWERS } from "./task.ts";
 
 export type ChoiceAnswer = (typeof CHOICE_ANSWERS)[number];
@@ -31,7 +32,11 @@ export function choicesOf(
   column: string | undefined,
   separate: readonly string[],
 ): string[] | undefined {
-  if (column === undefined) return choicesInColumns(row, separate);
+  const choices = column === undefined ? choicesInColumns(row, separate) : choicesInCell(row, column);
+  return choices && withoutLabels(choices);
+}
+
+function choicesInCell(row: TaskRow, column: string): string[] | undefined {
   const value = row.fields[column] ?? "";
   if (value === "" || (Array.isArray(value) && value.length === 0)) return undefined;
   const parsed = choiceList.safeParse(typeof value === "string" ? listInCell(value) : value);
@@ -43,8 +48,10 @@ export function choicesOf(
 }
 
 function listInCell(cell: string): unknown {
-  if (!/^\s*[[{]/.test(cell)) return cell.trim().split(cell.includes("\n") ? "\n" : "|");
-  return parseJson(cell);
+  if (/^\s*[[{]/.test(cell)) return parseJson(cell) ?? textList(cell);
+  const parts = cell.trim().split(cell.includes("\n") ? "\n" : "|");
+  const isDivided = cell.trim().includes("\n") || /\|\s*\(?[Bb][.)]/.test(cell);
+  return isDivided ? parts : (inlineOptions(cell) ?? parts);
 }
 
 /** The columns that each hold one choice, in order: A, B, C or option_a, option_b or choice1, choice2. */
@@ -107,11 +114,13 @@ export function optionLines(choices: readonly string[]): string {
   return shown.map((text, position) => `${letterAt(position)}. ${text}`).join("\n");
 }
 
-/** The gold answer as a letter. */
+/** The gold answer as a letter, or as several where more than one option is right. */
 export function goldLetter(answer: string, options: Options, row: TaskRow, naming?: ChoiceAnswer): string {
   const letter = /^\(?([a-z])[.)]?$/i.exec(answer)?.[1]?.toUpperCase();
   const byLetter = letter && (options.size === 0 || options.has(letter)) ? letter : undefined;
-  const withText = [...options].filter(([, text]) => text.toLowerCase() === answer.toLowerCase());
+  const withText = [...options].filter(([own, text]) =>
+    [answer, withoutLabel(answer, own)].some((each) => each?.toLowerCase() === text.toLowerCase()),
+  );
   const byText = withText.length === 1 ? withText[0]?.[0] : undefined;
   const position = /^\d{1,2}$/.test(answer) ? Number(answer) : undefined;
   if (naming === undefined && position !== undefined && position <= options.size) {
@@ -124,5 +133,7 @@ export function goldLetter(answer: string, options: Options, row: TaskRow, namin
   const byPosition = position === undefined ? byLetter : letterAt(position - (naming === "from1" ? 1 : 0));
   const found = naming === undefined ? (byLetter ?? byText) : naming === "text" ? byText : byPosition;
   if (found !== undefined && (found === byLetter || options.has(found))) return found;
+  const several = naming === undefined && withText.length === 0 ? lettersIn(answer, options) : undefined;
+  if (several !== undefined) return several;
   throw faultAt(row.line, `the answer "${oneLine(answer, 60)}" does not name one choice. Give its letter.`);
 }

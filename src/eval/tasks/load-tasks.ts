@@ -4,7 +4,7 @@ import { oneLine } from "../../text/shorten.ts";
 import type { ColumnNames } from "./columns.ts";
 import { fileRows } from "./file-rows.ts";
 import { LAYOUT_QUESTIONS, withDerived } from "./layouts.ts";
-import { faultAt, type TaskRow, textOf } from "./row.ts";
+import { faultAt, shownText, type TaskRow } from "./row.ts";
 import { type Selection, selected } from "./selection.ts";
 import { looksLikeContent, type Shape, shapeOf } from "./shape.ts";
 import { Spool } from "./spool.ts";
@@ -71,9 +71,7 @@ class TaskList {
       this.#shapes.get(key) ?? shapeOf(given, this.#options.columns ?? {}, this.#options.template);
     this.#shapes.set(key, shape);
     const row = withDerived(given, shape.layout);
-    const lacking = (["answer", "question"] as const).find(
-      (part) => shape.layout?.hasFreeAnswers && textOf(row, shape.columns[part]) === undefined,
-    );
+    const lacking = shape.layout?.hasGaps && lackingPart(row, shape);
     if (lacking) return warn(`line ${row.line} has no ${lacking}, so it is not read as a task.`);
     // A substring keeps the whole file alive. A copy does not.
     const { privateTests, ...read } = structuredClone(
@@ -104,4 +102,10 @@ class TaskList {
     }
     this.tasks.push(task);
   }
+}
+
+function lackingPart(row: TaskRow, { columns, spareAnswers }: Shape): "answer" | "question" | undefined {
+  const isEmpty = (name: string | undefined): boolean => shownText(row.fields[name ?? ""]) === "";
+  if ([columns.answer, ...spareAnswers].every(isEmpty)) return "answer";
+  return isEmpty(columns.question) ? "question" : undefined;
 }

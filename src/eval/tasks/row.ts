@@ -45,3 +45,13 @@ export function shownText(value: unknown): string {
     ? value.join("\n")
     : exactJson(value);
 }
+
+const QUOTED = /'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"/gs;
+
+/** A list of texts as Python prints it, which is how pandas saves one in a cell. */
+export function textList(cell: string): string[] | undefined {
+  if (!/^\[[\s,]*\]$/.test(cell.trim().replace(QUOTED, ""))) return undefined;
+  return [...cell.matchAll(QUOTED)].map(([, single, double]) =>
+    (single ?? double ?? "").replace(/\\([\\'"n])/g, (_, mark: string) => (mark === "n" ? "\n" : mark)),
+  );
+}

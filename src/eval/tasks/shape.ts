@@ -1,13 +1,15 @@
 import { choiceColumnsIn } from "./choices.ts";
-import { type ColumnNames, findColumns, foldName } from "./columns.ts";
+import { type ColumnNames, findColumns, foldName, isColumnFor } from "./columns.ts";
 import { type Layout, layoutOf, withDerived } from "./layouts.ts";
-import type { TaskRow } from "./row.ts";
+import { shownText, type TaskRow } from "./row.ts";
 import { Template } from "./template.ts";
 
 /** What each column is for, in all the rows that have the same columns. */
 export interface Shape {
   layout?: Layout;
   columns: ColumnNames;
+  /** They may hold the gold answer of a row whose answer column is absent or empty. */
+  spareAnswers: string[];
   /** Text that goes before the question. */
   context: string[];
   /** One option in each, in order. */
@@ -23,7 +25,11 @@ export interface Shape {
   template?: Template;
 }
 
-const CONTEXT = /^(?:contexts?|passages?|paragraph|article|story|document|background|instructions?)$/;
+const CONTEXT =
+  /^(?:contexts?|passages?|paragraph|article|story|document|background|instructions?|body|premises?|scenario|narrative)$/;
+/** Files also use these for other things, so the usual names come first. */
+const SPARE_ANSWER =
+  /^(?:label|correct|(?:correct|gold|right|true|reference|expected|answer)(?:answer|option|choice|letter|label)|answers|finalanswers)$/;
 const DISTRACTOR = /^(?:(?:incorrect|wrong)(?:answer|option|choice)?|distractor)(?:\d+|s)?$/;
 const TEST_SETUP = /^test(?:imports|setupcode|setup)$/;
 const MEDIA =
@@ -43,8 +49,13 @@ export function shapeOf(given: TaskRow, chosen: ColumnNames, wording: string | u
   const matching = (pattern: RegExp): string[] => free.filter((name) => pattern.test(foldName(name)));
   const [distractors, testSetup] = [matching(DISTRACTOR), matching(TEST_SETUP)];
   const { answer, tests, privateTests, solution } = columns;
+  const spareAnswers =
+    chosen.answer === undefined
+      ? [...free.filter((name) => isColumnFor("answer", name, {})), ...matching(SPARE_ANSWER)]
+      : [];
   const secret = [
     answer,
+    ...(shownText(row.fields[answer ?? ""]) === "" ? spareAnswers : []),
     tests,
     privateTests,
     solution,
@@ -56,6 +67,7 @@ export function shapeOf(given: TaskRow, chosen: ColumnNames, wording: string | u
   const [context, media] = template ? [[], []] : [matching(CONTEXT), matching(MEDIA)];
   const choices = choiceColumnsIn(free);
   const used = new Set([
+    ...spareAnswers,
     ...choices,
     ...distractors,
     ...testSetup,
@@ -65,11 +77,22 @@ export function shapeOf(given: TaskRow, chosen: ColumnNames, wording: string | u
   ]);
   const isKnown = (name: string): boolean => used.has(name) || NO_PART_OF_A_TASK.test(foldName(name));
   const unknown = layout ? [] : free.filter((name) => !isKnown(name));
-  return { layout, columns, context, choices, distractors, testSetup, media, unknown, template };
+  return {
+    layout,
+    columns,
+    spareAnswers,
+    context,
+    choices,
+    distractors,
+    testSetup,
+    media,
+    unknown,
+    template,
+  };
 }
 
 const NAMES_CONTENT =
-  /code|table|system|hint|evidence|schema|premise|snippet|attachment|messages|history|choice|option|context|^(?:source)?text$|^(?:inputs?|data|file(?:name|path)?)$/;
+  /code|table|system|hint|evidence|schema|snippet|attachment|messages|history|choice|option|context|^(?:source)?text$|^(?:inputs?|data|file(?:name|path)?)$/;
 
 /** Whether a cell of an unknown column may be something that the question needs. */
 export function looksLikeContent(name: string, value: unknown): boolean {

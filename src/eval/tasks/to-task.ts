@@ -9,6 +9,7 @@ import { suggest } from "../../text/suggest.ts";
 import { type ChoiceAnswer, choicesOf, goldLetter, shuffledChoices } from "./choices.ts";
 import { codePartsOf } from "./code-parts.ts";
 import { type ColumnNames, missing } from "./columns.ts";
+import { askingForAll, goldCell } from "./gold-cell.ts";
 import { type DecimalMark, plainDecimal } from "./gold-number.ts";
 import { questionOf } from "./question.ts";
 import { faultAt, shownText, type TaskRow, textOf } from "./row.ts";
@@ -47,11 +48,11 @@ export function toTask(row: TaskRow, shape: Shape, position: number, options: Re
 function readTask(row: TaskRow, shape: Shape, position: number, options: ReadingOptions): PlainTask {
   const { columns, layout } = shape;
   const { tests, privateTests, ...shown } = codePartsOf(row, shape);
-  const named = options.grader ?? namedGrader(row, columns);
+  const named = options.grader ?? namedGrader(row, columns) ?? layout?.grader;
   const isCode =
     (named === undefined || named === "code") && (tests !== undefined || privateTests !== undefined);
   if (named === "code" && !isCode) throw missing("tests", row, columns);
-  const given = isCode ? "" : givenAnswer(row, columns, named);
+  const given = isCode ? "" : givenAnswer(row, shape, named);
 
   const asked = shownText(row.fields[columns.question ?? ""]).trim();
   const mixed = shuffledChoices(
@@ -71,10 +72,12 @@ function readTask(row: TaskRow, shape: Shape, position: number, options: Reading
   const domain = textOf(row, columns.domain)?.trim();
   const difficulty = shownText(row.fields[columns.difficulty ?? ""]).trim();
   const solution = textOf(row, columns.solution);
+  const answer =
+    mixed && grader === "choice" ? mixed.letter : goldAnswer(given, grader, question, row, reading);
   return {
     id: textOf(row, columns.id)?.trim() ?? String(position),
-    question,
-    answer: mixed && grader === "choice" ? mixed.letter : goldAnswer(given, grader, question, row, reading),
+    question: grader === "choice" ? askingForAll(question, answer, row) : question,
+    answer,
     grader,
     ...(domain && { domain }),
     ...(isCode && tests && { tests }),
@@ -86,8 +89,9 @@ function readTask(row: TaskRow, shape: Shape, position: number, options: Reading
   };
 }
 
-function givenAnswer(row: TaskRow, columns: ColumnNames, grader: GraderName | undefined): string {
-  const given = textOf(row, columns.answer) ?? "";
+function givenAnswer(row: TaskRow, shape: Shape, grader: GraderName | undefined): string {
+  const { columns } = shape;
+  const given = goldCell(row, shape, grader);
   if (SPREADSHEET_ERROR.test(given))
     throw faultAt(row.line, `the answer is the spreadsheet error ${given}. Correct the cell.`);
   const isPromptfoo = /^_+expected/i.test(columns.answer ?? "") || /^(?:not-)?i?contains[\w-]*:/.test(given);
