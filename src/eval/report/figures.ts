@@ -12,8 +12,6 @@ type Difficulty = (typeof DIFFICULTIES)[number];
 export interface Comparison {
   tally: Tally;
   rival: Tally | undefined;
-  /** Of each task, as the pool's single workers found it. */
-  difficulties: readonly (Difficulty | undefined)[];
   /** The pool. */
   models: string[];
 }
@@ -61,10 +59,11 @@ export interface Figures extends Headline {
   domains: { domain: string; runs: number; steps: number; workers: Record<string, number> }[];
 }
 
-/** The figures of one comparison or, task by task, the mean of several pools'. */
+/** The figures of one comparison or, task by task, the mean of several pools'. Each task has one difficulty in all. */
 export function figuresOf(
   comparisons: readonly Comparison[],
   tasks: readonly EvalTask[],
+  difficulties: readonly (Difficulty | undefined)[],
   design: Design,
 ): Figures {
   const all = [...tasks.keys()];
@@ -78,16 +77,10 @@ export function figuresOf(
       .filter((values) => values.length > 0)
       .map(mean);
   const hasRival = comparisons.some(({ tally, rival }) => tally !== rival);
-  /** `counts` leaves a task out in some pools. */
-  const accuracyOn = (
-    among: readonly number[],
-    counts?: (each: Comparison, task: number) => boolean,
-  ): Accuracy => {
-    const scoreOf = (each: Comparison, task: number): number | undefined =>
-      counts?.(each, task) === false ? undefined : each.tally.score(task);
-    const scores = perTask(among, scoreOf);
+  const accuracyOn = (among: readonly number[]): Accuracy => {
+    const scores = perTask(among, ({ tally }, task) => tally.score(task));
     const differences = perTask(among, (each, task) => {
-      const [own, rival] = [scoreOf(each, task), each.rival?.score(task)];
+      const [own, rival] = [each.tally.score(task), each.rival?.score(task)];
       return own === undefined || rival === undefined ? undefined : own - rival;
     });
     return {
@@ -97,14 +90,12 @@ export function figuresOf(
       gain: hasRival && differences.length > 0 ? pairedGain(differences) : undefined,
     };
   };
-  const byColumn = (nameOf: (task: EvalTask) => string): Figures["breakdown"]["domain"] =>
-    groupsOf(tasks, nameOf).map(([name, among]) => ({ name, ...accuracyOn(among) }));
-  const byDifficulty = tasks.some(({ difficulty }) => difficulty !== undefined)
-    ? byColumn(({ difficulty = "(none)" }) => difficulty)
-    : DIFFICULTIES.map((name) => ({
-        name,
-        ...accuracyOn(all, ({ difficulties }, task) => difficulties[task] === name),
-      }));
+  const slicesBy = (nameOf: (task: number) => string): Figures["breakdown"]["domain"] =>
+    groupsOf(all, nameOf)
+      .map(([name, among]) => ({ name, ...accuracyOn(among) }))
+      .filter((slice) => slice.tasks > 0);
+  const given = tasks.map(({ difficulty }) => difficulty);
+  const levels = given.some((level) => level !== undefined) ? given : difficulties;
   const tallies = comparisons.map(({ tally }) => tally);
   const graded = tallies.filter(({ totals }) => totals.runs > 0);
   const perRun = (amount: Amount): number => mean(graded.map((tally) => tally.mean(amount)));
@@ -126,8 +117,8 @@ export function figuresOf(
     unanswered: total("unanswered"),
     outOfTokens: total("outOfTokens"),
     breakdown: {
-      domain: byColumn(({ domain = NO_DOMAIN }) => domain).filter((slice) => slice.tasks > 0),
-      difficulty: byDifficulty.filter((slice) => slice.tasks > 0),
+      domain: slicesBy((task) => tasks[task]?.domain ?? NO_DOMAIN),
+      difficulty: slicesBy((task) => levels[task] ?? "(none)"),
     },
     workers,
     depthReached: { mean: perRun("depth"), max: Math.max(...tallies.map((tally) => tally.deepest)) },
@@ -135,7 +126,7 @@ export function figuresOf(
     cutByBudget: perRun("cut"),
     malformedPlans: perRun("malformed"),
     callsByDifficulty: DIFFICULTIES.map((difficulty) => {
-      const calls = perTask(all, ({ tally, difficulties }, task) =>
+      const calls = perTask(all, ({ tally }, task) =>
         difficulties[task] === difficulty ? tally.calls(task) : undefined,
       );
       return { difficulty, tasks: calls.length, calls: mean(calls) };
@@ -170,8 +161,8 @@ export function averageOf(each: readonly Headline[]): Headline {
 const NAME_ORDER = new Intl.Collator("en", { numeric: true });
 
 /** The positions of the tasks that have each name. */
-function groupsOf(tasks: readonly EvalTask[], nameOf: (task: EvalTask) => string): [string, number[]][] {
-  const groups = groupBy(tasks.keys(), (index) => nameOf(tasks[index] as EvalTask));
+function groupsOf(tasks: readonly number[], nameOf: (task: number) => string): [string, number[]][] {
+  const groups = groupBy(tasks, nameOf);
   const level = (name: string): number => DIFFICULTIES.findIndex((each) => each === name.toLowerCase());
   return [...groups].sort(([a], [b]) => level(a) - level(b) || NAME_ORDER.compare(a, b));
 }

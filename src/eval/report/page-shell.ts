@@ -1,5 +1,4 @@
-import { parseHTML } from "./plots/libraries.ts";
-import type { Chart } from "./plots/chart.ts";
+import { type Chart, WIDTHS } from "./plots/chart.ts";
 
 const STYLE = `
 :root { color-scheme: light dark; --paper: #fff; --ink: #1c2128; --faint: #59636e; --rule: #d8dee4; --tint: #f3f6fc; }
@@ -21,11 +20,10 @@ th { color: var(--faint); font-weight: 500; vertical-align: bottom; white-space:
 tr > :first-child {
   position: sticky; left: 0; min-width: 15rem; padding-left: 0; background: var(--paper); text-align: left; white-space: normal;
 }
-figure { margin: 0; }
-figure > div { font-size: 12px !important; }
+svg { display: block; }
 .phone { display: none; }
-.desktop { overflow-x: auto; }
-.desktop svg[viewBox] { min-width: 840px; }
+.desktop, .phone { overflow-x: auto; }
+.desktop svg { min-width: 840px; max-width: 100%; height: auto; }
 @media (max-width: 600px) {
   .phone { display: block; }
   .desktop { display: none; }
@@ -37,11 +35,12 @@ pre { padding: 1rem; overflow-x: auto; background: var(--tint); font-size: 0.8re
 
 /** One file that loads nothing and runs no script. A section is markup or a chart. */
 export function pageOf(title: string, sections: readonly (string | Chart)[]): string {
-  const { document } = parseHTML("<!doctype html><html></html>");
+  const drawn = ({ draw }: Chart): string =>
+    `<div class="desktop">${draw(WIDTHS.desktop)}</div><div class="phone">${draw(WIDTHS.phone)}</div>`;
   const markup = sections.map((section) =>
     typeof section === "string"
       ? section
-      : `<h2>${escaped(section.title)}</h2>${caption(section.caption)}${section.draw(document)}`,
+      : `<h2>${escaped(section.title)}</h2>${caption(section.caption)}${drawn(section)}`,
   );
   return `<!doctype html>
 <html lang="en">

@@ -2,11 +2,8 @@ import { countOf } from "../../text/format.ts";
 import type { Manifest } from "./manifest.ts";
 import { caption, escaped, htmlTable, pageOf } from "./page-shell.ts";
 import type { Chart } from "./plots/chart.ts";
-import { costChart } from "./plots/cost.ts";
-import { poolChart } from "./plots/pools.ts";
-import { spendingCharts, sweepChart } from "./plots/sweep.ts";
-import { useCharts } from "./plots/use.ts";
-import { headlineRows, type Report, withShortLabels } from "./rows.ts";
+import { chartsOf } from "./plots/charts.ts";
+import type { Report } from "./rows.ts";
 import { acrossBenchmarks, benchmarksOf, breakdownTables, mainTables, type Table, titled } from "./tables.ts";
 
 export function reportPage(report: Report, manifest: Manifest): string {
@@ -33,19 +30,9 @@ export function reportPage(report: Report, manifest: Manifest): string {
 }
 
 function sectionsOf(report: Report, benchmark: string | undefined): (string | Chart)[] {
-  const graded = withShortLabels(headlineRows(report, benchmark).filter((row) => row.runs > 0));
-  const pooled = report.results.filter((row) => row.benchmark === benchmark);
-  const charts = [
-    costChart(graded),
-    sweepChart(graded, "depth"),
-    sweepChart(graded, "rounds"),
-    ...spendingCharts(graded),
-    poolChart(pooled, report.against),
-    ...useCharts(graded),
-  ];
   return [
     ...mainTables(report, benchmark).map(section),
-    ...charts.flatMap((chart) => (chart ? [{ ...chart, title: titled(chart.title, benchmark) }] : [])),
+    ...chartsOf(report, benchmark).map((chart) => ({ ...chart, title: titled(chart.title, benchmark) })),
     ...breakdownTables(report, benchmark).map(section),
   ];
 }

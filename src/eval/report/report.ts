@@ -46,10 +46,13 @@ function rowsOf(
   benchmark: string | undefined,
 ): { rows: Row[]; summary: Row[] } {
   const isDrawn = design.seed !== undefined;
+  // Measured pool by pool, a task would be easy in one and hard in another, and be counted twice.
+  const singles = [...singlesIn(found.pools.flatMap(({ measured }) => measured)).values()];
+  const difficulties = found.tasks.map((_, task) => difficultyOf(singles, task));
   const rowOf = (label: RowLabel, entries: readonly Entry[]): Row => ({
     benchmark,
     ...label,
-    ...figuresOf(entries, found.tasks, design),
+    ...figuresOf(entries, found.tasks, difficulties, design),
   });
   const pools = found.pools.map((pool) => entriesOf(pool, found, design));
   const rows = pools.flatMap((entries, index) =>
@@ -78,7 +81,6 @@ function entriesOf(
     labelled.push({ label: { method: "oracle" }, tally: Tally.ceiling(tasks, singles) });
   const rival =
     against === undefined ? byName.get(best) : labelled.find(({ label }) => isRival(label, against))?.tally;
-  const difficulties = tasks.map((_, task) => difficultyOf(singles, task));
   const order = [...methods, "single"];
   return labelled
     .filter(({ tally }) => tally.totals.runs + tally.outages > 0)
@@ -91,7 +93,6 @@ function entriesOf(
       },
       tally,
       rival,
-      difficulties,
       models,
     }));
 }

@@ -9,6 +9,7 @@ import type { EvalTask } from "../tasks/task.ts";
 import { latexTables } from "./latex.ts";
 import type { Manifest } from "./manifest.ts";
 import { reportPage } from "./page.ts";
+import { writePlots } from "./plot-files.ts";
 import { replayConfig, replayLines } from "./recording.ts";
 import { csvFiles } from "./results-csv.ts";
 import type { Report } from "./rows.ts";
@@ -44,6 +45,7 @@ export async function writeReport(folder: string, sources: ReportSources): Promi
   await write("tables.tex", latexTables([...acrossBenchmarks(report), ...tables]));
   await writeRuns(folder, testRuns());
   await write("report.html", reportPage(report, manifest));
+  await writePlots(join(folder, "plots"), report);
 
   if (design.models.every((model) => model.replayed)) return;
   const singles = findings.benchmarks.map((found) => singlesIn(measuredIn(found)));

@@ -1,8 +1,11 @@
+import { copyFileSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import fc from "fast-check";
 import { parseHTML } from "linkedom";
 import { expect, test } from "vitest";
 import { latexRow, latexTables, latexText } from "../../../src/eval/report/latex.ts";
 import { lists } from "../../support/plans.ts";
+import { scratch } from "../../support/scratch.ts";
 import { laboratory, numberTasks, type Settings, solver } from "../experiment/harness.ts";
 
 const MARKUP = '"></title><img src=x onerror=alert(1)>';
@@ -31,6 +34,44 @@ test("the page holds every chart, loads nothing, and shows names as text", async
   expect(document.querySelectorAll("script, img, link, [src], [href], [onerror]")).toHaveLength(0);
   expect(document.querySelector("svg[aria-label='Steps per domain']")?.textContent).toContain(MARKUP);
   expect(document.documentElement.outerHTML).not.toContain("NaN");
+});
+
+test("each chart is also a file, and a later report removes only the files that it would have written", async () => {
+  const { evaluate } = await laboratory({ workers: [solver("a", (n) => n > 3), solver("b", (n) => n < 8)] });
+  const out = scratch();
+  const plots = (name = "") => join(out, "plots", name);
+  await evaluate({ methods: ["vote"], pools: 1, poolSizes: [1, 2], seed: 1, out });
+  expect(readdirSync(plots()).sort()).toEqual([
+    "accuracy-against-cost.svg",
+    "gain-against-pool-size.svg",
+    "gain-per-pool.svg",
+    "steps-per-domain.svg",
+    "worker-use.svg",
+  ]);
+  copyFileSync(plots("gain-per-pool.svg"), plots("figure-1.svg"));
+  writeFileSync(plots("worker-use.svg"), "<svg/>");
+  await evaluate({ methods: ["single"], out });
+  expect(readdirSync(plots()).sort()).toEqual([
+    "accuracy-against-cost.svg",
+    "figure-1.svg",
+    "worker-use.svg",
+  ]);
+});
+
+test("over drawn pools a task has one difficulty, so the counts add up", async () => {
+  const workers = [2, 4, 6, 8].map((most, at) => solver("abcd"[at], (n) => n <= most));
+  const { evaluate } = await laboratory({ workers });
+  const { report } = await evaluate({ methods: ["vote"], pools: 6, poolSizes: [2], seed: 1 });
+  const rows = [...report.results, ...(report.summary ?? [])];
+  expect(rows).toHaveLength(8);
+  for (const { breakdown, callsByDifficulty } of rows) {
+    expect(breakdown.difficulty.map(({ name, tasks }) => `${tasks} ${name}`)).toEqual([
+      "4 easy",
+      "2 medium",
+      "4 hard",
+    ]);
+    expect(callsByDifficulty.map(({ tasks }) => tasks)).toEqual([4, 2, 4]);
+  }
 });
 
 test("no cell of a table is a formula, and numbers stay numbers", async () => {

@@ -1,51 +1,51 @@
-import { Plot } from "./libraries.ts";
-import type { Method } from "../../experiment/design.ts";
-import type { Row } from "../rows.ts";
+import { parseHTML, Plot } from "./libraries.ts";
+import { type LegendEntry, legendOf } from "./legend.ts";
+import { FONT_SIZE } from "./text.ts";
 
 export interface Chart {
   title: string;
   caption: string;
-  /** As markup. */
-  draw: (document: Plot.PlotOptions["document"]) => string;
+  /** One `svg` element that holds all of it, the legend too. It is wider than `width` only if it cannot be read otherwise. */
+  draw: (width: number) => string;
 }
 
-/** A page holds each chart at both widths, and shows the one that fits. */
-const WIDTHS = { desktop: 1120, phone: 360 };
-/** About the width of a character of a label. */
-export const LETTER_WIDTH = 6.6;
+/** Its marks are placed in pixels, so that texts can be kept apart. The legend goes below `height`. */
+export interface Drawing {
+  width?: number;
+  height: number;
+  marks: Plot.Markish[];
+  legend: LegendEntry[];
+}
 
-/** Each method has one colour in every chart. */
-export const METHOD_COLOURS: Record<Method, string> = {
-  conductor: "#4269d0",
-  search: "#0f9bb0",
-  aggregate: "#97bbf5",
-  cascade: "#c2408f",
-  single: "#9498a0",
-  vote: "#efb118",
-  sample: "#6cc5b0",
-  reflect: "#ff8ab7",
-  moa: "#a463f2",
-  router: "#ff725c",
-  routerdc: "#c4432b",
-  masrouter: "#9c6b4e",
-  smoothie: "#8a9a1b",
-  oracle: "#3ca951",
-};
+/** A page holds a chart at the first two widths, and shows the one that fits. A file has a paper's text width, 6.5 inches. */
+export const WIDTHS = { desktop: 1120, phone: 340, paper: 624 };
 
-export function chart(title: string, caption: string, options: (width: number) => Plot.PlotOptions): Chart {
-  const style = { fontSize: "12px", background: "transparent" };
-  const draw: Chart["draw"] = (document) =>
-    Object.entries(WIDTHS)
-      .map(([screen, width]) => {
-        const plot = Plot.plot({ document, width, style, ariaLabel: title, ...options(width) });
-        return `<div class="${screen}">${plot.outerHTML}</div>`;
-      })
-      .join("");
+const AS_GIVEN = { type: "identity" } as const;
+
+export function chart(title: string, caption: string, drawingAt: (width: number) => Drawing): Chart {
+  function draw(wanted: number): string {
+    const { legend, width = wanted, height, marks } = drawingAt(wanted);
+    const below = legendOf(legend, width, height);
+    const svg = Plot.plot({
+      document: parseHTML("<!doctype html><html></html>").document,
+      width,
+      height: below.bottom,
+      margin: 0,
+      axis: null,
+      x: AS_GIVEN,
+      y: AS_GIVEN,
+      color: AS_GIVEN,
+      opacity: AS_GIVEN,
+      ariaLabel: title,
+      marks: [...marks, ...below.marks],
+    });
+    // Attributes, where Plot has a style sheet, which converters to PDF read badly.
+    svg.querySelector("style")?.remove();
+    svg.removeAttribute("class");
+    svg.setAttribute("role", "img");
+    svg.setAttribute("font-family", "Helvetica, Arial, sans-serif");
+    svg.setAttribute("font-size", String(FONT_SIZE));
+    return svg.outerHTML;
+  }
   return { title, caption, draw };
-}
-
-/** A row's accuracy and its interval, in percent. */
-export function accuracyOf({ accuracy, interval }: Row): { accuracy: number; low: number; high: number } {
-  const [low = 0, high = 0] = interval ?? [];
-  return { accuracy: (accuracy ?? 0) * 100, low: low * 100, high: high * 100 };
 }
