@@ -35,32 +35,21 @@ export function pointText({ outcome, fault, score, best }: PromptCurvePoint): st
 }
 
 export async function promptTrainingPage(title: string, learning: Learning, start: string): Promise<string> {
-  const [{ caption, escaped, htmlTable, pageOf }, { chart, METHOD_COLOURS }, { Plot }] = await Promise.all([
+  const [{ caption, escaped, htmlTable, pageOf }, { promptCurve }] = await Promise.all([
     import("../../eval/report/page-shell.ts"),
-    import("../../eval/report/plots/chart.ts"),
-    import("../../eval/report/plots/libraries.ts"),
+    import("../../eval/report/plots/learning-curve.ts"),
   ]);
   const { curve, rewrite, warnings } = learning;
   const cells = testCells(learning, start);
-  const colour = METHOD_COLOURS.conductor;
-  const best = curve.map(({ iteration, best: { accuracy } }) => [iteration, accuracy * 100]);
-  const scored = curve.flatMap(({ iteration, score }) => (score ? [[iteration, score.accuracy * 100]] : []));
+  const best = curve.map(({ iteration, best: { accuracy } }) => ({ x: iteration, y: accuracy * 100 }));
+  const scored = curve.flatMap(({ iteration, score }) =>
+    score ? [{ x: iteration, y: score.accuracy * 100 }] : [],
+  );
   return pageOf(title, [
     `<p class="verdict">${escaped(verdictOf(learning, start))}</p>`,
     ...warnings.map(caption),
     cells ? htmlTable(cells) : "",
-    chart(
-      "Learning curve",
-      "Each dot is a prompt, and the line is the best so far. The best is picked on these tasks, so the line rises by luck too.",
-      () => ({
-        height: 260,
-        marginLeft: 60,
-        marginBottom: 40,
-        x: { label: "Iteration", ticks: Math.min(curve.length - 1, 6), tickFormat: "d" },
-        y: { label: "Validation tasks won (%)", grid: true, domain: [0, 100] },
-        marks: [Plot.line(best, { stroke: colour, curve: "step-after" }), Plot.dot(scored, { fill: colour })],
-      }),
-    ),
+    promptCurve(best, scored),
     `<ul>${curve.map((point) => `<li>${escaped(`Iteration ${point.iteration}: ${pointText(point)}`)}</li>`).join("")}</ul>`,
     rewrite
       ? `<h2>The best rewrite</h2><pre style="white-space: pre-wrap">${escaped(guidanceMarkdown(rewrite))}</pre>`

@@ -1,6 +1,7 @@
 import type { CurvePoint } from "../../../conductor/planners/policy/policy-file.ts";
 import { type Chart, chart } from "./chart.ts";
 import { pointDrawing } from "./points.ts";
+import { type Point, withoutLine } from "./series.ts";
 import { styleOf } from "./style.ts";
 
 /** The reward of a policy as it trained, then the accuracy and the costs that make it up. */
@@ -38,4 +39,18 @@ export function learningCurves(curve: readonly CurvePoint[]): Chart[] {
         ]
       : []),
   ];
+}
+
+/** Each prompt that was scored on the validation tasks, and the best so far, in percent. */
+export function promptCurve(best: Point[], scored: Point[]): Chart {
+  const series = [
+    { name: "the best so far", style: styleOf("conductor"), points: best },
+    withoutLine({ name: "a prompt that was tried", style: styleOf("conductor", 1), points: scored }),
+  ];
+  const axes = { x: { label: "iteration", kind: "steps" as const }, yLabel: "validation tasks won (%)" };
+  return chart(
+    "Learning curve",
+    "The best is picked on these tasks, so its line rises by luck too.",
+    (width) => pointDrawing({ ...axes, series, height: 240 }, width),
+  );
 }
