@@ -88,7 +88,7 @@ function episodeText({ task, workers, outcome }: Episode): string {
     "Steps, numbered by round and position:",
     ...steps,
     plan.length > steps.length && `And ${countOf(plan.length - steps.length, "more step")}.`,
-    `It took ${countOf(usage.calls, "call")} and ${formatUsd(usage.usd)}.`,
+    `It took ${countOf(usage.calls, "call")} and ${formatUsd(usage.usd)}, planning included.`,
     outcome.malformed !== undefined && `A plan was malformed, so one worker took over: ${outcome.malformed}`,
     outcome.stoppedBy && `Its limit on ${outcome.stoppedBy} cut it short.`,
     outcome.outOfTokens && "The last worker ran out of tokens.",
