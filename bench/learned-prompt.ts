@@ -8,7 +8,7 @@ import { preparePromptTraining } from "../src/train/prompt.ts";
 import { advisedWording, wordingWorld, worldTasks } from "../test/support/wording-world.ts";
 import { temporaryFolder } from "./support/measure.ts";
 
-const [seeds = 10, onlyPay, taskCount = 200] = process.argv.slice(2).map(Number);
+const [seeds = 20, onlyPay, taskCount = 200] = process.argv.slice(2).map(Number);
 const scratch = temporaryFolder();
 
 async function train(seed: number, pay: number) {
