@@ -21,6 +21,8 @@ export interface CommandCheck
   optional?: boolean;
   /** It is not the user's own, so no program that it names is brought into the sandbox. */
   untrusted?: boolean;
+  /** It runs with other files and another PATH than the user has now, so only running it shows whether it can start. */
+  isStaged?: boolean;
 }
 
 export interface CheckContext {
@@ -74,6 +76,6 @@ export async function prepareCommand(
     program = inProject ?? context.resolvePath(program);
   }
   await requireProgram(program, env, cwd);
-  await verifyShellLine(command, env, cwd, check.untrusted);
+  if (!check.isStaged) await verifyShellLine(command, env, cwd, check.untrusted);
   return { command: command.with(0, program), cwd, env, timeoutSeconds };
 }

@@ -185,6 +185,8 @@ export class ProjectCheck implements CheckRunner {
         return run;
       if (optional && run.exitCode === null)
         throw new ConductorError("unavailable", run.output.split("\n").at(-1) ?? "");
+      // A diagnosis compares the copy with the user's files, which are of another commit.
+      if (workspaces.settings.spec.stage?.past) return run;
       const runAfter = async (prefix: readonly string[]): Promise<string> =>
         (await this.#runIn(workspace, "", signal, prefix)).output;
       await diagnose({

@@ -17,6 +17,7 @@ export interface TaskFileFlags extends ReadingOptions, Grading {
   /** The path of the template. */
   template?: string;
   python?: string;
+  repos?: string;
 }
 
 /** How replies are graded. The parsed flags are a `Grading`. */
@@ -24,7 +25,10 @@ function addGradingFlags(command: Command): Command {
   return command
     .option("--judge <worker>", "the model that the judge grader asks")
     .option("--grader-command <command>", "the command grader: exit 0 is correct, and 1 is wrong")
-    .option("--python <path>", "the Python that runs generated code, such as a virtual environment's")
+    .option(
+      "--python <path>",
+      "the Python that runs generated code and tests, such as a virtual environment's",
+    )
     .option("--no-sandbox", "run generated code with your own rights");
 }
 
@@ -34,6 +38,7 @@ export function addTaskFileFlags(command: Command): Command {
     .option("--limit <n>", "use only the first n tasks", numberFlag(z.int().min(1)))
     .option("--sample <n>", "use n tasks drawn at random, by the seed", numberFlag(z.int().min(1)))
     .option("--exclude <ids>", "leave out the tasks with these ids, separated by commas", idsFlag)
+    .option("--repos <folder>", "the folder that holds the clones which repository tasks name")
     .option("--template <file>", "the wording of each question, with {{column}} for a row's values")
     .option("--column <part=name>", "the column that holds a part of each task (repeatable)", columnFlag)
     .addOption(new Option("--grader <name>", "grade every task this way").choices(GRADER_NAMES))
@@ -63,6 +68,7 @@ export async function readTaskFile(path: string, flags: TaskFileFlags): Promise<
     sample,
     seed,
     limit,
+    repos: flags.repos,
     onWarning,
   });
 }

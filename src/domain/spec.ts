@@ -70,4 +70,17 @@ export interface WorkspaceSpec {
   exclude?: Exclusion[];
   /** The caller chose to run commands with no sandbox. */
   unconfined?: boolean;
+  stage?: Stage;
+}
+
+/** How an experiment shows a project, so that nothing in it or around it gives away a task's solution. Paths are absolute. */
+export interface Stage {
+  /** A commit, and a folder with its files. They stand in for the project's own, of which only the dependencies are used. */
+  past?: { commit: string; folder: string };
+  /** What no copy holds and no command may read, whatever is granted. */
+  concealed: string[];
+  /** Folders that come first on the PATH. */
+  programs: string[];
+  /** Holds the build caches. The project's usual ones may hold later code. */
+  caches: string;
 }

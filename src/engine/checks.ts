@@ -22,6 +22,7 @@ type CommandSpec = Exclude<CheckSpec, { inProcess: true }>;
 interface RunOptions {
   project?: string;
   protect?: string[];
+  isStaged?: boolean;
 }
 
 /** Which command lines a caller may give in place of a check's name. */
@@ -77,8 +78,8 @@ export class Checks {
   ): Promise<ChosenCheck> {
     const { project } = options;
     if (check === undefined && project) {
-      const usual =
-        (await import("../checks/usual-command.ts")).usualCommand(project, this.#context.env) ?? null;
+      const { usualCommand } = await import("../checks/usual-command.ts");
+      const usual = options.isStaged ? null : (usualCommand(project, this.#context.env) ?? null);
       const tested = usual ? `A change to the project is tested with \`${usual}\`. ${NEW_TEST} ` : "";
       const instructions = `${tested}${protectionInstructions(options.protect ?? [], usual !== null)}`.trim();
       return { spec: { usual }, instructions: instructions || undefined };
@@ -116,7 +117,7 @@ export class Checks {
       const { run } = functionCheck(own);
       return () => ({ run: (answer, options) => this.#safeToShow(run(answer, options)) });
     }
-    const command = this.#command(spec, { project: workspace?.root, protect });
+    const command = this.#command(spec, { project: workspace?.root, protect, isStaged: !!workspace?.stage });
     const { conclusive, optional, protection } = command;
     const inTurn = this.#queueFor(command, "name" in spec ? spec.name : "");
     const queued = <Outcome extends Said>(
@@ -197,7 +198,7 @@ export class Checks {
     return { ...hidden, output: cutMiddle(hidden.output, OUTPUT_CHARACTERS) };
   }
 
-  #command(spec: CommandSpec, { project, protect = [] }: RunOptions): CommandCheck {
+  #command(spec: CommandSpec, { project, protect = [], isStaged }: RunOptions): CommandCheck {
     const { env } = this.#context;
     if ("usual" in spec) {
       const line = spec.usual ?? "";
@@ -219,7 +220,7 @@ export class Checks {
       }
       const command = shellCommand(line, env);
       return project
-        ? { command, line, folder: project, protection: protect, untrusted }
+        ? { command, line, folder: project, protection: protect, untrusted, isStaged }
         : { command, line, folder: cwd };
     }
     const { applyTo, inProject, protect: own = [], ...rest } = this.#named(spec.name);

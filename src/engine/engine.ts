@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { ConductorError, messageOf } from "../errors.ts";
 import type { Limits, RunSpec } from "../domain/spec.ts";
-import { type Caller, textsOf, withMaterial } from "./material.ts";
+import { type Caller, textsOf, withMaterial, withStagedMaterial } from "./material.ts";
 import type { Task } from "../domain/task.ts";
 import { Profiles } from "../pool/profiles/profiles.ts";
 import { checkVerdicts, ratingVerdicts } from "../pool/profiles/verdicts.ts";
@@ -137,7 +137,9 @@ export class Engine {
     const { remote, mayRunCommands = false } = caller;
     const options = parseTaskOptions(asked.text, unchecked);
     const earlier = options.continue === undefined ? undefined : this.runs.record(options.continue);
-    const material = await withMaterial(asked, options, caller, earlier);
+    const material = await (caller.stage
+      ? withStagedMaterial(asked, options, caller.stage)
+      : withMaterial(asked, options, caller, earlier));
     let { task } = material;
     const configured = this.configuredLimits(task);
     const limits = limitsFor(configured, options, task);
@@ -154,6 +156,7 @@ export class Engine {
       commands: mayRunCommands ? "any" : remote ? "remote" : "inProject",
       project: task.project?.root,
       protect: options.protect,
+      isStaged: caller.stage !== undefined,
     });
     // A review changes nothing.
     if (check.instructions && options.strategy !== "review")
@@ -164,6 +167,7 @@ export class Engine {
       checked: check.folder,
       mustConfine: check.spec !== undefined && "remote" in check.spec,
       exclude: material.exclusions,
+      stage: caller.stage,
       unconfined: options.sandbox === "none" && !remote,
     });
     warnings.push(...project.warnings);

@@ -1,7 +1,9 @@
 import { ConductorError } from "../errors.ts";
 import { SKIPPED_FILE } from "../events/result.ts";
 import type { RunRecord } from "../events/run-record.ts";
+import type { Stage } from "../domain/spec.ts";
 import type { Exclusion, Project, Task, Turn } from "../domain/task.ts";
+import { isInside } from "../system/inside.ts";
 import type { TaskOptions } from "./request.ts";
 
 /** Who is asking, which decides what they may ask for. */
@@ -10,6 +12,8 @@ export interface Caller {
   remote?: { roots: string[]; cwd?: string };
   /** The user at a terminal, whose check may be any command line. */
   mayRunCommands?: boolean;
+  /** An experiment, which shows the project in this way. */
+  stage?: Stage;
 }
 
 /** `asked` with what the options attach, and with what it takes over from the run that it follows up. */
@@ -44,6 +48,20 @@ export async function withMaterial(
   });
   const warnings = [...notes, ...skipped.map(({ path, reason }) => `${SKIPPED_FILE}${path} (${reason}).`)];
   return { task: { ...task, files, images }, warnings, exclusions };
+}
+
+/** All is read from the staged files and from nowhere else. Workers know them by the path of `project`, a real one. */
+export async function withStagedMaterial(
+  asked: Task,
+  { files = [], project: root = "" }: TaskOptions,
+  { past, concealed }: Stage,
+): ReturnType<typeof withMaterial> {
+  const folder = past?.folder ?? root;
+  const leftOut = concealed.filter((path) => isInside(folder, path)).map((path) => `!${path}`);
+  const options = { project: folder, files: [...files, ...leftOut] };
+  const found = await withMaterial(asked, options, { remote: { roots: [folder], cwd: folder } }, undefined);
+  const project = found.task.project && { ...found.task.project, root };
+  return { ...found, task: { ...found.task, project } };
 }
 
 /** Every text of a task that came from outside. */

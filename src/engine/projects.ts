@@ -1,5 +1,5 @@
 import type { CommandCheck } from "../checks/command-check.ts";
-import type { WorkspaceSpec } from "../domain/spec.ts";
+import type { Stage, WorkspaceSpec } from "../domain/spec.ts";
 import type { Exclusion } from "../domain/task.ts";
 import { ConductorError, messageOf } from "../errors.ts";
 import type { ProviderContext } from "../model/provider.ts";
@@ -17,6 +17,7 @@ interface Wanted {
   unconfined: boolean;
   /** A remote caller has given the check's command. */
   mustConfine?: boolean;
+  stage?: Stage;
 }
 
 /** Gives runs their workspaces, in the sandbox and with the grants that the config chooses. */
@@ -38,6 +39,7 @@ export class Projects {
     exclude,
     unconfined,
     mustConfine,
+    stage,
   }: Wanted): Promise<{ spec?: WorkspaceSpec; warnings: string[] }> {
     const root = checked ?? project;
     if (root === undefined) return { warnings: [] };
@@ -53,9 +55,10 @@ export class Projects {
     await requireGit();
     const spec = {
       root,
-      top: repositoryOf(root) ?? root,
+      top: stage?.past ? root : (repositoryOf(root) ?? root),
       exclude: exclude.length > 0 ? exclude : undefined,
       unconfined: unconfined || undefined,
+      stage,
     };
     try {
       await this.#sandboxFor(spec, mustConfine);

@@ -5,45 +5,61 @@ import { noUsage, type Result, stepsOf } from "../events/result.ts";
 import { eventsOfCalls, type PaidCalls, paidCallOf } from "./paid-calls.ts";
 import { type PreparedTrial, prepareTrial, type TrialDeps } from "./prepare-trial.ts";
 import { Watch } from "./watch.ts";
-import type { Execute, Execution } from "./trial.ts";
+import type { Execute, Execution, TrialOptions } from "./trial.ts";
 
 /** Executes assignments in this process, as ordinary runs that are not stored. */
 export function executeOn(deps: TrialDeps, paid?: PaidCalls): Execute {
-  return async (assignment, { signal, key } = {}) => {
+  return async (assignment, options = {}) => {
     let trial: PreparedTrial;
     try {
       trial = await prepareTrial(assignment, deps);
     } catch (error) {
       if (!(error instanceof ConductorError) || error.code !== "invalid_plan") throw error;
-      const nothing = { answer: null, warnings: [], usage: noUsage(), rounds: [] };
-      return { ...summaryOf(nothing, 0), malformed: error.message };
+      return { ...noExecution(), malformed: error.message };
     }
-    const bought = paid && key !== undefined ? await paid.callsOf(key) : [];
-    signal?.throwIfAborted();
-
-    const history = historyOf(trial.spec, [...trial.prologue, ...eventsOfCalls(bought)]);
-    const { run, ended } = deps.start(trial, { store: false, cap: deps.cap, history, signal });
-    const watch = new Watch(run, trial);
-    run.subscribe((event) => {
-      watch.hear(event);
-      // Nothing that follows an outage can be counted, so no substitute is paid.
-      if (watch.outage !== undefined) run.stop("cancelled");
-      if (event.type !== "call_ended" || key === undefined) return;
-      const call = !trial.deps.pool.find(event.worker)?.traits.replayed && paidCallOf(event);
-      if (call) paid?.addCall(key, call);
-    });
-    const result = await ended;
-    if (result.status === "cancelled") signal?.throwIfAborted();
-
-    const execution = Object.assign(summaryOf(result, trial.spec.limits.rounds), watch.verdictOn(result));
-    if (!run.request.scope.run.ledger.metSharedCap || !result.stoppedBy) return execution;
-    const cap = result.stoppedBy === "dailyUsd" ? "daily" : "job's";
-    return {
-      ...execution,
-      capped: true,
-      outage: `The ${cap} spending cap has too little left for another request.`,
-    };
+    // The files that a worker left are not kept, and its last reply is nothing without them.
+    return executePrepared(trial, deps, assignment.repository ? undefined : paid, options).finally(() =>
+      trial.close?.(),
+    );
   };
+}
+
+async function executePrepared(
+  trial: PreparedTrial,
+  deps: TrialDeps,
+  paid: PaidCalls | undefined,
+  { signal, key }: TrialOptions,
+): Promise<Execution> {
+  const bought = paid && key !== undefined ? await paid.callsOf(key) : [];
+  signal?.throwIfAborted();
+
+  const history = historyOf(trial.spec, [...trial.prologue, ...eventsOfCalls(bought)]);
+  const { run, ended } = deps.start(trial, { store: false, cap: deps.cap, history, signal });
+  const watch = new Watch(run, trial);
+  run.subscribe((event) => {
+    watch.hear(event);
+    // Nothing that follows an outage can be counted, so no substitute is paid.
+    if (watch.outage !== undefined) run.stop("cancelled");
+    if (event.type !== "call_ended" || key === undefined) return;
+    const call = !trial.deps.pool.find(event.worker)?.traits.replayed && paidCallOf(event);
+    if (call) paid?.addCall(key, call);
+  });
+  const result = await ended;
+  if (result.status === "cancelled") signal?.throwIfAborted();
+
+  const execution = Object.assign(summaryOf(result, trial.spec.limits.rounds), watch.verdictOn(result));
+  if (!run.request.scope.run.ledger.metSharedCap || !result.stoppedBy) return execution;
+  const cap = result.stoppedBy === "dailyUsd" ? "daily" : "job's";
+  return {
+    ...execution,
+    capped: true,
+    outage: `The ${cap} spending cap has too little left for another request.`,
+  };
+}
+
+/** What comes of an assignment that is never started. */
+export function noExecution(): Execution {
+  return summaryOf({ answer: null, warnings: [], usage: noUsage(), rounds: [] }, 0);
 }
 
 function historyOf(spec: RunSpec, events: readonly RunEvent[]): RunEvent[] | undefined {
@@ -52,11 +68,12 @@ function historyOf(spec: RunSpec, events: readonly RunEvent[]): RunEvent[] | und
 }
 
 function summaryOf(result: Omit<Result, "id" | "status">, mostRounds: number): Execution {
-  const { answer, stoppedBy, warnings } = result;
+  const { answer, patch, evidence, stoppedBy, warnings } = result;
   const { calls, inputTokens, outputTokens, usd, seconds } = result.usage;
   const steps = [...stepsOf(result.rounds)];
   return {
     answer,
+    ...(patch !== undefined && { patch, evidence: evidence?.verdict ?? "untested" }),
     stoppedBy,
     usage: { calls, inputTokens, outputTokens, usd, seconds },
     plan: steps.map(({ path, worker, subtask, access, seesAll }) => ({

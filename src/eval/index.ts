@@ -47,6 +47,7 @@ const settingsSchema = z
     judge: name,
     graderCommand: name,
     python: name,
+    repos: name,
     sandbox: z.boolean(),
     out: name,
     fresh: z.boolean(),
@@ -91,7 +92,9 @@ export async function evaluate(
   const { config, home, train, signal, ...rest } = options;
   const settings = validate(settingsSchema, rest, "invalid_input");
   const read = (given: Tasks, place: string): Promise<EvalTask[]> | EvalTask[] =>
-    typeof given === "string" ? loadTasks(given, { seed: settings.seed }) : checked(given, place);
+    typeof given === "string"
+      ? loadTasks(given, { seed: settings.seed, repos: settings.repos })
+      : checked(given, place);
   const named = byName(tasks);
   const benchmarks: Benchmark[] = [];
   for (const [name, given] of named) benchmarks.push({ name, tasks: await read(given, name) });

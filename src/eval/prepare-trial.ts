@@ -13,6 +13,7 @@ import { Pool, type Ranking } from "../pool/pool.ts";
 import { type AnsweringWorker, isAnswering } from "../pool/worker.ts";
 import type { SharedCap } from "../recursion/shared-cap.ts";
 import { baselinePlan } from "./baselines/plans.ts";
+import type { RepositoryRun } from "./repository/repositories.ts";
 import type { CheckedTask } from "./tasks/task.ts";
 import type { Ablation, Assignment } from "./trial.ts";
 
@@ -22,6 +23,8 @@ export interface TrialDeps extends Pick<Engine, "start"> {
   pool(workers: readonly string[], task: Task): Pool;
   planner(name: string | undefined, without?: Ablation): Promise<ChosenPlanner>;
   check(task: CheckedTask): Promise<CheckRunner | undefined>;
+  /** A run of the question in the task's project, to be closed when it has ended. */
+  inRepository(task: RepositoryRun): Promise<Prepared & { close(): Promise<void> }>;
   /** The job's own cap. */
   cap?: SharedCap;
 }
@@ -32,12 +35,31 @@ export interface PreparedTrial extends Prepared {
   plannerModel?: AnsweringWorker;
   /** What is taken to have happened before the run starts. */
   prologue: RunEvent[];
+  /** Removes what was staged for it. */
+  close?(): Promise<void>;
 }
 
 const ACCEPTS: RoundPlanner = { plan: () => Promise.resolve({ reasoning: "", steps: [] }) };
 
 /** Throws `invalid_plan` for a given plan that is malformed. */
 export async function prepareTrial(assignment: Assignment, deps: TrialDeps): Promise<PreparedTrial> {
+  const trial = await prepareMethod(assignment, deps);
+  const { question, workers, repository, strategy } = assignment;
+  if (!repository) return trial;
+  const staged = await deps.inRepository({ question, workers, repository });
+  const { task, check, workspace } = staged.spec;
+  const { pool, planner } = trial.deps;
+  const secondOpinion = strategy.method === "conductor" ? staged.deps.secondOpinion : undefined;
+  return {
+    ...trial,
+    spec: { ...trial.spec, task, check, workspace },
+    deps: { ...staged.deps, pool, planner, secondOpinion },
+    warnings: staged.warnings,
+    close: () => staged.close(),
+  };
+}
+
+async function prepareMethod(assignment: Assignment, deps: TrialDeps): Promise<PreparedTrial> {
   const { question, workers, strategy, limits, scores, costs, skipsEasyReview } = assignment;
   const spec: RunSpec = { task: { text: question }, limits, effort: "medium", workers, skipsEasyReview };
   const offered = deps.pool(workers, spec.task);

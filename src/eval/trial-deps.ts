@@ -5,6 +5,7 @@ import { pipeline } from "node:stream/promises";
 import { pathToFileURL } from "node:url";
 import { ConductorError, messageOf } from "../errors.ts";
 import type { TrialDeps } from "./prepare-trial.ts";
+import { Repositories, type RepositoryOptions } from "./repository/repositories.ts";
 import type { SharedCap } from "../recursion/shared-cap.ts";
 import { suggest } from "../text/suggest.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -13,16 +14,14 @@ import { isCustomPlanner, type Planner } from "../conductor/planners/custom.ts";
 import { VisibleChecks } from "./graders/visible-check.ts";
 import { type ChosenPlanner, createPlanner } from "../engine/planners.ts";
 
-interface DepsOptions {
+interface DepsOptions extends RepositoryOptions {
   /** Every run draws on this, and on the daily cap. */
   cap?: SharedCap;
-  /** How visible tests are run. */
-  python?: string;
-  sandbox?: boolean;
 }
 
 /** The engine's workers and planners by name. */
-export function trialDeps(engine: Engine, { cap, python, sandbox = true }: DepsOptions = {}): TrialDeps {
+export function trialDeps(engine: Engine, options: DepsOptions = {}): TrialDeps {
+  const { cap, python, sandbox = true } = options;
   const { config, context, registry } = engine;
   const planners = new Map<string, Promise<ChosenPlanner>>();
   const checks = new VisibleChecks({
@@ -44,6 +43,7 @@ export function trialDeps(engine: Engine, { cap, python, sandbox = true }: DepsO
       return chosen;
     },
     check: (task) => checks.checkFor(task),
+    inRepository: (run) => new Repositories(engine, options).prepare(run),
     start: (trial, options) => engine.start(trial, options),
     cap,
   };

@@ -1,10 +1,12 @@
 import { shellCommand, verifyShellLine } from "../checks/command-line.ts";
 import { ConductorError } from "../errors.ts";
 import { countOf } from "../text/format.ts";
-import { executeOn } from "./execute.ts";
+import { executeOn, noExecution } from "./execute.ts";
 import { createGrader } from "./graders/create-grader.ts";
 import type { Grader, GraderOptions } from "./graders/grader.ts";
 import { preflight } from "./graders/preflight.ts";
+import { PatchGrader } from "./graders/patch.ts";
+import { Repositories } from "./repository/repositories.ts";
 import type { EvalTask, GraderName } from "./tasks/task.ts";
 import { jobCap } from "./job-cap.ts";
 import type { Execute, JobAccount, TrialRunner } from "./trial.ts";
@@ -22,7 +24,7 @@ export interface Grading {
   judge?: string;
   /** The command line of the `command` grader. */
   graderCommand?: string;
-  /** The interpreter for generated code. */
+  /** The interpreter for generated code, and for the commands of repository tasks. */
   python?: string;
   /** False runs generated code with the user's own rights. */
   sandbox?: boolean;
@@ -31,6 +33,8 @@ export interface Grading {
 export interface TrialSettings extends Grading {
   /** Caps the whole job, and keeps the calls of unfinished trials. */
   account?: JobAccount;
+  /** The job's own files that no worker may read. */
+  concealed?: string[];
   /** The URL of a queue whose runners execute the trials. Grading stays here. */
   queue?: string;
   onNotice?: (message: string) => void;
@@ -49,7 +53,8 @@ export async function openTrialRunner(engine: Engine, settings: TrialSettings = 
   try {
     const { judge } = settings;
     const ask = judge === undefined ? undefined : askJudge(engine, judge, execute);
-    return { ...gradedRunner(execute, { ...(await graderOptions(engine, settings)), ask }), close };
+    const patches = new PatchGrader(new Repositories(engine, settings));
+    return { ...gradedRunner(execute, { ...(await graderOptions(engine, settings)), ask }, patches), close };
   } catch (error) {
     await close();
     throw error;
@@ -67,13 +72,20 @@ export async function tryGraders(
   const programs = tasks.filter(({ grader }) => grader === "code").length;
   if (programs > QUICK_PROGRAMS)
     onNotice?.(`Trying the tests of ${countOf(programs, "task")} before any model is asked.`);
+  const repository = tasks.find((task) => task.repository)?.repository;
+  if (repository) await new Repositories(engine, grading).verify(repository);
   const execute = executeOn(trialDeps(engine));
   const ask = judge === undefined ? undefined : askJudge(engine, judge, execute);
   await preflight(tasks, { ...(await graderOptions(engine, grading)), ask, signal });
 }
 
 /** Grading stays in this process wherever `execute` runs, so gold answers, hidden tests and commands never travel. */
-function gradedRunner(execute: Execute, options: GraderOptions): Omit<TrialRunner, "close"> {
+function gradedRunner(
+  execute: Execute,
+  given: GraderOptions,
+  patches: PatchGrader,
+): Omit<TrialRunner, "close"> {
+  const options: GraderOptions = { ...given, gradePatch: (...args) => patches.grade(...args) };
   const graders = new Map<GraderName, Promise<Grader>>();
   const graderFor = (grader: GraderName): Promise<Grader> => {
     const ready = graders.get(grader) ?? createGrader([{ grader }], options);
@@ -81,11 +93,16 @@ function gradedRunner(execute: Execute, options: GraderOptions): Omit<TrialRunne
     return ready;
   };
   const grade: TrialRunner["grade"] = async ({ task, strategy }, execution, signal) => {
-    const { answer, outage, malformed, outOfTokens, plan } = execution;
+    const { answer, patch = "", outage, malformed, outOfTokens, plan } = execution;
     if (outage !== undefined) return { ...execution, verdict: "outage", detail: outage };
     if (outOfTokens) return { ...execution, verdict: "wrong", detail: "The model ran out of tokens." };
     if (answer !== null)
-      return { ...execution, ...(await (await graderFor(task.grader))(task, answer, signal)) };
+      return {
+        ...execution,
+        ...(await (
+          await graderFor(task.grader)
+        )(task, task.repository ? patch : answer, signal)),
+      };
     if (malformed !== undefined && strategy.method === "given" && plan.length === 0)
       return { ...execution, verdict: "malformed", detail: malformed };
     return { ...execution, verdict: "wrong", unanswered: true, detail: "The run ended with no answer." };
@@ -97,7 +114,12 @@ function gradedRunner(execute: Execute, options: GraderOptions): Omit<TrialRunne
     async run(trial, trialOptions) {
       const { task, ...assignment } = trial;
       await graderFor(task.grader);
-      const execution = await execute({ ...assignment, question: task.question }, trialOptions);
+      const { question, repository } = task;
+      // Nobody is paid for a patch that could not be graded.
+      const outage = repository && (await patches.faultOf(task, trialOptions?.signal));
+      const execution = outage
+        ? { ...noExecution(), outage }
+        : await execute({ ...assignment, question, ...(repository && { repository }) }, trialOptions);
       return grade(trial, execution, trialOptions?.signal);
     },
     grade,

@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { VERDICTS } from "../domain/patch-evidence.ts";
 import { STRATEGIES } from "../domain/spec.ts";
 import type { PaidCalls } from "./paid-calls.ts";
-import { checkedTaskSchema, type EvalTask } from "./tasks/task.ts";
+import { checkedTaskSchema, type EvalTask, repositorySchema } from "./tasks/task.ts";
 
 const name = z.string().min(1);
 const count = z.int().min(1);
@@ -89,18 +90,23 @@ export const assignmentSchema = z.strictObject({
   costs: z.record(z.string(), z.number()).optional(),
   /** The task's visible tests, as the run's check. */
   check: checkedTaskSchema.omit({ question: true }).strict().optional(),
+  /** The task's project. The paths in it are never sent to another machine. */
+  repository: repositorySchema.optional(),
 });
 
 export type Assignment = z.infer<typeof assignmentSchema>;
 
 /** One task, answered one way and graded. Plain JSON. */
-export interface Trial extends Omit<Assignment, "question"> {
+export interface Trial extends Omit<Assignment, "question" | "repository"> {
   task: EvalTask;
 }
 
 /** What came of an assignment, before grading. */
 export const executionSchema = z.object({
   answer: z.string().nullable(),
+  /** In a project: how the answer changes it, and what the run's own check showed of that. */
+  patch: z.string().optional(),
+  evidence: z.enum(VERDICTS).optional(),
   /** Why the run says nothing about the method: a worker or the planner failed, or a shared cap cut it. */
   outage: z.string().optional(),
   /** The outage is the daily cap or the job's, so later trials will fare no better. */

@@ -42,7 +42,9 @@ export class Watch {
   }
 
   verdictOn({ answer, answerFrom, error }: Result): Pick<Execution, "outage" | "malformed" | "outOfTokens"> {
-    const ranOut = answer === null ? this.#ownFaults.has("out_of_tokens") : this.#incomplete.has(answerFrom);
+    // In a project it is the patch that counts, however the reply ends.
+    const isCut = !this.#trial.spec.workspace && this.#incomplete.has(answerFrom);
+    const ranOut = answer === null ? this.#ownFaults.has("out_of_tokens") : isCut;
     return {
       outage: this.outage ?? (this.#ownFaults.size > 0 ? undefined : error),
       malformed: this.#malformed,

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { answerKey } from "../answers/answer-key.ts";
+import { patchKey } from "../answers/patch-key.ts";
 import { isCandidate } from "../domain/candidate.ts";
 import type { StepReply } from "../domain/reply.ts";
 import { commonSettings } from "../model/provider.ts";
@@ -53,7 +54,7 @@ export class VoteWorker implements PoolWorker {
     const byOrigin = new Map(visible.filter(isCandidate).map(({ reply }) => [reply.origin.path, reply]));
     const votes = [...byOrigin.values()].sort((a, b) => rankOf(a) - rankOf(b));
 
-    const keys = votes.map((reply) => answerKey(task.text, reply.text));
+    const keys = votes.map(({ text, patch }) => (patch ? patchKey(patch) : answerKey(task.text, text)));
     const weightAt = (position: number): number => weights.get(votes[position]?.origin.worker ?? "") ?? 1;
     const winner = votes[winningVote(keys, weightAt)];
     if (!winner) throw new WorkerFailed("it saw no reply to vote on.");

@@ -23,6 +23,7 @@ export interface SurveySettings extends Grading {
   fresh?: boolean;
   concurrency?: number;
   maxJobUsd?: number;
+  onNotice?: (message: string) => void;
 }
 
 /** A survey that has been checked and sized, and on which this process has spent nothing. */
@@ -51,7 +52,7 @@ export async function prepareSurvey(engine: Engine, settings: SurveySettings): P
     workers: settings.workers,
     methods: ["single"],
   });
-  await tryGraders(engine, grading, tasks);
+  await tryGraders(engine, { ...grading, onNotice: settings.onNotice }, tasks);
   const workers = engine.registry.pool(design.models.map(({ name }) => name)).ranked;
   // Recorded replies are free to read again, and two commands may then read them at once.
   const isFree = judge === undefined && design.models.every(({ replayed }) => replayed);
@@ -69,7 +70,7 @@ export async function prepareSurvey(engine: Engine, settings: SurveySettings): P
   };
   return {
     workers,
-    forecast: await forecast(design, trialDeps(engine), false),
+    forecast: await forecast(design, trialDeps(engine, grading), false),
     async run(options) {
       if (!isFree) return runIn(join(engine.context.home, "replies", digest(resolve(source))), options);
       const folder = await mkdtemp(join(tmpdir(), "conductor-"));

@@ -56,6 +56,11 @@ export async function* promptSet(
       `--pool-size: a pool of ${poolSize.max} cannot be drawn from ${pool.ranked.length}. Lower it, or add models.`,
     );
   }
+  if (tasks.some(({ repository }) => repository))
+    throw new ConductorError(
+      "invalid_input",
+      "Repository tasks make no prompt set, since a reward server runs no project's tests. Use conductor train.",
+    );
   const ids = tasks.map((task) => task.id);
   for (let pass = 0; pass < repeats; pass++) {
     const reviewed = new Set(shuffled(ids, `${seed} ${pass}`).slice(0, Math.round(reviews * ids.length)));

@@ -9,6 +9,7 @@ import { countOf } from "../text/format.ts";
 
 export interface GradedReply {
   text: string;
+  patch?: string;
   correct: boolean;
   usage: TrialOutcome["usage"];
 }
@@ -36,10 +37,10 @@ export async function takeSurvey(
   const tasks = design.benchmarks.flatMap((benchmark) => benchmark.tasks);
   const rows: Survey["rows"] = tasks.map((task) => ({ task, replies: arms.map(() => undefined) }));
   const job = new Job(design, options);
-  const measured = await job.run(arms, tasks, 1, ({ verdict, answer, usage }, _, { arm, index }) => {
+  const measured = await job.run(arms, tasks, 1, ({ verdict, answer, patch, usage }, _, { arm, index }) => {
     const row = rows[index];
     if (row && verdict !== "outage")
-      row.replies[arms.indexOf(arm)] = { text: answer ?? "", correct: verdict === "correct", usage };
+      row.replies[arms.indexOf(arm)] = { text: answer ?? "", patch, correct: verdict === "correct", usage };
   });
   const warnings = measured.flatMap(({ arm: { label }, tally: { outages, outageExample, totals } }) => [
     outages > 0 &&

@@ -19,15 +19,27 @@ export function editableInstalls(
   command: readonly string[],
   folders: readonly string[],
 ): EditableInstall[] {
+  return sitePackages(env, command, folders).flatMap(({ prefix, site }) =>
+    inside(site, /^__editable__.*\.py$|\.pth$/)
+      .flatMap((record) => smallText(record).match(/^\/.*|(?<=': ')\/[^']+/gm) ?? [])
+      .map((folder) => ({ prefix, folder })),
+  );
+}
+
+/** Where the same environments keep their packages. */
+export function sitePackages(
+  env: Environment,
+  command: readonly string[],
+  folders: readonly string[],
+): { prefix: string; site: string }[] {
   const programs = namedIn(command, env, folders[0] ?? "/");
   const bins = [...(env.PATH ?? "").split(delimiter), ...programs.map(dirname)];
   const own = folders.flatMap((folder) => [join(folder, ".venv"), join(folder, "venv")]);
   const prefixes = new Set([env.VIRTUAL_ENV ?? "", env.CONDA_PREFIX ?? "", ...bins.map(dirname), ...own]);
   return [...prefixes].filter(isAbsolute).flatMap((prefix) =>
     inside(join(prefix, "lib"), /^python/)
-      .flatMap((library) => inside(join(library, "site-packages"), /^__editable__.*\.py$|\.pth$/))
-      .flatMap((record) => smallText(record).match(/^\/.*|(?<=': ')\/[^']+/gm) ?? [])
-      .map((folder) => ({ prefix, folder })),
+      .flatMap((library) => inside(library, /^(?:site|dist)-packages$/))
+      .map((site) => ({ prefix, site })),
   );
 }
 
@@ -38,7 +50,8 @@ export function namedIn(command: readonly string[], env: Environment, cwd: strin
   return command.flatMap(wordsOf).map((word) => resolve(cwd, expanded(word)));
 }
 
-function inside(folder: string, pattern: RegExp): string[] {
+/** The paths of those entries of a folder whose names match. */
+export function inside(folder: string, pattern: RegExp): string[] {
   const names = bestEffort(() => readdirSync(folder)) ?? [];
   return names.filter((name) => pattern.test(name)).map((name) => join(folder, name));
 }

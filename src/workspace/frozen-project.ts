@@ -18,6 +18,7 @@ import { entriesIn } from "./git.ts";
 import { CACHE_FOLDERS, OUTPUT_PATTERNS } from "./kinds.ts";
 import { addEntry, type Entry, type Listing } from "./listing.ts";
 import { repositoryFacts } from "./repository.ts";
+import { concealedBy, surveyPast } from "./stage.ts";
 import type { SnapshotStore, WorkTree } from "./store.ts";
 import { surroundingsOf } from "./surroundings.ts";
 import { type Hidden, type Support, survey } from "./survey.ts";
@@ -61,12 +62,17 @@ export interface FrozenProject {
 export async function freeze(options: FreezeOptions): Promise<FrozenProject> {
   const { spec, store, scratch, grants, secrets, isOurs, signal } = options;
   const { root, top } = spec;
-  const { tracked, main, tag } = await repositoryFacts(root, top);
+  const past = spec.stage?.past;
+  const { tracked, main, tag } = await repositoryFacts(root, top, past?.commit);
   const isExcluded = exclusionsOf(spec.exclude ?? [], root);
   const rules = { isExcluded, isTracked: (path: string) => tracked.has(path), isOurs, signal };
-  const own = await survey(root, rules);
+  const own = past ? await surveyPast(root, past.folder, rules) : await survey(root, rules);
   const around = await surroundingsOf({ root, top, main }, own.support, rules);
-  const support = [...own.support, ...around.support];
+  const isConcealed = concealedBy(spec.stage, root);
+  const support = [
+    ...own.support,
+    ...around.support.filter(({ path, target, isWhole }) => target || isWhole || !isConcealed?.(path)),
+  ];
   const hidden = [...own.hidden, ...around.hidden];
 
   const copy = new Copy(join(scratch, "base"));
@@ -77,7 +83,7 @@ export async function freeze(options: FreezeOptions): Promise<FrozenProject> {
   if (base) {
     mkdirSync(copy.at(root), { recursive: true });
     await store.checkOut(base, tree);
-  } else await copy.reset(listingOf(spec, sources, top), signal);
+  } else await copy.reset(listingOf(spec, sources, past?.folder ?? top), signal);
 
   // A key that is committed is a fixture, which tests may need. Neither kind is ever read or edited.
   for (const path of base
@@ -86,7 +92,7 @@ export async function freeze(options: FreezeOptions): Promise<FrozenProject> {
     if (base && !holdsKey(path)) continue;
     sources.delete(fromTop(path));
     rmSync(copy.at(path), { force: true });
-    if (tracked.has(path)) support.push({ path });
+    if (tracked.has(path)) support.push({ path, source: past && join(past.folder, fromTop(path)) });
     else hidden.push({ path, why: "secret" });
   }
   const isGrantable = (path: string): boolean =>
@@ -116,7 +122,7 @@ export async function freeze(options: FreezeOptions): Promise<FrozenProject> {
   const anchored = support
     .filter(({ path }) => isInside(top, path))
     .map(({ path }) => `/${fromTop(path).replace(/[\\*?[\] \n]/g, "\\$&")}`);
-  const files = new ProjectFiles(root);
+  const files = new ProjectFiles(past?.folder ?? root);
   return {
     copy,
     tree,
@@ -134,12 +140,13 @@ export async function freeze(options: FreezeOptions): Promise<FrozenProject> {
       const globs = (spec.exclude ?? []).filter(
         ({ glob }) => !isWhole || glob.includes(`${basename(folder)}/`),
       );
-      if (isWhole && globs.length === 0) return undefined;
+      if (isWhole && globs.length === 0) return isConcealed;
       const isLeftOut = exclusionsOf(globs, root);
       const isTest = support.some((each) => each.path === folder && each.isForChecksOnly);
       return (path, isFolder) =>
-        ((!isWhole && !isFolder && hasSecretName(path)) || (!isTest && isLeftOut(path))) &&
-        !granted.some((grant) => isInside(grant, path));
+        isConcealed?.(path) ||
+        (((!isWhole && !isFolder && hasSecretName(path)) || (!isTest && isLeftOut(path))) &&
+          !granted.some((grant) => isInside(grant, path)));
     },
     async whyNotKept(name) {
       if (sources.has(name)) return undefined;
@@ -149,7 +156,7 @@ export async function freeze(options: FreezeOptions): Promise<FrozenProject> {
       const isReserved =
         name.split("/").some((part) => names.includes(part)) || reserved.some((each) => isInside(each, path));
       return (
-        (await files.whyHidden(path)) ??
+        (await files.whyHidden(past ? join(past.folder, name) : path)) ??
         (isReserved ? "it is a dependency, build output or a hidden file" : undefined)
       );
     },

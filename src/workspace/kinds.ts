@@ -74,6 +74,13 @@ export function isGeneratedFile(path: string): boolean {
   return hasSource || isProgram(path) || hasGeneratedText(path, headOf(path, 500).toString());
 }
 
+/** Where JavaScript's tools keep what they have made of the project's own files. */
+export function isToolCache(path: string): boolean {
+  return (
+    basename(dirname(path)) === "node_modules" && /^\.(?:cache|tmp|vite.*|.*-cache)$/.test(basename(path))
+  );
+}
+
 export function isManifest(path: string): boolean {
   return MANIFEST.test(basename(path)) || hasGeneratedName(path);
 }

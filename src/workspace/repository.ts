@@ -11,15 +11,16 @@ export interface RepositoryFacts {
   tag?: string;
 }
 
-export async function repositoryFacts(root: string, top: string): Promise<RepositoryFacts> {
+/** As of `commit` or, with none, of now. */
+export async function repositoryFacts(root: string, top: string, commit?: string): Promise<RepositoryFacts> {
   const ask = async (...args: string[]): Promise<string> => {
     const { exitCode, stdout } = await tryGit(["-c", "safe.directory=*", ...args], { cwd: root });
     return exitCode === 0 ? stdout : "";
   };
   const [files, common, tag] = await Promise.all([
-    ask("ls-files", "-z"),
+    commit ? ask("ls-tree", "-r", "-z", "--name-only", commit) : ask("ls-files", "-z"),
     ask("rev-parse", "--git-common-dir"),
-    ask("describe", "--tags", "--abbrev=0"),
+    ask("describe", "--tags", "--abbrev=0", commit ?? "HEAD"),
   ]);
   const tracked = new Set<string>();
   for (const file of entriesIn(files))

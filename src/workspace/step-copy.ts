@@ -6,6 +6,7 @@ import { isInside, pathFrom } from "../system/inside.ts";
 import { removeTree } from "../system/remove-tree.ts";
 import { Copy } from "./copy.ts";
 import type { FrozenProject } from "./frozen-project.ts";
+import { isToolCache } from "./kinds.ts";
 import { siteCustomization } from "./python-imports.ts";
 import type { Move } from "./relocate.ts";
 import { GIT_ATTRIBUTES, GIT_CONFIG, type WorkTree, writeFiles } from "./store.ts";
@@ -73,11 +74,10 @@ export class StepCopy {
       ...support.flatMap(({ path, overlay }, index): Mount[] => {
         if (!overlay) return [];
         const covers = overlay.covered.map(
-          ({ path: covered, isFolder }): Mount => ({
-            mode: "read",
-            source: join(this.#private, isFolder ? "nothing" : "empty"),
-            path: covered,
-          }),
+          ({ path: covered, isFolder }, at): Mount =>
+            isFolder && isToolCache(covered)
+              ? { mode: "write", source: folder(`${index}-${at}`), path: covered }
+              : { mode: "read", source: join(this.#private, isFolder ? "nothing" : "empty"), path: covered },
         );
         return [{ mode: "overlay", source: overlay.source, path, changes: folder(String(index)) }, ...covers];
       }),

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { DiffError } from "../edits/diff.ts";
 import { patchSections } from "../files/git-patch.ts";
 import { entriesIn, type GitOptions, git, tryGit } from "./git.ts";
 
@@ -144,6 +145,31 @@ export class SnapshotStore {
       await git(["update-index", "--replace", "-z", "--index-info"], { ...options, stdin: entries.join("") });
       const tree = await git(["write-tree"], options);
       return await git(["commit-tree", tree, "-p", parent, "-m", "A mixture"], options);
+    } finally {
+      await rm(index, { force: true });
+    }
+  }
+
+  /** `parent` with a patch, but for what it does to the files and folders in `except`. */
+  async apply(parent: string, patch: string, except: readonly string[]): Promise<string> {
+    const index = join(this.folder, `index-${randomUUID()}`);
+    const options = { ...this.#bare, env: { GIT_DIR: this.folder, GIT_INDEX_FILE: index } };
+    const excluded = except
+      .filter((path) => patch.includes(path))
+      .map((path) => `--exclude=${path.replace(/[\\*?[]/g, "\\$&")}`)
+      .flatMap((flag) => [flag, `${flag}/*`]);
+    try {
+      await git(["read-tree", parent], options);
+      const stdin = patch.endsWith("\n") ? patch : `${patch}\n`;
+      const applied = await tryGit(["apply", "--cached", "--whitespace=nowarn", ...excluded], {
+        ...options,
+        stdin,
+      });
+      if (applied.exitCode !== 0) throw new DiffError(applied.stderr.replaceAll("error: ", "").trim());
+      return await git(
+        ["commit-tree", await git(["write-tree"], options), "-p", parent, "-m", "A patch"],
+        options,
+      );
     } finally {
       await rm(index, { force: true });
     }

@@ -14,6 +14,7 @@ import { removeTree } from "../system/remove-tree.ts";
 import { HIDDEN } from "../text/restore-secrets.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { type FrozenProject, freeze } from "./frozen-project.ts";
+import { onStage } from "./stage.ts";
 import { type History, StepCopy } from "./step-copy.ts";
 import { type Lender, type Shared, StepWorkspace } from "./step-workspace.ts";
 import { type Mixture, SnapshotStore } from "./store.ts";
@@ -84,13 +85,15 @@ export class Workspaces implements Shared {
   }
 
   /** Fixes the project's files as they are now. */
-  static async of(settings: WorkspaceSettings): Promise<Workspaces> {
+  static async of(given: WorkspaceSettings): Promise<Workspaces> {
+    const settings = { ...given, ...onStage(given) };
     const { home, spec, keepIn, signal } = settings;
     const scratch = temporaryFolder(home, "work");
     const store = new SnapshotStore(keepIn ?? join(scratch.path, "store"));
     const ours = existsSync(home) ? realpathSync(home) : home;
     const isOurs = (path: string): boolean =>
       path === ours ||
+      spec.stage?.concealed.includes(path) ||
       (dirname(path) === dirname(scratch.path) && /^conductor-\w+-\w{12}$/.test(basename(path)));
     try {
       const project = await freeze({ ...settings, store, scratch: scratch.path, isOurs });
@@ -146,6 +149,18 @@ export class Workspaces implements Shared {
     const base = await this.base();
     const mixed = await this.store.mix(parent ?? base, { ...mixture, from: mixture.from ?? base });
     return (await this.store.changedPaths(base, mixed)).length > 0 ? mixed : undefined;
+  }
+
+  /**
+   * The project with a patch in Git's format, less its changes to files that no snapshot holds.
+   * Rejects with a `DiffError` if it does not fit exactly.
+   */
+  async patched(patch: string): Promise<Snapshot> {
+    const { support, hidden } = this.project;
+    const unkept = [...support, ...hidden].map(({ path }) => pathFrom(this.top, path));
+    const base = await this.base();
+    const snapshot = await this.store.apply(base, patch, unkept);
+    return (await this.store.changedPaths(base, snapshot)).length > 0 ? snapshot : undefined;
   }
 
   async changesIn(snapshot: Snapshot): Promise<Changes> {
@@ -244,7 +259,7 @@ export class Workspaces implements Shared {
   }
 
   async #equip(copy: StepCopy, isForChecks: boolean): ReturnType<Lender["equip"]> {
-    const { grants, trustedCommands, signal } = this.settings;
+    const { grants, trustedCommands, signal, spec } = this.settings;
     const sandbox = this.sandbox as Sandbox;
     try {
       const [placed, history] = await (this.#equipment ??= Promise.all([
@@ -253,14 +268,13 @@ export class Workspaces implements Shared {
       ]));
       const support = placed.filter(({ isForChecksOnly }) => isForChecks || !isForChecksOnly);
       const cache = join(
-        this.home,
-        "build-caches",
+        spec.stage?.caches ?? join(this.home, "build-caches"),
         createHash("sha256").update(this.root).digest("hex").slice(0, 16),
         // What a worker leaves in its cache must not make a check pass.
         isForChecks ? "checks" : "steps",
       );
       mkdirSync(cache, { recursive: true, mode: 0o700 });
-      const originals = this.project.regions;
+      const originals = [...this.project.regions, ...(spec.stage?.concealed ?? [])];
       return {
         ...(await copy.equip(support, history, sandbox, this.settings)),
         cache: realpathSync(cache),

@@ -20,7 +20,7 @@ export function define(command: Command): void {
       const { profiles } = engine;
       // Nothing is bought that could not be stored.
       await profiles.recordMeasurements(new Map());
-      const prepared = await prepareSurvey(engine, { ...flags, tasks, source });
+      const prepared = await prepareSurvey(engine, { ...flags, tasks, source, onNotice: say });
       const survey = await runSurvey(prepared, flags, interruption());
       const tallies = talliesOf(onCommonTasks(survey), benchmarkName(source));
       await profiles.recordMeasurements(tallies);

@@ -14,6 +14,8 @@ interface RunnerFlags {
   queue: string;
   concurrency: number;
   planner?: string[];
+  repos?: string;
+  python?: string;
 }
 
 export function define(command: Command): void {
@@ -26,6 +28,8 @@ export function define(command: Command): void {
       "a policy file or a planner's module that trials may plan with (repeatable)",
       repeated,
     )
+    .option("--repos <folder>", "take repository tasks, in the clones that this folder holds")
+    .option("--python <path>", "the Python that runs their tests, such as a virtual environment's")
     .action(async (flags: RunnerFlags) => {
       const [{ connectQueue }, { sharedPacer }] = await Promise.all([
         import("../../eval/queue/connect.ts"),
@@ -42,7 +46,7 @@ export function define(command: Command): void {
 }
 
 async function serveUntilStopped(engine: Engine, server: QueueServer, flags: RunnerFlags): Promise<void> {
-  const { concurrency, planner: policies } = flags;
+  const { concurrency, planner: policies, repos, python } = flags;
   const { serveQueue } = await import("../../eval/queue/open.ts");
   const faults = engine.registry.entries.flatMap(({ worker }) =>
     worker instanceof ConductorError ? [worker] : [],
@@ -55,6 +59,8 @@ async function serveUntilStopped(engine: Engine, server: QueueServer, flags: Run
   const runner = await serveQueue(engine, server, {
     concurrency,
     policies,
+    repos,
+    python,
     onTrial(final) {
       if (final.type === "end") trials += 1;
       else if (final.why !== lastRefusal) say(`Refused a trial: ${oneLine((lastRefusal = final.why), 500)}`);

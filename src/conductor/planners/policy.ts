@@ -89,9 +89,9 @@ export class PolicyPlanner implements RoundPlanner {
           `The policy was not trained on ${name}, and takes it for average. Run "conductor profile".`,
         );
     }
-    const votes = replies.flatMap(({ origin, text }) => {
+    const votes = replies.flatMap(({ origin, text, patch }) => {
       const voter = voters.find(({ name }) => name === origin.worker);
-      return voter ? [voteOf(policy, voter, readReply(task.text, text))] : [];
+      return voter ? [voteOf(policy, voter, readReply(task.text, text, patch))] : [];
     });
     const bounds = boundsOf(request, (batches) => pricesFor(policy, voters.length, batches));
     return { request, deliberation: new Deliberation(policy, view, voters), voters, votes, bounds, vote };
@@ -145,7 +145,8 @@ function closingPlan({ request, deliberation, votes, vote }: Position): RoundPla
   const belief = deliberation.belief(votes);
   const reasoning = `${standing(belief)} Nobody else is asked.`;
   const isLeading =
-    answerSoFar && readReply(task.text, answerSoFar.reply.text).key === belief.candidates[0]?.key;
+    answerSoFar &&
+    readReply(task.text, answerSoFar.reply.text, answerSoFar.reply.patch).key === belief.candidates[0]?.key;
   if (rules.mayAccept && isLeading) return { reasoning, steps: [] };
   const voters = votes.map(({ voter }) => voter);
   return {

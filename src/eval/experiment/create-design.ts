@@ -20,7 +20,7 @@ import { countOf } from "../../text/format.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { Fingerprints } from "./fingerprints.ts";
 import type { Grading } from "../trial-runner.ts";
-import { mergeLimits } from "../../config/limits.ts";
+import { mergeLimits, PROJECT_LIMITS } from "../../config/limits.ts";
 
 /** What the user asks of an experiment. */
 export interface DesignSettings extends Grading {
@@ -102,7 +102,9 @@ export async function designExperiment(engine: Engine, settings: DesignSettings)
       "--without examples needs a planner that is a model with the full prompt. Name a worker with --planner.",
     );
   const planning = methods.includes("conductor") ? plannerNames : [];
-  const limits = mergeLimits(engine.config.limits, settings.limits);
+  const hasProjects = [...benchmarks.flatMap(({ tasks }) => tasks), ...(train ?? [])].some(isInRepository);
+  const limits = mergeLimits(hasProjects ? PROJECT_LIMITS : undefined, engine.config.limits, settings.limits);
+  const depths = measuresSearch(settings) ? [...Array(limits.depth + 1).keys()] : [limits.depth];
   return {
     benchmarks,
     train,
@@ -113,7 +115,7 @@ export async function designExperiment(engine: Engine, settings: DesignSettings)
     seed: isDrawn ? seed : undefined,
     planners: await Promise.all(planning.map((name) => fingerprints.planner(name))),
     ablations,
-    depths: distinct(settings.depths ?? [limits.depth]),
+    depths: distinct(settings.depths ?? depths),
     rounds: distinct(settings.rounds ?? [limits.rounds]),
     skipsEasyReview: settings.rounds === undefined && engine.config.limits?.rounds === undefined,
     repeats,
@@ -155,6 +157,15 @@ function drawnPools(names: string[], voters: string[], settings: DesignSettings)
     .map((models) => ({ models, workers: [...models, ...voters] }));
 }
 
+function isInRepository({ repository }: EvalTask): boolean {
+  return repository !== undefined;
+}
+
+/** On repository tasks, the usual question is whether a search beats one worker. */
+function measuresSearch({ methods, planners, without, benchmarks }: DesignSettings): boolean {
+  return !methods && !planners && !without && benchmarks.every(({ tasks }) => tasks.every(isInRepository));
+}
+
 function chooseMethods(
   settings: DesignSettings,
   models: readonly DesignedModel[],
@@ -165,6 +176,7 @@ function chooseMethods(
   const usual: Method[] = ["single", "vote", "oracle"];
   const asked =
     settings.methods ??
+    (measuresSearch(settings) ? (["search", "single", "oracle"] as const) : undefined) ??
     (canPlan || ofConductor || depths || rounds ? ["conductor" as const, ...usual] : usual);
   // The best single worker is always run.
   const methods = distinct([

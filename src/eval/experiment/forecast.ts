@@ -92,15 +92,18 @@ function largestTeams(arms: Arms, models: string[]): Arm[] {
 }
 
 async function worstOf({ task, ...trial }: Trial, deps: TrialDeps, elsewhere: boolean): Promise<number> {
+  const { question, repository } = task;
   try {
-    const prepared = await prepareTrial({ ...trial, question: task.question }, deps);
+    const prepared = await prepareTrial({ ...trial, question, repository }, deps);
+    await prepared.close?.();
     const { plan, limits } = prepared.spec;
     const { pool } = prepared.deps;
+    const unopened = { ...prepared, deps: { ...prepared.deps, openProject: undefined } };
     // Starting it shows whether the budget is too small. It is cancelled before its first call.
-    const { run } = deps.start(prepared, { store: false, signal: AbortSignal.abort() });
+    const { run } = deps.start(unopened, { store: false, signal: AbortSignal.abort() });
     if (![...pool.ranked, ...(prepared.plannerModel ? [prepared.plannerModel] : [])].some(isPaid)) return 0;
-    // Only the budget bounds what a planner may ask for.
-    if (!plan) return limits.usd;
+    // Only the budget bounds what a planner may ask for, or a worker with tools.
+    if (!plan || repository) return limits.usd;
     const paid = new Set(pool.ranked.filter(isPaid).map((worker) => worker.name));
     const steps = worstCaseUsd(plan, pool, run.request).filter((_, step) =>
       paid.has(plan.steps[step]?.worker ?? ""),

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { readFile, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import type { Engine } from "../../engine/engine.ts";
 import { JobEmbeddings } from "../embedding/job-embeddings.ts";
 import { manifestOf, type Sources } from "../report/manifest.ts";
@@ -23,8 +23,10 @@ import { gradingKey, replyKey } from "./trial-keys.ts";
 const RUNS_AT_ONCE = 8;
 /** Runners set their own pace, so a queue only has to be kept full. */
 const QUEUED_AT_ONCE = 256;
+/** Those of a job's files that hold patches, hidden tests or their names. */
+const TELLING_FILES = ["log.jsonl", "runs.csv", "recording", "results.json", "report.html"];
 
-export interface ExperimentSettings extends DesignSettings, Omit<TrialSettings, "account"> {
+export interface ExperimentSettings extends DesignSettings, Omit<TrialSettings, "account" | "concealed"> {
   sources?: Sources;
   /** By default a folder in the home folder, where a finished job that is asked for again starts over. */
   out?: string;
@@ -64,6 +66,7 @@ export async function prepareExperiment(
   const manifest = await manifestOf(design, settings.sources);
   // With no folder of the user's, the same command twice is two experiments, but another grading is the same one.
   const finished = join(folder, "finished");
+  const concealed = TELLING_FILES.map((name) => resolve(folder, name));
   const grading = digest(taskSets.flat().map((task) => gradingKey(design.conditions, task)));
   return {
     forecast: sized,
@@ -75,7 +78,7 @@ export async function prepareExperiment(
       try {
         if (out === undefined) await rm(finished, { force: true });
         if (design.embedding) await embeddings.open(design.embedding.tokens, options?.signal);
-        const runner = await openTrialRunner(engine, { ...settings, account: log });
+        const runner = await openTrialRunner(engine, { ...settings, account: log, concealed });
         const job = new Job(design, { ...options, runner, log, concurrency });
         const findings = await runExperiment(design, job, embeddings).finally(() => runner.close());
         const report = buildReport(design, findings);

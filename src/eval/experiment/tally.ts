@@ -1,3 +1,4 @@
+import type { Verdict } from "../../domain/patch-evidence.ts";
 import type { EvalTask } from "../tasks/task.ts";
 import type { TrialOutcome } from "../trial.ts";
 
@@ -39,6 +40,8 @@ export class Tally {
   /** By worker: the runs in which it had a step. */
   readonly uses = new Map<string, number>();
   readonly domains = new Map<string, DomainUse>();
+  /** The graded runs that ended in a patch, by what their own check showed of it. */
+  readonly evidence = new Map<Verdict, { runs: number; correct: number }>();
   outages = 0;
   /** The reason that sorts first, which is the same in whatever order they came. */
   outageExample: string | undefined;
@@ -102,6 +105,13 @@ export class Tally {
     increase(this.#correct, task, Number(verdict === "correct"));
     increase(this.#calls, task, usage.calls);
     for (const name of AMOUNT_NAMES) this.totals[name] += AMOUNTS[name](outcome);
+    if (outcome.evidence) {
+      const { runs = 0, correct = 0 } = this.evidence.get(outcome.evidence) ?? {};
+      this.evidence.set(outcome.evidence, {
+        runs: runs + 1,
+        correct: correct + Number(verdict === "correct"),
+      });
+    }
     this.deepest = Math.max(this.deepest, outcome.depth);
     this.mostRounds = Math.max(this.mostRounds, outcome.rounds);
 

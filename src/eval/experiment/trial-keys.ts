@@ -99,8 +99,11 @@ export class TrialKeys {
 }
 
 /** What a reply depends on. The id tells apart two tasks that ask the same. */
-export function replyKey({ id, question }: EvalTask): string {
-  return digest([id, question]);
+export function replyKey({ id, question, repository }: EvalTask): string {
+  if (!repository) return digest([id, question]);
+  // A clone may move.
+  const { commit, folder, check, files } = repository;
+  return digest([id, question, commit ?? folder, check, files]);
 }
 
 /** What a verdict depends on, besides the reply. */
@@ -110,5 +113,5 @@ export function gradingKey(conditions: Design["conditions"], task: EvalTask): st
   // A judge is paid, so it rules again only when it or its prompt has changed.
   const rules = grader === "judge" ? [] : [REVISIONS.grading, graderCommand, python, sandbox];
   const gold = [answer, tests, entryPoint, visibleTests, privateTests, verdicts];
-  return digest([grader, gold, rules, judge && [judge, prompts.judge]]);
+  return digest([grader, task.hiddenTests ?? gold, rules, judge && [judge, prompts.judge]]);
 }

@@ -1,3 +1,4 @@
+import { ConductorError } from "../../errors.ts";
 import type { EvalTask, GraderName } from "../tasks/task.ts";
 import { codeGrader } from "./code.ts";
 import { commandGrader } from "./command.ts";
@@ -11,6 +12,10 @@ const OTHERS: Partial<Record<GraderName, (options: GraderOptions) => Grader | Pr
   command: commandGrader,
   judge: judgeGrader,
   recorded: () => gradeRecorded,
+  repository({ gradePatch }) {
+    if (gradePatch) return gradePatch;
+    throw new ConductorError("invalid_input", "A repository task is graded in its project. Use evaluate.");
+  },
 };
 
 /**

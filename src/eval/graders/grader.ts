@@ -30,6 +30,8 @@ export interface GraderOptions {
   env?: Environment;
   /** Variables that the command must not inherit, besides the providers' usual ones. @internal */
   keyVariables?: readonly string[];
+  /** Grades a patch to a task's project. @internal */
+  gradePatch?: Grader;
 }
 
 export const NO_ANSWER: Grade = {

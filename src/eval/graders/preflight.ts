@@ -33,7 +33,7 @@ export async function preflight(tasks: readonly EvalTask[], options: PreflightOp
   const checked = tasks.find((task) => task.visibleTests?.length);
   if (checked) await new VisibleChecks(options).checkFor(checked);
   const tried = [
-    ...tasks.filter(({ grader }) => grader !== "judge" && grader !== "command"),
+    ...tasks.filter(({ grader }) => !["judge", "command", "repository"].includes(grader)),
     ...tasks.filter(({ grader }) => grader === "command").slice(0, MOST_FOR_A_COMMAND),
   ];
   const grader = await createGrader(tried, { ...options, ask: undefined });

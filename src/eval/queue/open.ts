@@ -4,6 +4,7 @@ import { connectQueue, type QueueServer } from "./connect.ts";
 import { Dispatcher, type DispatcherOptions } from "./dispatcher.ts";
 import { type Runner, type RunnerOptions, startRunner } from "./runner.ts";
 import type { TrialDeps } from "../prepare-trial.ts";
+import type { TaskRepository } from "../tasks/task.ts";
 import type { Execute } from "../trial.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { fileHash, isModule, isWorker, modelOf, trialDeps } from "../trial-deps.ts";
@@ -19,13 +20,16 @@ export async function openQueue(
   const describe = plannerDescriber(engine);
   return {
     async execute(assignment, trial) {
-      const { question, workers: names, planner: named } = assignment;
+      const { question, workers: names, planner: named, repository } = assignment;
       const planner = await describe(named);
       const workers = describeWorkers(names, engine.ranking({ text: question }), (name) =>
         modelOf(engine, name),
       );
-      const pathless =
-        named === undefined || isWorker(engine, named) ? assignment : { ...assignment, planner };
+      const pathless = {
+        ...assignment,
+        ...(named !== undefined && !isWorker(engine, named) && { planner }),
+        ...(repository && { repository: portable(repository) }),
+      };
       return dispatcher.execute(
         { assignment: engine.registry.secrets.hideIn(pathless), workers, planner },
         trial,
@@ -35,13 +39,20 @@ export async function openQueue(
   };
 }
 
+interface ServeOptions extends Pick<RunnerOptions, "concurrency" | "onTrial"> {
+  policies?: string[];
+  /** The folder with the clones that trials may work in. With none, it takes no repository task. */
+  repos?: string;
+  python?: string;
+}
+
 /** Serves a queue with the engine's workers. Of policy files and modules, a trial may use only the config's and `policies`. */
 export async function serveQueue(
   engine: Engine,
   server: QueueServer,
-  { policies = [], ...options }: Pick<RunnerOptions, "concurrency" | "onTrial"> & { policies?: string[] },
+  { policies = [], repos, python, ...options }: ServeOptions,
 ): Promise<Runner> {
-  const own = trialDeps(engine);
+  const own = trialDeps(engine, { python, isRemote: true });
   const describe = plannerDescriber(engine);
   const offered = new Map<string, string>();
   for (const policy of policies) {
@@ -54,6 +65,10 @@ export async function serveQueue(
     pool(names) {
       for (const { name, model } of workers) requireSame(`"${name}"`, modelOf(engine, name), model);
       return engine.registry.pool(names, rankingOf(workers));
+    },
+    async inRepository({ repository, ...run }) {
+      const { ownClone } = await import("../repository/find-clones.ts");
+      return own.inRepository({ ...run, repository: await ownClone(repository, repos) });
     },
     async planner(name, without) {
       if (name === undefined || isWorker(engine, name)) {
@@ -69,6 +84,14 @@ export async function serveQueue(
     },
   });
   return startRunner(server, { ...options, depsFor, secrets: engine.registry.secrets });
+}
+
+function portable(repository: TaskRepository): TaskRepository {
+  if (repository.commit) return { ...repository, folder: "", concealed: [] };
+  throw new ConductorError(
+    "invalid_input",
+    `A runner cannot have ${repository.folder} as it is now. Give the task a "commit", or leave out --queue.`,
+  );
 }
 
 /** Names a planner in a way that two machines can compare. A policy or a module goes by the hash of its file, never its path. */

@@ -14,7 +14,7 @@ const workerSchema = z.strictObject({
 
 type DescribedWorker = z.infer<typeof workerSchema>;
 
-/** All that a runner is told of a trial. It has no place for a key, an address, a command or a path. */
+/** All that a runner is told of a trial. It holds no key, address or path, and no command but a check for the sandbox. */
 export const queuedTrialSchema = z.strictObject({
   assignment: assignmentSchema,
   workers: z.array(workerSchema),

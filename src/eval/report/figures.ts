@@ -1,3 +1,4 @@
+import { VERDICTS, type Verdict } from "../../domain/patch-evidence.ts";
 import { mean } from "../../math/vectors.ts";
 import type { Design } from "../experiment/design.ts";
 import { type Amount, NO_DOMAIN, type Tally } from "../experiment/tally.ts";
@@ -51,6 +52,8 @@ export interface Figures extends Headline {
   breakdown: Record<"domain" | "difficulty", ({ name: string } & Accuracy)[]>;
   /** For each model: the runs whose pool had it, and the share of those in which it had a step. */
   workers: { worker: string; offered: number; used: number }[];
+  /** On repository tasks: the runs whose patch had each evidence verdict, and how many of those the hidden tests passed. */
+  evidence?: { verdict: Verdict; runs: number; correct: number }[];
   depthReached: { mean: number; max: number };
   roundsReached: { mean: number; max: number };
   /** Shares of the graded runs. */
@@ -130,6 +133,7 @@ export function figuresOf(
       difficulty: byDifficulty.filter((slice) => slice.tasks > 0),
     },
     workers,
+    evidence: evidenceOf(tallies),
     depthReached: { mean: perRun("depth"), max: Math.max(...tallies.map((tally) => tally.deepest)) },
     roundsReached: { mean: perRun("rounds"), max: Math.max(...tallies.map((tally) => tally.mostRounds)) },
     cutByBudget: perRun("cut"),
@@ -174,6 +178,15 @@ function groupsOf(tasks: readonly EvalTask[], nameOf: (task: EvalTask) => string
   const groups = groupBy(tasks.keys(), (index) => nameOf(tasks[index] as EvalTask));
   const level = (name: string): number => DIFFICULTIES.findIndex((each) => each === name.toLowerCase());
   return [...groups].sort(([a], [b]) => level(a) - level(b) || NAME_ORDER.compare(a, b));
+}
+
+function evidenceOf(tallies: readonly Tally[]): Figures["evidence"] {
+  const counts = VERDICTS.map((verdict) => {
+    const total = (part: "runs" | "correct"): number =>
+      tallies.reduce((sum, { evidence }) => sum + (evidence.get(verdict)?.[part] ?? 0), 0);
+    return { verdict, runs: total("runs"), correct: total("correct") };
+  }).filter(({ runs }) => runs > 0);
+  return counts.length > 0 ? counts : undefined;
 }
 
 function workersOf(comparisons: readonly Comparison[]): Figures["workers"] {

@@ -177,6 +177,9 @@ function designCaveats(design: Design): (string | false | undefined)[] {
       `Embeddings are by ${embedding.model}, of a question's first ${embedding.tokens} tokens and a reply's last ${embedding.tokens}.`,
     unpriced.length > 0 &&
       `The costs of ${unpriced.join(", ")} are assumed or left out, for want of a price.`,
+    !design.conditions.sandbox &&
+      tasks.some(({ repository }) => repository) &&
+      "Commands ran with no sandbox, so a worker could have read the fix or its tests.",
     leaked > 0 && `The training file holds ${countOf(leaked, "test task")}, so it is no fair guide to them.`,
   ];
 }

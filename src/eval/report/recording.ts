@@ -1,4 +1,5 @@
 import type { RecordedLine } from "../../providers/replay/recording.ts";
+import { fenced } from "../../text/fenced.ts";
 import type { DesignedModel } from "../experiment/design.ts";
 import { type EvalTask, taskLine } from "../tasks/task.ts";
 import type { TaskRun } from "./run-rows.ts";
@@ -7,7 +8,9 @@ import type { TaskRun } from "./run-rows.ts";
 export async function* replayLines(runs: AsyncIterable<TaskRun>): AsyncGenerator<string> {
   const replies = new Map<EvalTask, RecordedLine["replies"]>();
   for await (const { arm, task, repeat, outcome } of runs) {
-    const { answer: text, verdict, extracted, usage } = outcome;
+    const { answer, patch, verdict, extracted, usage } = outcome;
+    // A recorded worker has no tools, so its reply must hold the change.
+    const text = patch === undefined ? answer : fenced(patch, "diff");
     const { method, worker } = arm.label;
     if (method !== "single" || !worker || repeat > 0 || text === null || verdict === "outage") continue;
     const { inputTokens, outputTokens } = usage;

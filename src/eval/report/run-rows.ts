@@ -43,6 +43,7 @@ const COLUMNS: Record<string, (run: TaskRun) => Cell> = {
   samples: ({ arm }) => arm.label.samples,
   reflections: ({ arm }) => arm.label.reflections,
   layers: ({ arm }) => arm.label.layers,
+  evidence: ({ outcome }) => outcome.evidence,
 };
 
 const CELLS = Object.values(COLUMNS);

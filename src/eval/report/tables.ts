@@ -1,4 +1,5 @@
 // The report's tables as text, for the terminal, the page and LaTeX alike.
+import { VERDICTS } from "../../domain/patch-evidence.ts";
 import { countOf } from "../../text/format.ts";
 import { choosesWorkers, isPlanned } from "../experiment/design.ts";
 import { DIFFICULTIES, type Figures, type Headline } from "./figures.ts";
@@ -105,7 +106,28 @@ export function mainTables(report: Report, benchmark?: string): Table[] {
         ],
       ],
     ),
+    ...evidenceTable(rows, benchmark),
   ];
+}
+
+function evidenceTable(rows: readonly Row[], benchmark: string | undefined): Table[] {
+  const patching = rows.flatMap(({ evidence, ...row }) =>
+    evidence ? [{ name: nameOf(row), evidence }] : [],
+  );
+  const all = { name: "all", evidence: patching.flatMap(({ evidence }) => evidence) };
+  const lines = patching.length > 1 ? [...patching, all] : patching;
+  return tableOf(titled("Patches that the hidden tests passed, by evidence verdict", benchmark), lines, [
+    ["right, by verdict", ({ name }) => name],
+    ...VERDICTS.map((verdict): Columns<typeof all>[number] => [
+      verdict,
+      ({ evidence }) => {
+        const counts = evidence.filter((each) => each.verdict === verdict);
+        const total = (part: "runs" | "correct"): number => counts.reduce((sum, each) => sum + each[part], 0);
+        const [correct, runs] = [total("correct"), total("runs")];
+        return runs > 0 ? `${correct} of ${runs} (${percent(correct / runs)})` : undefined;
+      },
+    ]),
+  ]);
 }
 
 /** Accuracy by domain and by difficulty and, for drawn pools, the gain by size and who was used. */

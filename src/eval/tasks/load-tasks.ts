@@ -4,6 +4,7 @@ import { oneLine } from "../../text/shorten.ts";
 import type { ColumnNames } from "./columns.ts";
 import { fileRows } from "./file-rows.ts";
 import { LAYOUT_QUESTIONS, withDerived } from "./layouts.ts";
+import { repositoryTask } from "./repository-task.ts";
 import { faultAt, type TaskRow, textOf } from "./row.ts";
 import { type Selection, selected } from "./selection.ts";
 import { looksLikeContent, type Shape, shapeOf } from "./shape.ts";
@@ -17,6 +18,8 @@ export interface TaskFileOptions extends ReadingOptions, Selection {
   columns?: ColumnNames;
   /** The wording of each question, with `{{column}}` for a row's values. The text itself, not a path. */
   template?: string;
+  /** The folder that holds the clones which repository tasks name. */
+  repos?: string;
   /** Told of what a file holds that is not used, such as a title. By default, a process warning. */
   onWarning?: (message: string) => void;
 }
@@ -30,7 +33,7 @@ export async function loadTasks(path: string, options: TaskFileOptions = {}): Pr
   const placeholders = placeholdersOf(template ?? "");
   if (template !== undefined && placeholders.length === 0)
     throw new ConductorError("invalid_input", "The template names no column. Put {{question}} in it.");
-  const otherNames = [...LAYOUT_QUESTIONS, ...placeholders];
+  const otherNames = [...LAYOUT_QUESTIONS, "problem_statement", ...placeholders];
   const list = new TaskList(options);
   for (const file of await taskFiles(path)) {
     const before = list.tasks.length;
@@ -49,7 +52,15 @@ export async function loadTasks(path: string, options: TaskFileOptions = {}): Pr
       throw new ConductorError(error.code, placed(error.message));
     }
   }
-  return selected(list.tasks, options);
+  const tasks = selected(list.tasks, options);
+  if (!tasks.some(({ repository }) => repository)) return tasks;
+  // Only the chosen tasks need their clones.
+  const { withClones } = await import("../repository/find-clones.ts");
+  return withClones(tasks, {
+    repos: options.repos,
+    files: await taskFiles(path),
+    fileOf: (id) => list.fileOf(id),
+  });
 }
 
 class TaskList {
@@ -65,7 +76,13 @@ class TaskList {
     this.#options = options;
   }
 
+  fileOf(id: string): string {
+    return this.#placeOfId.get(id)?.file ?? "";
+  }
+
   add(given: TaskRow, file: string, warn: (message: string) => void): void {
+    const inRepository = repositoryTask(given, this.tasks.length + 1, this.#options);
+    if (inRepository) return this.#keep(structuredClone(inRepository), given, file);
     const key = JSON.stringify(Object.keys(given.fields));
     const shape =
       this.#shapes.get(key) ?? shapeOf(given, this.#options.columns ?? {}, this.#options.template);
@@ -81,7 +98,17 @@ class TaskList {
     );
     const task =
       privateTests === undefined ? read : { ...read, privateTests: this.#spool.keep(privateTests) };
+    for (const name of shape.unknown) {
+      if (this.#warnedOf.has(name) || !looksLikeContent(name, row.fields[name])) continue;
+      this.#warnedOf.add(name);
+      warn(
+        `line ${row.line}: the column "${oneLine(name, 60)}" is not sent to workers. If they need it, put it in a --template.`,
+      );
+    }
+    this.#keep(task, row, file);
+  }
 
+  #keep(task: EvalTask, row: TaskRow, file: string): void {
     const earlier = this.#placeOfId.get(task.id);
     if (earlier) {
       const place = `line ${earlier.line}${earlier.file === file ? "" : ` of ${earlier.file}`}`;
@@ -94,13 +121,6 @@ class TaskList {
       if (folded === undefined) continue;
       task[part] = this.#spellings[part].get(folded) ?? task[part];
       this.#spellings[part].set(folded, task[part] ?? "");
-    }
-    for (const name of shape.unknown) {
-      if (this.#warnedOf.has(name) || !looksLikeContent(name, row.fields[name])) continue;
-      this.#warnedOf.add(name);
-      warn(
-        `line ${row.line}: the column "${oneLine(name, 60)}" is not sent to workers. If they need it, put it in a --template.`,
-      );
     }
     this.tasks.push(task);
   }

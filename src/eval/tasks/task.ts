@@ -10,6 +10,7 @@ export const GRADER_NAMES = [
   "command",
   "judge",
   "recorded",
+  "repository",
 ] as const;
 
 export type GraderName = (typeof GRADER_NAMES)[number];
@@ -22,7 +23,7 @@ export interface EvalTask {
   id: string;
   /** All that a worker may see. */
   question: string;
-  /** The gold answer. May be empty for `code`, `command`, `judge` and `recorded`. */
+  /** The gold answer. May be empty for `code`, `command`, `judge`, `recorded` and `repository`. */
   answer: string;
   grader: GraderName;
   domain?: string;
@@ -40,6 +41,42 @@ export interface EvalTask {
   solution?: string;
   /** For the grader only: whether each recorded reply is correct, by a digest of its text. @internal */
   verdicts?: Record<string, boolean>;
+  /** The project that workers change. @internal */
+  repository?: TaskRepository;
+  /** For the grader only: what grades a patch to that project. @internal */
+  hiddenTests?: HiddenTests;
+}
+
+/** All that a run needs of a task's project. It holds nothing of the grader's. */
+export const repositorySchema = z.strictObject({
+  /** What another machine's clone is found by. */
+  name: z.string(),
+  /** A real path. With `commit`, the top of a clone. */
+  folder: z.string(),
+  /** The full hash of the commit that workers start from. With none, they get the folder as it is. */
+  commit: z
+    .string()
+    .regex(/^[0-9a-f]{40}$/)
+    .optional(),
+  check: z.string().optional(),
+  /** To attach, from `folder`. */
+  files: z.array(z.string()).optional(),
+  instructions: z.string().optional(),
+  /** The task files. */
+  concealed: z.array(z.string()),
+});
+
+export type TaskRepository = z.infer<typeof repositorySchema>;
+
+export interface HiddenTests {
+  testPatch?: string;
+  /** A patch that is known to be right. */
+  fix?: string;
+  /** The tests that a patch must mend, and those that it must not break. Without a list, runs of the tests decide. */
+  failToPass?: string[];
+  passToPass?: string[];
+  /** The tests are run and named as in SWE-bench. */
+  isSweBench?: true;
 }
 
 export interface CodeTests {
@@ -103,6 +140,8 @@ export async function plainTask(task: EvalTask): Promise<PlainTask> {
 
 /** The task as a line of a task file. With `replies` added, the line loads as the same task. */
 export async function taskLine(task: EvalTask): Promise<Record<string, unknown>> {
+  const { id, question, domain, difficulty, repository, hiddenTests } = task;
+  if (repository) return { id, question, domain, difficulty, ...repositoryColumns(repository, hiddenTests) };
   const { tests, entryPoint, solution, verdicts: _, ...rest } = await plainTask(task);
   return {
     ...rest,
@@ -110,4 +149,12 @@ export async function taskLine(task: EvalTask): Promise<Record<string, unknown>>
     entry_point: entryPoint ?? tests?.entryPoint,
     canonical_solution: solution,
   };
+}
+
+export function repositoryColumns(
+  { name, folder, commit, check, files }: TaskRepository,
+  { testPatch, fix, failToPass, passToPass, isSweBench }: HiddenTests = {},
+): Record<string, unknown> {
+  const tests = { FAIL_TO_PASS: failToPass, PASS_TO_PASS: passToPass, testPatch, patch: fix };
+  return { repo: isSweBench && name, project: folder, commit, check, files, ...tests };
 }

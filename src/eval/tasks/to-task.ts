@@ -48,6 +48,8 @@ function readTask(row: TaskRow, shape: Shape, position: number, options: Reading
   const { columns, layout } = shape;
   const { tests, privateTests, ...shown } = codePartsOf(row, shape);
   const named = options.grader ?? namedGrader(row, columns);
+  if (named === "repository")
+    throw faultAt(row.line, 'a repository task needs the columns "project" and "check". Add them.');
   const isCode =
     (named === undefined || named === "code") && (tests !== undefined || privateTests !== undefined);
   if (named === "code" && !isCode) throw missing("tests", row, columns);

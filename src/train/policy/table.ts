@@ -46,7 +46,7 @@ export function tableOf({ workers, rows }: Survey, withOptionCues = false): Repl
     const read = replies.flatMap((reply) => {
       if (!reply) return [];
       const { inputTokens, outputTokens, usd } = reply.usage;
-      const reading = readReply(question, reply.text);
+      const reading = readReply(question, reply.text, reply.patch);
       // A cue that is never seen keeps a weight of 0.
       const optionCues = withOptionCues ? reading.optionCues : [];
       return [{ ...reading, optionCues, correct: reply.correct, inputTokens, outputTokens, usd }];

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { answerKey } from "../../../answers/answer-key.ts";
+import { patchKey } from "../../../answers/patch-key.ts";
 import { kindOf, type TaskKind } from "../../../answers/task-kind.ts";
 import { cutMiddle } from "../../../text/shorten.ts";
 import { optionCues } from "./option-cues.ts";
@@ -72,8 +73,8 @@ const SECOND_THOUGHTS =
   /closest|none of the|not (?:among|listed|one of)|does(?:n't| not) match|mistake|re-?(?:evaluat|check|calculat)|discrepanc/i;
 const HEDGES = /however|likely|assum|seems|might|without more|approximately/i;
 
-export function readReply(task: string, reply: string): Reading {
-  const key = answerKey(task, reply);
+export function readReply(task: string, reply: string, patch?: string): Reading {
+  const key = patch ? patchKey(patch) : answerKey(task, reply);
   const text = cutMiddle(reply, LENGTH_READ);
   const wanted = kindOf(task);
   const { kind } = wanted;

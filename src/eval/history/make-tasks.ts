@@ -1,0 +1,157 @@
+import { access, constants, mkdir, stat } from "node:fs/promises";
+import { availableParallelism } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
+import pLimit from "p-limit";
+import type { Engine } from "../../engine/engine.ts";
+import { ConductorError, messageOf } from "../../errors.ts";
+import { realPathOf } from "../../sandbox/links.ts";
+import { pathFrom } from "../../system/inside.ts";
+import { replaceFile } from "../../system/replace-file.ts";
+import { digest } from "../experiment/digest.ts";
+import { REVISIONS } from "../experiment/revisions.ts";
+import { Clone } from "../repository/clone.ts";
+import { fromTop } from "../repository/find-clones.ts";
+import { Repositories } from "../repository/repositories.ts";
+import { repositoryColumns, type TaskRepository } from "../tasks/task.ts";
+import { type Commit, commitsIn } from "./commits.ts";
+import { type Examiner, examine, type Finding, type Reason } from "./examine.ts";
+import { FindingsLog } from "./findings-log.ts";
+
+const USUAL_LAST = 200;
+const MOST_AT_ONCE = 4;
+const TEST_SHARE = 1 / 3;
+
+export interface HistorySettings {
+  check: string;
+  out: string;
+  last?: number;
+  since?: Date;
+  python?: string;
+  sandbox?: boolean;
+  concurrency?: number;
+  fresh?: boolean;
+  signal?: AbortSignal;
+  /** `isKnown` is set for a commit that an earlier start examined. */
+  onCommit?(finding: Finding, progress: { done: number; total: number; isKnown: boolean }): void;
+}
+
+export interface MadeTasks {
+  commits: number;
+  /** With no task, no file is written. */
+  train: { file: string; tasks: number };
+  test: { file: string; tasks: number };
+  dropped: { commit: string; reason: Reason; detail?: string }[];
+}
+
+/** Makes repository tasks of the commits that change code and tests. It calls no model, and writes nothing in the clone. */
+export async function makeTasks(
+  engine: Engine,
+  folder: string,
+  settings: HistorySettings,
+): Promise<MadeTasks> {
+  const { check, since, python, sandbox, signal } = settings;
+  if (check.trim() === "")
+    throw refusal('--check is empty. Give the command that runs the tests, such as "npm test".');
+  const clone = await Clone.at(folder);
+  if (!clone) throw refusal(`${folder} is no git repository. Name a clone.`);
+  if (!(await clone.commitsOf(["HEAD"]))[0]) throw refusal(`${folder} has no commit yet.`);
+  const files = await partsOf(settings.out);
+  const project = realPathOf(resolve(folder));
+  const last = settings.last ?? (since ? undefined : USUAL_LAST);
+  const commits = await commitsIn(clone, { last, since, folder: pathFrom(clone.top, project) });
+  if (commits.length === 0)
+    throw refusal(
+      since ? "--since: no commit is that new. Give an earlier date." : `No commit touches ${folder}.`,
+    );
+
+  const repository = fromTop({ name: basename(project), folder: project, check, concealed: [] }, clone.top);
+  const repositories = new Repositories(engine, { python, sandbox });
+  const key = digest([project, repositories.lineOf(repository), python, sandbox, REVISIONS.grading]);
+  const log = await FindingsLog.open(join(engine.context.home, "histories", key), settings.fresh);
+  try {
+    const findings = await examineAll(commits, { clone, repositories, repository, signal }, log, settings);
+    const lines = commits
+      .flatMap((commit, at) => lineOf(commit, findings[at] as Finding, repository))
+      .reverse();
+    const older = lines.length - Math.ceil(lines.length * TEST_SHARE);
+    if (lines.length > 0) {
+      await replaceFile(files.train, lines.slice(0, older).join(""));
+      await replaceFile(files.test, lines.slice(older).join(""));
+    }
+    // The user may now install what those tests lacked.
+    await log.keepOnly((finding) => !("reason" in finding) || finding.reason !== "fails after");
+    return {
+      commits: commits.length,
+      train: { file: files.train, tasks: older },
+      test: { file: files.test, tasks: lines.length - older },
+      dropped: findings.flatMap((each) =>
+        "reason" in each ? { commit: each.hash, reason: each.reason, detail: each.detail } : [],
+      ),
+    };
+  } finally {
+    await log.close();
+  }
+}
+
+/** The first failure stops the rest, which are awaited so that their copies are removed. */
+async function examineAll(
+  commits: readonly Commit[],
+  examiner: Examiner,
+  log: FindingsLog,
+  { concurrency = Math.min(MOST_AT_ONCE, availableParallelism()), onCommit }: HistorySettings,
+): Promise<Finding[]> {
+  const failure = new AbortController();
+  const signal = AbortSignal.any([failure.signal, examiner.signal ?? failure.signal]);
+  const inTurn = pLimit(concurrency);
+  let done = 0;
+  let hasRunTests = false;
+  const find = async (commit: Commit): Promise<Finding> => {
+    signal.throwIfAborted();
+    const known = log.of(commit.hash);
+    const finding =
+      known ??
+      (await examine(commit, { ...examiner, signal }).catch((error: unknown): Finding => {
+        if (!(error instanceof ConductorError) || error.code !== "missing_dependency") throw error;
+        // An old commit may need a program that the project has since given up.
+        if (hasRunTests)
+          return { hash: commit.hash, message: "", reason: "fails after", detail: error.message };
+        throw new ConductorError(error.code, error.message.replace(/^it /, "The check "));
+      }));
+    const wasTested =
+      !("reason" in finding) || ["passes before", "fails after", "flaky"].includes(finding.reason);
+    hasRunTests ||= wasTested;
+    if (!known && wasTested) log.add(finding);
+    onCommit?.(finding, { done: ++done, total: commits.length, isKnown: known !== undefined });
+    return finding;
+  };
+  const findings = await Promise.all(
+    commits.map((commit) => inTurn(() => find(commit).catch((error: unknown) => failure.abort(error)))),
+  );
+  signal.throwIfAborted();
+  return findings as Finding[];
+}
+
+function lineOf({ hash, parents, date }: Commit, finding: Finding, repository: TaskRepository): string[] {
+  if ("reason" in finding) return [];
+  const columns = repositoryColumns({ ...repository, commit: parents[0] }, finding);
+  const about = { version: 1, id: hash.slice(0, 12), question: finding.message, date };
+  return [`${JSON.stringify({ ...about, ...columns })}\n`];
+}
+
+async function partsOf(out: string): Promise<{ train: string; test: string }> {
+  const name = out.replace(/\.jsonl$/i, "");
+  if (/(?:^|[\\/])$/.test(name) || (await stat(out).catch(() => undefined))?.isDirectory())
+    throw refusal(`--out: "${out}" is not a file's name. Give one such as tasks.jsonl.`);
+  const folder = dirname(resolve(name));
+  try {
+    await mkdir(folder, { recursive: true });
+    await access(folder, constants.W_OK);
+  } catch (error) {
+    throw refusal(`--out: cannot write in ${folder} (${messageOf(error)}). Choose another folder.`);
+  }
+  return { train: `${name}.train.jsonl`, test: `${name}.test.jsonl` };
+}
+
+function refusal(message: string): ConductorError {
+  return new ConductorError("invalid_input", message);
+}

@@ -1,0 +1,268 @@
+import { posix, sep } from "node:path";
+import { shellCommand } from "../../checks/command-line.ts";
+import { compareRuns, resultsOf, type TestRun } from "../../checks/compare-runs.ts";
+import { type PatchFile, patchFiles, withTestsOf } from "../../checks/patch-parts.ts";
+import { Protection } from "../../checks/protect.ts";
+import { runTests } from "../../checks/reports/run-tests.ts";
+import { runCommand } from "../../checks/run-command.ts";
+import { requireCopyRuns } from "../../checks/runs-original.ts";
+import type { Snapshot, Workspace } from "../../domain/workspace.ts";
+import { DiffError } from "../../edits/diff.ts";
+import { isTestFile } from "../../files/test-files.ts";
+import { listOf } from "../../text/format.ts";
+import { oneLine } from "../../text/shorten.ts";
+import { applyReplyDiff } from "../../workspace/reply-diff.ts";
+import type { Workspaces } from "../../workspace/workspaces.ts";
+import type { Grade } from "../graders/grader.ts";
+import type { HiddenTests } from "../tasks/task.ts";
+import { sweBenchCommand, sweBenchResults } from "./swe-bench.ts";
+
+/** What a patch is held to. */
+export interface Standard {
+  failToPass: string[];
+  passToPass: string[];
+  /** Nothing says which tests must be mended, so the whole command must pass. */
+  needsAll: boolean;
+  /** The fix's own files. They are code, whatever they are named. */
+  fixPaths: string[];
+}
+
+export type Flaw = "unusable" | "passes before" | "fails after" | "flaky";
+
+/** The task cannot tell a right patch from a wrong one. */
+export class Unsound extends Error {
+  readonly flaw: Flaw;
+
+  constructor(flaw: Flaw, message: string) {
+    super(message);
+    this.flaw = flaw;
+  }
+}
+
+/** The name under which the command counts as a test. */
+const WHOLE = "the check";
+const TIMEOUT_SECONDS = 600;
+const MOST_NAMED = 3;
+
+interface Change {
+  snapshot: Snapshot;
+  files: PatchFile[];
+}
+
+const NO_CHANGE: Change = { snapshot: undefined, files: [] };
+
+/** Runs one task's hidden tests on patches, each in a fresh copy and in the sandbox. */
+export class TestBench {
+  readonly #workspaces: Workspaces;
+  readonly #hidden: HiddenTests;
+  readonly #repo: string;
+  readonly #tests: Change;
+  readonly #line: string;
+  /** A run with neither the fix nor its tests. */
+  #untouched: Promise<TestRun> | undefined;
+
+  private constructor(
+    workspaces: Workspaces,
+    hidden: HiddenTests,
+    repo: string,
+    tests: Change,
+    check: string,
+  ) {
+    this.#workspaces = workspaces;
+    this.#hidden = hidden;
+    this.#repo = repo;
+    this.#tests = tests;
+    const paths = tests.files.filter(({ after }) => after).map(({ path }) => path);
+    const names = [...(hidden.failToPass ?? []), ...(hidden.passToPass ?? [])];
+    this.#line = hidden.isSweBench ? sweBenchCommand(repo, paths, names) : check;
+  }
+
+  /** `repo` is the project's name. Rejects with `Unsound` if the tests do not fit it. */
+  static async of(
+    workspaces: Workspaces,
+    hidden: HiddenTests,
+    repo: string,
+    check: string,
+  ): Promise<TestBench> {
+    const { snapshot, files } = await ownChange(workspaces, hidden.testPatch, "testPatch");
+    // Only Rust's tests share a file with code. Any other is taken whole.
+    const whole = files.map(
+      (file): PatchFile => (file.kind === "both" && file.before ? file : { ...file, kind: "tests" }),
+    );
+    return new TestBench(workspaces, hidden, repo, { snapshot, files: whole }, check);
+  }
+
+  /** Runs the tests without the fix and, if there is one, with it. Rejects with `Unsound`. */
+  async standard(): Promise<Standard> {
+    const { fix: patch, failToPass: listed, passToPass: kept } = this.#hidden;
+    const fix = patch === undefined ? undefined : await ownChange(this.#workspaces, patch, "patch");
+    const fixPaths = fix?.files.map(({ path }) => path) ?? [];
+    requireCopyRuns(this.#command, this.#workspaces);
+    const before = await this.#runWith(NO_CHANGE);
+    if (listed?.length ? listed.every((name) => passes(before, name)) : before.passed)
+      throw new Unsound("passes before", "its tests pass without a fix.");
+    const after = fix && (await this.#runWith(asCode(fix, fixPaths)));
+    const failToPass = listed?.length
+      ? listed
+      : after && (await this.#mended(before, after, asCode(fix, fixPaths)));
+    if (after) await this.#requireRight(before, after, failToPass ?? []);
+    else if (this.#hidden.isSweBench && before.tests.size === 0) throw failsAfter("no test ran", before);
+    const holds = (name: string): boolean => passes(before, name) && passes(after ?? before, name);
+    const passToPass = (kept ?? [...resultsOf(before, WHOLE).keys()]).filter(holds);
+    return {
+      failToPass: failToPass ?? failuresIn(before, "failed"),
+      passToPass,
+      needsAll: !failToPass,
+      fixPaths,
+    };
+  }
+
+  /** The hidden tests replace whatever the patch does to tests, and to how they are run. */
+  async grade(patch: string, { failToPass, passToPass, needsAll, fixPaths }: Standard): Promise<Grade> {
+    let change: Change;
+    try {
+      change = await changeOf(this.#workspaces, await this.#applied(patch));
+    } catch (error) {
+      if (!(error instanceof DiffError)) throw error;
+      return { verdict: "wrong", detail: `The patch does not apply: ${oneLine(error.message, 200)}` };
+    }
+    const offences = new Protection([]).offences(change.files, this.#command);
+    const files = change.files.map((file): PatchFile => {
+      const isForbidden = offences.some(({ path }) => path === file.path) && file.kind !== "both";
+      return isForbidden ? { ...file, kind: "tests" } : file;
+    });
+    const candidate = asCode({ ...change, files }, fixPaths);
+    const run = await this.#runWith(candidate);
+    const unmended = [...failToPass, ...(needsAll && !run.passed ? [WHOLE] : [])].filter(
+      (name) => !passes(run, name),
+    );
+    if (unmended.length > 0)
+      return { verdict: "wrong", detail: `Still failing: ${listOf([...new Set(unmended)], MOST_NAMED)}.` };
+    let broken = passToPass.filter((name) => !passes(run, name));
+    if (broken.length > 0) {
+      // A test that fails now and then must not cost a right patch.
+      const again = await this.#runWith(candidate);
+      broken = broken.filter((name) => !passes(again, name));
+    }
+    return broken.length > 0
+      ? { verdict: "wrong", detail: `Broken: ${listOf(broken, MOST_NAMED)}.` }
+      : { verdict: "correct" };
+  }
+
+  /** The tests that fail twice without the fix, and pass twice with it. */
+  async #mended(before: TestRun, after: TestRun, fix: Change): Promise<string[]> {
+    const mendedIn = (was: TestRun[], now: TestRun[]): string[] => {
+      const { fixed, newPassing } = compareRuns(was, now, WHOLE);
+      return fixed.length > 0
+        ? [...fixed, ...newPassing].filter((name) => now.every((run) => passes(run, name)))
+        : [];
+    };
+    const once = mendedIn([before], [after]);
+    if (once.length === 0) throw failsAfter("it mends no test", after);
+    await this.#requireRight(before, after, once);
+    const twice = mendedIn([before, await this.#runWith(NO_CHANGE)], [after, await this.#runWith(fix)]);
+    if (twice.length > 0) return twice;
+    throw new Unsound("flaky", `its tests give two results on the same files: ${listOf(once, MOST_NAMED)}.`);
+  }
+
+  /** A test that fails whatever is done, as for want of a network, is nobody's fault. */
+  async #requireRight(before: TestRun, after: TestRun, failToPass: readonly string[]): Promise<void> {
+    const { isSweBench, passToPass = [] } = this.#hidden;
+    const failures = failuresIn(after);
+    const unmended = failToPass.filter((name) => !passes(after, name));
+    const broken = failures.filter(
+      (name) => passes(before, name) && (!isSweBench || passToPass.includes(name)),
+    );
+    if (unmended.length + broken.length === 0 && failures.length > 0 && !isSweBench) {
+      const old = failuresIn(await (this.#untouched ??= this.#run(undefined)));
+      broken.push(...failures.filter((name) => !old.includes(name)));
+    }
+    const names = [...unmended, ...broken];
+    if (names.length > 0) throw failsAfter(`it does not pass ${listOf(names, MOST_NAMED)}`, after);
+  }
+
+  get #command(): string[] {
+    return shellCommand(this.#line, this.#workspaces.settings.env);
+  }
+
+  /** A patch in which a key is hidden does not fit exactly, and nor do many that models write. */
+  #applied(patch: string): Promise<Snapshot> {
+    const workspaces = this.#workspaces;
+    return workspaces.patched(patch).catch((error: unknown) => {
+      if (!(error instanceof DiffError)) throw error;
+      return this.#inCopy(undefined, async (workspace) => {
+        await applyReplyDiff({ text: patch, start: undefined, corrects: false }, workspace, workspaces);
+        return workspace.snapshot();
+      });
+    });
+  }
+
+  async #runWith(code: Change): Promise<TestRun> {
+    return this.#run(await withTestsOf(this.#tests.snapshot, this.#tests.files, this.#workspaces, code));
+  }
+
+  #run(snapshot: Snapshot): Promise<TestRun> {
+    const workspaces = this.#workspaces;
+    return this.#inCopy(snapshot, async (workspace) => {
+      let reported: Pick<TestRun, "tests" | "exitCode"> = { tests: new Map(), exitCode: null };
+      const execute: Workspace["exec"] = async (command, options) => {
+        const executed = await runTests(workspace, workspaces, command, options);
+        reported = { tests: executed.tests, exitCode: executed.exitCode };
+        return executed;
+      };
+      const check = { command: this.#command, timeoutSeconds: TIMEOUT_SECONDS, execute };
+      const outcome = await runCommand(check, "", workspaces.settings.signal);
+      const run = { ...outcome, ...reported, output: outcome.output.replaceAll(workspaces.root + sep, "") };
+      return this.#hidden.isSweBench ? { ...run, tests: sweBenchResults(this.#repo, run) } : run;
+    });
+  }
+
+  #inCopy<T>(snapshot: Snapshot, work: (workspace: Workspace) => Promise<T>): Promise<T> {
+    const workspace = this.#workspaces.open(snapshot, "check");
+    return work(workspace).finally(() => workspace.close());
+  }
+}
+
+export async function changeOf(workspaces: Workspaces, snapshot: Snapshot): Promise<Change> {
+  if (!snapshot) return NO_CHANGE;
+  const paths = await workspaces.store.changedPaths(await workspaces.base(), snapshot);
+  return { snapshot, files: await patchFiles(snapshot, paths, workspaces) };
+}
+
+/** One of the task's own patches, from the column of that name. */
+async function ownChange(workspaces: Workspaces, patch: string | undefined, column: string): Promise<Change> {
+  try {
+    return await changeOf(workspaces, patch === undefined ? undefined : await workspaces.patched(patch));
+  } catch (error) {
+    if (!(error instanceof DiffError)) throw error;
+    const why = oneLine(error.message, 200);
+    throw new Unsound(
+      "unusable",
+      `its ${column} does not apply (${why}). Its commit must be the one before the fix.`,
+    );
+  }
+}
+
+/** A library may ship a folder named like tests. What lies where the fix changes such a file is code too. */
+function asCode({ snapshot, files }: Change, fixPaths: readonly string[]): Change {
+  const folders = fixPaths.map(posix.dirname).filter((folder) => isTestFile(`${folder}/any`));
+  const isCode = ({ path, kind }: PatchFile): boolean =>
+    kind !== "both" && (fixPaths.includes(path) || folders.includes(posix.dirname(path)));
+  return { snapshot, files: files.map((file) => (isCode(file) ? { ...file, kind: "code" } : file)) };
+}
+
+function passes(run: TestRun, name: string): boolean {
+  return resultsOf(run, WHOLE).get(name)?.status === "passed";
+}
+
+function failuresIn(run: TestRun, status?: "failed"): string[] {
+  return [...resultsOf(run, WHOLE)]
+    .filter(([, result]) => "message" in result && result.status === (status ?? result.status))
+    .map(([name]) => name);
+}
+
+function failsAfter(how: string, run: TestRun): Unsound {
+  const failure = [...run.tests.values()].find((result) => "message" in result);
+  const said = failure && "message" in failure ? failure.message : run.output.slice(-300);
+  return new Unsound("fails after", `its own fix fails: ${how}. The tests say: ${oneLine(said, 300)}`);
+}
