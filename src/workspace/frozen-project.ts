@@ -18,7 +18,7 @@ import { entriesIn } from "./git.ts";
 import { CACHE_FOLDERS, OUTPUT_PATTERNS } from "./kinds.ts";
 import { addEntry, type Entry, type Listing } from "./listing.ts";
 import { repositoryFacts } from "./repository.ts";
-import { concealedBy, surveyPast } from "./stage.ts";
+import { concealedIn, surveyPast } from "./stage.ts";
 import type { SnapshotStore, WorkTree } from "./store.ts";
 import { surroundingsOf } from "./surroundings.ts";
 import { type Hidden, type Support, survey } from "./survey.ts";
@@ -68,11 +68,10 @@ export async function freeze(options: FreezeOptions): Promise<FrozenProject> {
   const rules = { isExcluded, isTracked: (path: string) => tracked.has(path), isOurs, signal };
   const own = past ? await surveyPast(root, past.folder, rules) : await survey(root, rules);
   const around = await surroundingsOf({ root, top, main }, own.support, rules);
-  const isConcealed = concealedBy(spec.stage, root);
-  const support = [
-    ...own.support,
-    ...around.support.filter(({ path, target, isWhole }) => target || isWhole || !isConcealed?.(path)),
-  ];
+  // A link among the dependencies may lead to the sources of another checkout.
+  const mayBeShown = ({ path, target, isWhole }: Support): boolean =>
+    Boolean(target ?? isWhole) || !spec.stage?.concealed.some((each) => isInside(each, path));
+  const support = [...own.support, ...around.support.filter(mayBeShown)];
   const hidden = [...own.hidden, ...around.hidden];
 
   const copy = new Copy(join(scratch, "base"));
@@ -140,6 +139,7 @@ export async function freeze(options: FreezeOptions): Promise<FrozenProject> {
       const globs = (spec.exclude ?? []).filter(
         ({ glob }) => !isWhole || glob.includes(`${basename(folder)}/`),
       );
+      const isConcealed = concealedIn(folder, spec.stage);
       if (isWhole && globs.length === 0) return isConcealed;
       const isLeftOut = exclusionsOf(globs, root);
       const isTest = support.some((each) => each.path === folder && each.isForChecksOnly);

@@ -2,7 +2,7 @@
 // output and its tools' caches. So only the dependencies are taken from there.
 import { existsSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, delimiter, dirname, join, relative, sep } from "node:path";
+import { basename, delimiter, dirname, join, relative } from "node:path";
 import type { Stage, WorkspaceSpec } from "../domain/spec.ts";
 import { ConductorError } from "../errors.ts";
 import { realPathOf } from "../sandbox/links.ts";
@@ -46,14 +46,15 @@ export async function surveyPast(root: string, folder: string, rules: SurveyRule
   };
 }
 
-/** Tells what must be left out of the dependencies. A main checkout is concealed, but not a worktree that lies in it. */
-export function concealedBy(stage: Stage | undefined, root: string): ((path: string) => boolean) | undefined {
-  if (!stage) return undefined;
-  const { concealed, past } = stage;
-  const isUnder = (path: string, folder: string): boolean => path === folder || path.startsWith(folder + sep);
-  const covers = (folder: string, path: string): boolean =>
-    isUnder(path, folder) && !(isUnder(root, folder) && isUnder(path, root));
-  return (path) => (past !== undefined && isToolCache(path)) || concealed.some((each) => covers(each, path));
+/** Tells what must be left out of one folder of dependencies, which may itself lie in a concealed checkout. */
+export function concealedIn(
+  folder: string,
+  stage: Stage | undefined,
+): ((path: string) => boolean) | undefined {
+  const concealed = new Set(stage?.concealed.filter((path) => isInside(folder, path)));
+  const hasCaches = stage?.past !== undefined && basename(folder) === "node_modules";
+  if (concealed.size === 0 && !hasCaches) return undefined;
+  return (path) => concealed.has(path) || (hasCaches && isToolCache(path));
 }
 
 /** The variables and grants of a staged project's commands. Throws for a grant that would show other copies. */

@@ -106,9 +106,18 @@ export class TestBench {
       ? listed
       : after && (await this.#mended(before, after, asCode(fix, fixPaths)));
     if (after) await this.#requireRight(before, after, failToPass ?? []);
-    else if (this.#hidden.isSweBench && before.tests.size === 0) throw failsAfter("no test ran", before);
+    else if (
+      listed?.length &&
+      !listed.some((name) => before.tests.has(name)) &&
+      failuresIn(before, "unloaded").length === 0
+    )
+      throw new Unsound("unusable", `no test is named ${listOf(listed, MOST_NAMED)}.`);
+    else if (this.#hidden.isSweBench && before.tests.size === 0)
+      throw new Unsound("unusable", `no test ran. ${lastWords(before)}`);
     const holds = (name: string): boolean => passes(before, name) && passes(after ?? before, name);
     const passToPass = (kept ?? [...resultsOf(before, WHOLE).keys()]).filter(holds);
+    // The command may do more than run tests, such as check types.
+    if (after?.passed && !kept && !this.#hidden.isSweBench) passToPass.push(WHOLE);
     return {
       failToPass: failToPass ?? failuresIn(before, "failed"),
       passToPass,
@@ -145,7 +154,10 @@ export class TestBench {
       broken = broken.filter((name) => !passes(again, name));
     }
     return broken.length > 0
-      ? { verdict: "wrong", detail: `Broken: ${listOf(broken, MOST_NAMED)}.` }
+      ? {
+          verdict: "wrong",
+          detail: `Broken: ${listOf(broken.length > 1 ? broken.filter((name) => name !== WHOLE) : broken, MOST_NAMED)}.`,
+        }
       : { verdict: "correct" };
   }
 
@@ -255,14 +267,17 @@ function passes(run: TestRun, name: string): boolean {
   return resultsOf(run, WHOLE).get(name)?.status === "passed";
 }
 
-function failuresIn(run: TestRun, status?: "failed"): string[] {
+function failuresIn(run: TestRun, status?: "failed" | "unloaded"): string[] {
   return [...resultsOf(run, WHOLE)]
     .filter(([, result]) => "message" in result && result.status === (status ?? result.status))
     .map(([name]) => name);
 }
 
 function failsAfter(how: string, run: TestRun): Unsound {
-  const failure = [...run.tests.values()].find((result) => "message" in result);
-  const said = failure && "message" in failure ? failure.message : run.output.slice(-300);
-  return new Unsound("fails after", `its own fix fails: ${how}. The tests say: ${oneLine(said, 300)}`);
+  return new Unsound("fails after", `its own fix fails: ${how}. ${lastWords(run)}`);
+}
+
+function lastWords({ tests, output }: TestRun): string {
+  const [message] = [...tests.values()].flatMap((result) => ("message" in result ? result.message : []));
+  return `The tests say: ${oneLine(message ?? output.slice(-300), 300)}`;
 }
