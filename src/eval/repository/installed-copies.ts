@@ -2,20 +2,21 @@
 import { existsSync, lstatSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, join } from "node:path";
-import { z } from "zod";
 import { realPathOf } from "../../sandbox/links.ts";
+import { toolHomes } from "../../sandbox/tool-homes.ts";
 import type { Environment } from "../../system/environment.ts";
 import { isInside } from "../../system/inside.ts";
-import { smallText } from "../../system/small-text.ts";
-import { parseJsonAs } from "../../text/json.ts";
 import { editableInstalls, inside, sitePackages } from "../../workspace/editable-installs.ts";
+import { cachedReleases, mayHoldFix, npmPackageIn } from "./cached-releases.ts";
 
 const ANY = /./;
-const manifest = z.object({ name: z.string(), version: z.string().default("0") });
 
 /** The installed copies of the project in `root`, whose files at the task's commit are in `past`. */
 export function installedCopies(root: string, past: string, env: Environment, check: string): string[] {
-  return [...ofPython(root, past, env, check), ...ofNode(root, past)];
+  const home = env.HOME ?? homedir();
+  const withHomes = { ...env, HOME: home, ...toolHomes(env, home, false).variables };
+  const cached = cachedReleases(past, withHomes).map(realPathOf);
+  return [...ofPython(root, past, withHomes, check), ...ofNode(root, past), ...cached];
 }
 
 function ofPython(root: string, past: string, env: Environment, check: string): string[] {
@@ -24,11 +25,19 @@ function ofPython(root: string, past: string, env: Environment, check: string): 
     .filter((path) => path.endsWith(".py") || existsSync(join(path, "__init__.py")))
     .map((path) => basename(path));
   if (names.length === 0) return [];
-  const pyenv = inside(join(env.PYENV_ROOT ?? join(env.HOME ?? homedir(), ".pyenv"), "versions"), ANY);
-  const bins = [...pyenv, "/usr", "/usr/local"].map((prefix) => join(prefix, "bin"));
+  const { PYENV_ROOT, UV_PYTHON_INSTALL_DIR, POETRY_VIRTUALENVS_PATH, WORKON_HOME, PYTHONUSERBASE } = env;
+  const managed = [
+    PYENV_ROOT && join(PYENV_ROOT, "versions"),
+    UV_PYTHON_INSTALL_DIR,
+    POETRY_VIRTUALENVS_PATH,
+    WORKON_HOME,
+  ].flatMap((folder) => (folder ? inside(folder, ANY) : []));
+  const bins = [...managed, PYTHONUSERBASE ?? "/usr", "/usr", "/usr/local"].map((prefix) =>
+    join(prefix, "bin"),
+  );
   const everywhere = { ...env, PATH: [env.PATH, ...bins].join(delimiter) };
   const copies = sitePackages(everywhere, [check], [root]).flatMap(({ site }) => [
-    ...names.map((name) => join(site, name)),
+    ...names.flatMap((name) => [join(site, name), join(site, "pip", "_vendor", name)]),
     ...inside(join(site, "__pycache__"), ANY).filter((path) =>
       names.includes(basename(path).replace(/\..*/, ".py")),
     ),
@@ -44,18 +53,15 @@ function ofPython(root: string, past: string, env: Environment, check: string): 
   return [...copies.filter(existsSync).flatMap((path) => [path, realPathOf(path)]), ...checkouts];
 }
 
-/** An older release stays, since the project's tools may need it. */
 function ofNode(root: string, past: string): string[] {
-  const read = (folder: string): z.infer<typeof manifest> | undefined =>
-    parseJsonAs(manifest, smallText(join(folder, "package.json")));
-  const own = read(past);
+  const own = npmPackageIn(past);
   if (!own) return [];
   const modules = join(root, "node_modules");
   const packages = inside(modules, ANY).flatMap((path) =>
     /^(?:@|\.pnpm$)/.test(basename(path)) ? inside(path, ANY) : path,
   );
-  const isLater = (version = ""): boolean => version.localeCompare(own.version, "en", { numeric: true }) > 0;
   return [root, ...packages]
     .map((folder) => join(folder, "node_modules", own.name))
-    .filter((path) => existsSync(path) && lstatSync(path).isDirectory() && isLater(read(path)?.version));
+    .filter((path) => existsSync(path) && lstatSync(path).isDirectory())
+    .filter((path) => mayHoldFix(npmPackageIn(path)?.version ?? own.version, own));
 }

@@ -57,8 +57,11 @@ export class Repositories {
       !sandbox?.confines.files && "commands run with no sandbox",
       (!sandbox?.confines.network || settings.grants.network) && "commands have the network",
       ...agents.map(({ name }) => `${name} is unconfined`),
+      ...Object.keys(this.#engine.config.tools?.mcpServers ?? {}).map(
+        (name) => `it has the tools of ${name}`,
+      ),
     ];
-    const opening = openings.find(Boolean);
+    const opening = openings.filter(Boolean).join(", and ");
     if (opening) this.#options.onNotice?.(`warning: A worker could look up the fix, since ${opening}.`);
   }
 

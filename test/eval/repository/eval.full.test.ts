@@ -1,12 +1,13 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { connectQueue } from "../../../src/eval/queue/connect.ts";
 import { serveQueue } from "../../../src/eval/queue/open.ts";
 import { evaluate } from "../../../src/eval/index.ts";
 import { loadTasks } from "../../../src/eval/tasks/load-tasks.ts";
 import { prepareTraining } from "../../../src/train/training.ts";
+import { agent } from "../../support/agent.ts";
 import { cliHome } from "../../support/cli.ts";
 import { scratch } from "../../support/scratch.ts";
 import { scripted } from "../../support/scripted.ts";
@@ -73,6 +74,25 @@ describe("repository tasks", () => {
     const options = { config: join(recording, "config.json"), home: scratch(), methods: ["single" as const] };
     const replayed = await evaluate(join(recording, "test.jsonl"), options);
     expect(replayed.results.map(({ accuracy }) => accuracy)).toEqual([0, 1]);
+  });
+
+  it("are given to an agent CLI, which starts where the fix is not", async () => {
+    const { row } = fixedProject();
+    const { worker } = agent(`await list();
+      const seen = fs.readdirSync(".") + await call("shell", { command: "cat add.js test/*; git log --all -p" });
+      await call("write_file", { path: "add.js", content: "${RIGHT}" });
+      return seen;`);
+    const out = scratch();
+    const options = { config: { workers: [worker] }, home: scratch(), out, depths: [0] };
+    const { results } = await evaluate(fileOf(row), options);
+    expect(results.map(({ method, accuracy }) => [method, accuracy])).toEqual([
+      ["search", 1],
+      ["single", 1],
+      ["oracle", 1],
+    ]);
+    const log = readFileSync(join(out, "log.jsonl"), "utf8");
+    expect(log).toContain("zero");
+    for (const hidden of [FIX_MARK, TEST_MARK, "package.json,"]) expect(log).not.toContain(hidden);
   });
 
   it("are graded by the hidden tests, whatever a patch does to tests and their runner", async () => {
@@ -200,7 +220,14 @@ describe("repository tasks", () => {
 
 describe("a worker on a repository task", () => {
   it("finds neither the fix nor its tests, even in folders that are granted", async () => {
-    const { project: origin, fixed, row } = fixedProject({ "src/sums/__init__.py": 'STATE = "before"\n' });
+    const {
+      project: origin,
+      fixed,
+      row,
+    } = fixedProject({
+      "src/sums/__init__.py": 'STATE = "before"\n',
+      "go.mod": "module example.com/sums\n",
+    });
     commit(origin, "Later", {
       "src/sums/__init__.py": `STATE = "${FIX_MARK}"\n`,
       "AGENTS.md": FIX_MARK,
@@ -231,7 +258,11 @@ describe("a worker on a repository task", () => {
       "out/runs.csv": TEST_MARK,
       "out/recording/test.jsonl": jsonLines(row),
       "open.txt": "TELLTALE_GRANTED",
+      "home/histories/a/commits-v1.jsonl": jsonLines(row),
+      "modules/example.com/sums@v1.0.1/add.js": FIX,
+      "modules/cache/download/example.com/sums/@v/v1.0.1.zip": FIX,
     });
+    vi.stubEnv("GOMODCACHE", join(granted, "modules"));
 
     const home = join(granted, "home");
     const { config, sent } = await scriptedTeam(
