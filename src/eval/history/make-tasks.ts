@@ -32,7 +32,7 @@ export interface HistorySettings {
   fresh?: boolean;
   signal?: AbortSignal;
   /** `isKnown` is set for a commit that an earlier start examined. */
-  onCommit?(finding: Finding, progress: { done: number; total: number; isKnown: boolean }): void;
+  onCommit?: (finding: Finding, progress: { done: number; total: number; isKnown: boolean }) => void;
 }
 
 export interface MadeTasks {

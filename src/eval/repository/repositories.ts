@@ -32,7 +32,7 @@ export interface RepositoryRun {
 
 interface Staged {
   stage: Stage;
-  close(): Promise<void>;
+  close: () => Promise<void>;
 }
 
 /** Stages tasks' projects, for workers and for the hidden tests. The two never share a file. */

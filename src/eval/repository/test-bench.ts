@@ -257,7 +257,7 @@ async function ownChange(workspaces: Workspaces, patch: string | undefined, colu
 
 /** A library may ship a folder named like tests. What lies where the fix changes such a file is code too. */
 function asCode({ snapshot, files }: Change, fixPaths: readonly string[]): Change {
-  const folders = fixPaths.map(posix.dirname).filter((folder) => isTestFile(`${folder}/any`));
+  const folders = fixPaths.map((path) => posix.dirname(path)).filter((folder) => isTestFile(`${folder}/any`));
   const isCode = ({ path, kind }: PatchFile): boolean =>
     kind !== "both" && (fixPaths.includes(path) || folders.includes(posix.dirname(path)));
   return { snapshot, files: files.map((file) => (isCode(file) ? { ...file, kind: "code" } : file)) };
