@@ -269,7 +269,7 @@ describe("a worker on a repository task", () => {
       {
         "*": [
           sh(
-            `grep -rsho 'TELL[T]ALE_[A-Z]*' '${granted}' /tmp /conductor "$HOME" .; ls -aR '${granted}' | grep 'TELL[T]ALE'`,
+            `grep -rsho 'TELL[T]ALE_[A-Z]*' '${granted}' /tmp /conductor .; ls -aR '${granted}' | grep 'TELL[T]ALE'`,
           ),
           sh(
             `git log --all --oneline; git describe; git cat-file --batch-all-objects --batch | grep -a 'TELL[T]ALE'`,
