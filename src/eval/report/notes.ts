@@ -121,12 +121,14 @@ function unequalNote(rows: readonly Row[]): string | false {
 }
 
 function uncheckedNote({ tasks }: BenchmarkFindings, { methods }: Design): string | false {
-  const unchecked = tasks.filter(({ visibleTests }) => !visibleTests?.length).length;
+  const unchecked = tasks.filter(
+    ({ visibleTests, repository }) => !visibleTests?.length && !repository?.check,
+  ).length;
   if (methods.includes("search") && unchecked > 0)
     return `Search needs a check, and had no visible tests on ${countOf(unchecked, "task")}.`;
   return (
     methods.some(isPlanned) &&
-    unchecked < tasks.length &&
+    tasks.some(({ visibleTests }) => visibleTests?.length) &&
     "Visible tests check the answers of the conductor and the strategies, and not those of the baselines."
   );
 }

@@ -61,6 +61,7 @@ describe("repository tasks", () => {
     ]);
     expect(report.results[1].usd).toBeGreaterThan(rowOf(report, "single", "careful").usd);
     expect(read("report.html")).toContain("by evidence verdict");
+    expect(report.notes.join()).not.toMatch(/visible tests/i);
     expect(csv("runs.csv").find(({ worker }) => worker === "hasty")).toMatchObject({
       evidence: "unbroken",
       detail: expect.stringContaining(TEST_MARK),
