@@ -1,3 +1,4 @@
+import { VERDICTS, type Verdict } from "../../domain/patch-evidence.ts";
 import { mean } from "../../math/vectors.ts";
 import type { Design } from "../experiment/design.ts";
 import { type Amount, NO_DOMAIN, type Tally } from "../experiment/tally.ts";
@@ -49,6 +50,8 @@ export interface Figures extends Headline {
   breakdown: Record<"domain" | "difficulty", ({ name: string } & Accuracy)[]>;
   /** For each model: the runs whose pool had it, and the share of those in which it had a step. */
   workers: { worker: string; offered: number; used: number }[];
+  /** On repository tasks: the runs whose patch had each evidence verdict, and how many of those the hidden tests passed. */
+  evidence?: { verdict: Verdict; runs: number; correct: number }[];
   depthReached: { mean: number; max: number };
   roundsReached: { mean: number; max: number };
   /** Shares of the graded runs. */
@@ -121,6 +124,7 @@ export function figuresOf(
       difficulty: slicesBy((task) => levels[task] ?? "(none)"),
     },
     workers,
+    evidence: evidenceOf(tallies),
     depthReached: { mean: perRun("depth"), max: Math.max(...tallies.map((tally) => tally.deepest)) },
     roundsReached: { mean: perRun("rounds"), max: Math.max(...tallies.map((tally) => tally.mostRounds)) },
     cutByBudget: perRun("cut"),
@@ -165,6 +169,15 @@ function groupsOf(tasks: readonly number[], nameOf: (task: number) => string): [
   const groups = groupBy(tasks, nameOf);
   const level = (name: string): number => DIFFICULTIES.findIndex((each) => each === name.toLowerCase());
   return [...groups].sort(([a], [b]) => level(a) - level(b) || NAME_ORDER.compare(a, b));
+}
+
+function evidenceOf(tallies: readonly Tally[]): Figures["evidence"] {
+  const counts = VERDICTS.map((verdict) => {
+    const total = (part: "runs" | "correct"): number =>
+      tallies.reduce((sum, { evidence }) => sum + (evidence.get(verdict)?.[part] ?? 0), 0);
+    return { verdict, runs: total("runs"), correct: total("correct") };
+  }).filter(({ runs }) => runs > 0);
+  return counts.length > 0 ? counts : undefined;
 }
 
 function workersOf(comparisons: readonly Comparison[]): Figures["workers"] {

@@ -121,12 +121,14 @@ function unequalNote(rows: readonly Row[]): string | false {
 }
 
 function uncheckedNote({ tasks }: BenchmarkFindings, { methods }: Design): string | false {
-  const unchecked = tasks.filter(({ visibleTests }) => !visibleTests?.length).length;
+  const unchecked = tasks.filter(
+    ({ visibleTests, repository }) => !visibleTests?.length && !repository?.check,
+  ).length;
   if (methods.includes("search") && unchecked > 0)
     return `Search needs a check, and had no visible tests on ${countOf(unchecked, "task")}.`;
   return (
     methods.some(isPlanned) &&
-    unchecked < tasks.length &&
+    tasks.some(({ visibleTests }) => visibleTests?.length) &&
     "Visible tests check the answers of the conductor and the strategies, and not those of the baselines."
   );
 }
@@ -177,6 +179,9 @@ function designCaveats(design: Design): (string | false | undefined)[] {
       `Embeddings are by ${embedding.model}, of a question's first ${embedding.tokens} tokens and a reply's last ${embedding.tokens}.`,
     unpriced.length > 0 &&
       `The costs of ${unpriced.join(", ")} are assumed or left out, for want of a price.`,
+    !design.conditions.sandbox &&
+      tasks.some(({ repository }) => repository) &&
+      "Commands ran with no sandbox, so a worker could have read the fix or its tests.",
     leaked > 0 && `The training file holds ${countOf(leaked, "test task")}, so it is no fair guide to them.`,
     seenByPrompt !== undefined &&
       `The planner's prompt was trained on ${countOf(seenByPrompt, "test task")}, which flatters the conductor. Measure it on others.`,
