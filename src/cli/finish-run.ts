@@ -1,7 +1,7 @@
 import { gitApplyCaveat } from "../checks/tested-project.ts";
 import { isAccepted, needsForce } from "../domain/verdict.ts";
 import type { RunStatus } from "../events/events.ts";
-import { levelLines, statusLine } from "../events/outline.ts";
+import { coverageLine, levelLines, statusLine } from "../events/outline.ts";
 import {
   applyCommand,
   hiddenKeyNote,
@@ -49,8 +49,7 @@ export function reportResult(record: RunRecord, json: boolean | undefined, runs:
     ])
       say(line);
   for (const line of levelLines(result)) say(line);
-  const sandbox = sandboxLine(result);
-  if (sandbox) say(sandbox);
+  for (const line of [coverageLine(record), sandboxLine(result)]) if (line) say(line);
   say(`run ${result.id} ${statusLine(result)}`);
   if (runs.isUnsaved(result.id)) handOverPatch(record, runs);
   else sayHowToUsePatch(record);

@@ -112,8 +112,8 @@ async function readAll(stream: Readable, name: string): Promise<Buffer> {
     for await (const chunk of stream as AsyncIterable<Buffer>) {
       chunks.push(chunk);
       size += chunk.length;
-      if (size > FILE_LIMITS.sourceBytes)
-        throw new Error(`it holds more than ${formatMib(FILE_LIMITS.sourceBytes)}`);
+      if (size > FILE_LIMITS.textBytes)
+        throw new Error(`it holds more than ${formatMib(FILE_LIMITS.textBytes)}`);
     }
   } catch (error) {
     throw cannotRead(name, `${messageOf(error)}.`);

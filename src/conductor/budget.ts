@@ -6,7 +6,8 @@ import type { Pool } from "../pool/pool.ts";
 import type { AnsweringWorker, StepRequest } from "../pool/worker.ts";
 import { leastOf, type Quote, usdOf } from "../recursion/ledger.ts";
 import { CONDUCTOR_NAME } from "../recursion/nesting.ts";
-import { add, type Need, nothing, Share } from "../recursion/share.ts";
+import { GUESSED_NEEDS } from "../recursion/output-needs.ts";
+import { type Amount, add, type Need, nothing, Share } from "../recursion/share.ts";
 import { ANSWER_SUBTASK } from "./planner.ts";
 import { withFiles } from "./step-files.ts";
 import { inputsOf, waitsOf } from "./step-graph.ts";
@@ -24,7 +25,15 @@ type Option = { worker: AnsweringWorker; quote: Quote };
 
 /** What each worker would need to answer the task in one call, best worker first. */
 export function* answerQuotes(pool: Pool, request: StepRequest): Generator<Option> {
-  const alone = { ...request, subtask: ANSWER_SUBTASK, visible: [], scope: request.scope.child(1, "final") };
+  // There, the answer is written from the readers' reports.
+  const task = request.scope.run.spec.material?.division ? withFiles(request.task, []) : request.task;
+  const alone = {
+    ...request,
+    task,
+    subtask: ANSWER_SUBTASK,
+    visible: [],
+    scope: request.scope.child(1, "final"),
+  };
   for (const worker of pool.inOrderOfAsking) yield { worker, quote: worker.quote(alone) };
 }
 
@@ -45,10 +54,55 @@ export function cheapestAnswer(pool: Pool, request: StepRequest): Option | undef
 
 /** Holds back enough of the budget for one call that writes an answer, whatever the plan goes on to spend. */
 export function keepAnswerRoom(pool: Pool, request: StepRequest): void {
-  const quote = affordableAnswer(pool, request)?.quote;
-  request.scope.run.ledger.keepAnswerRoom(
-    quote && { ...quote, inputTokens: quote.inputTokens + CONTEXT_TOKENS },
-  );
+  const { ledger, needs } = request.scope.run;
+  const option = affordableAnswer(pool, request);
+  if (!option) return;
+  const { worker, quote } = option;
+  ledger.keepAnswerRoom(() => {
+    const floor = Math.max(quote.floor, Math.min(2 * quote.cap, needs.of(worker.name) ?? 0));
+    return leastOf({ ...quote, inputTokens: quote.inputTokens + CONTEXT_TOKENS, floor });
+  });
+}
+
+/** How many whole replies of the best worker this conductor can count on, if they are as long as the task suggests. */
+export function repliesAffordable(pool: Pool, request: StepRequest): number {
+  const { ledger, needs, spec } = request.scope.run;
+  const [option] = answerQuotes(pool, request);
+  if (!option) return 0;
+  const floor = Math.min(option.quote.cap, needs.of(option.worker.name) ?? GUESSED_NEEDS[spec.effort]);
+  const each = leastOf({ ...option.quote, floor });
+  const free = request.scope.level === 0 ? ledger.left : ledger.leftFor(request.scope.share);
+  const byUsd = each.usd > 0 ? free.usd / each.usd : Infinity;
+  return Math.max(0, Math.floor(Math.min(byUsd, free.tokens / each.tokens, free.calls)));
+}
+
+/**
+ * The step that goes before all others, if the budget may not carry them all to their end and no reply has yet shown how
+ * long one is. It is the best worker's among those that answer from nothing, which is the direct attempt if the plan has one.
+ */
+export function leadOf(steps: readonly PlannedStep[], request: StepRequest, pool: Pool): number | undefined {
+  const { ledger, needs } = request.scope.run;
+  const waits = waitsOf(steps);
+  const isDirect = (step: PlannedStep, position: number): boolean =>
+    waits[position]?.size === 0 && !step.files && !isOpenEnded(step, pool, request);
+  const lead = pool.ranked
+    .map(({ name }) => steps.findIndex((step, position) => step.worker === name && isDirect(step, position)))
+    .find((position) => position >= 0);
+  const leader = steps[lead ?? -1];
+  if (!leader || needs.of(leader.worker) !== undefined) return undefined;
+  const others = steps.filter((step, position) => step !== leader && waits[position]?.size === 0);
+  if (others.length === 0) return undefined;
+  const usd = [leader, ...others].reduce((sum, step) => {
+    const quote = quoteOf(step.worker === CONDUCTOR_NAME ? leader : step, pool, request);
+    return sum + (quote ? usdOf(quote, quote.cap) : 0);
+  }, 0);
+  return usd > ledger.leftFor(request.scope.share).usd ? lead : undefined;
+}
+
+/** The least with which a step's first request is sent. */
+export function leastFor(step: PlannedStep, pool: Pool, request: StepRequest): Amount {
+  const quote = quoteOf(step, pool, request);
+  return quote ? leastOf(quote) : nothing();
 }
 
 /** A share for each step, if any of them could spend without end. */
@@ -59,6 +113,8 @@ export function shareOut(
   lastAnswers: boolean,
 ): Share[] {
   const { scope } = request;
+  // The cost of divided material is known beforehand, and every part is needed alike.
+  if (scope.run.spec.material?.division) return [];
   if (steps.length < 2 || !steps.some((step) => isOpenEnded(step, pool, request))) return [];
   const needs = steps.map((step, position): Need => {
     const hasInputs = step.worker !== CONDUCTOR_NAME && inputsOf(step, position).length > 0;
@@ -66,8 +122,7 @@ export function shareOut(
       return { weight: step.share ?? (hasInputs ? WEIGHT_WITH_INPUTS : 1) };
     // The run already keeps room for its answer.
     if (lastAnswers && position === steps.length - 1) return nothing();
-    const quote = quoteOf(step, pool, request);
-    return quote ? leastOf(quote) : nothing();
+    return leastFor(step, pool, request);
   });
   return Share.split(scope.run.ledger.leftFor(scope.share), needs, scope.share);
 }
@@ -126,8 +181,9 @@ export function likelySkips(
 }
 
 /** Only the budget bounds a nested conductor, or a worker with tools. */
-function isOpenEnded({ worker }: PlannedStep, pool: Pool, { tools }: StepRequest): boolean {
-  return worker === CONDUCTOR_NAME || Boolean(tools && pool.find(worker)?.traits.tools);
+function isOpenEnded({ worker, duty }: PlannedStep, pool: Pool, { tools }: StepRequest): boolean {
+  const hasTools = tools && duty !== "read" && duty !== "merge" && pool.find(worker)?.traits.tools;
+  return worker === CONDUCTOR_NAME || Boolean(hasTools);
 }
 
 /** Nothing for a vote or a nested conductor, which send no request of their own. */

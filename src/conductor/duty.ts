@@ -9,7 +9,9 @@ import type { Workspaces } from "../workspace/workspaces.ts";
  * but none of its edits is kept. Rejects as a worker does. A duty may ask more than once, but only one thing at a time.
  */
 export type Ask = (
-  changes: Partial<Pick<StepRequest, "subtask" | "visible" | "missing" | "brief" | "task" | "scope">>,
+  changes: Partial<
+    Pick<StepRequest, "subtask" | "visible" | "missing" | "brief" | "task" | "scope" | "tools">
+  >,
 ) => Promise<StepReply>;
 
 /** What a duty may use of its run. */

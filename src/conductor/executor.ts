@@ -3,7 +3,7 @@ import type { PlannedStep } from "../domain/plan.ts";
 import { joined } from "../domain/standings.ts";
 import type { StepRequest } from "../pool/worker.ts";
 import type { Role } from "../recursion/scope.ts";
-import { shareOut, stepsReadAgain } from "./budget.ts";
+import { leadOf, shareOut, stepsReadAgain } from "./budget.ts";
 import { inputsOf, waitsOf } from "./step-graph.ts";
 import { withFiles } from "./step-files.ts";
 import { type EndedStep, runStep, type Team } from "./step.ts";
@@ -24,10 +24,14 @@ export async function executePlan(
   const waits = waitsOf(steps);
   const substitutes = new Substitutes(team.pool, steps, round.visible);
   const running: Promise<EndedStep>[] = [];
+  const lead = leadOf(steps, round, team.pool);
 
   const run = async (step: PlannedStep, position: number): Promise<EndedStep> => {
-    const earlier = await Promise.all(running.filter((_, other) => waits[position]?.has(other)));
-    const inputs = await Promise.all(inputsOf(step, position).flatMap((other) => running[other] ?? []));
+    if (lead !== undefined && position !== lead) await running[lead];
+    const ended: (EndedStep | undefined)[] = [];
+    for (const other of waits[position] ?? []) ended[other] = await running[other];
+    const earlier = ended.filter((each) => each !== undefined);
+    const inputs = inputsOf(step, position).flatMap((other) => ended[other] ?? []);
     const isLast = position === steps.length - 1;
     const request: StepRequest = {
       task: withFiles(round.task, step.files),
@@ -46,14 +50,13 @@ export async function executePlan(
       ),
     };
     const lacksInput = earlier.some(({ outcome }) => outcome?.status === "skipped");
-    const ended = await Promise.all(
-      steps.map(async (_, other) => (waits[position]?.has(other) ? running[other] : undefined)),
-    );
     const sources = sourcesOf(position, steps, ended, round);
     return runStep({ step, request, sources, isLast, lacksInput }, team, substitutes);
   };
-  for (const [position, step] of steps.entries())
-    running.push(run(step, position).finally(() => shares[position]?.end()));
+  for (const [position, step] of [...steps.entries()].sort(
+    ([a], [b]) => Number(b === lead) - Number(a === lead),
+  ))
+    running[position] = run(step, position).finally(() => shares[position]?.end());
 
   // Even when the run is stopping, every step is awaited, so that its cost is counted.
   await Promise.allSettled(running);

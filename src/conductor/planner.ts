@@ -24,6 +24,8 @@ export interface RoundRequest extends StepRequest {
   /** By id: the pool, then the conductor if there is depth left. */
   readonly choices: readonly PoolWorker[];
   readonly rules: PlanRules;
+  /** It is asked only whether, and how, the change divides into parts. */
+  readonly onlyDivides?: boolean;
   /** From 1. */
   readonly round: number;
   /** How many more may follow this one. */

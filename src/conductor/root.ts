@@ -141,7 +141,9 @@ function lastResort(
   limit: BudgetLimit,
 ): RoundPlan | undefined {
   // A plain answer is no review: it has no checked findings, and it could bring a patch.
-  if (request.scope.run.spec.strategy === "review") return undefined;
+  // Nor could one call read what had to be divided.
+  const { strategy } = request.scope.run.spec;
+  if (strategy === "review" || strategy === "divide") return undefined;
   // A fresh step would not know of the caller's tool calls, and would have their effects again.
   if (answerSoFar || rounds.at(-1)?.plan.lastResort || request.scope.run.resumed?.hasWaited) return undefined;
   const worker = (limit === "dailyUsd" ? cheapestAnswer : affordableAnswer)(deps.pool, request)?.worker;
@@ -156,7 +158,8 @@ async function checkRound(start: Workflow, check: CheckRunner): Promise<Workflow
   if (!round || round.plan.steps.at(-1)?.candidate) return start;
   // Where nothing failed to begin with, a part of the work would pass as well as the whole.
   const judgesParts =
-    !check.inProject || start.request.visible.some((seen) => isFailedCheck(seen) && seen.of === "project");
+    !round.scope.run.spec.material?.division &&
+    (!check.inProject || start.request.visible.some((seen) => isFailedCheck(seen) && seen.of === "project"));
   let workflow = start;
   for (const { scope, seen } of round.ended.toReversed()) {
     const candidate = seen.find(isCandidate);

@@ -33,6 +33,9 @@ export const TOOL_LIMITS: Partial<Limits> = { tokens: 20_000_000, calls: 120 };
 /** Room for three workers to take a hundred turns each, one after another, so that dollars are what binds. */
 export const PROJECT_LIMITS: Partial<Limits> = { tokens: 200_000_000, calls: 600, seconds: 10_800 };
 
+/** The material's size sets the number of calls, so that dollars are what binds. */
+export const DIVIDE_LIMITS: Partial<Limits> = { tokens: 2_000_000_000, calls: 1_000_000, seconds: 86_400 };
+
 /** Effort shapes the workflow. It never raises the budget. */
 export const EFFORT_PRESETS: Record<Effort, Pick<Limits, "depth" | "rounds">> = {
   low: { depth: 0, rounds: 1 },

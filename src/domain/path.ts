@@ -10,3 +10,8 @@ export function parentPath(path: string): string {
 export function isUnder(path: string, ancestor: string): boolean {
   return ancestor === "" ? path !== "" : path[ancestor.length] === "." && path.startsWith(ancestor);
 }
+
+/** As opposed to a round's, at which a planner is asked. */
+export function isStepPath(path: string): boolean {
+  return path.split(".").length % 2 === 0;
+}

@@ -3,7 +3,7 @@ export interface PlannedStep extends StepOptions {
   subtask: string;
   /** Positions of earlier steps in the same plan, or every earlier reply. */
   access: number[] | "all";
-  /** Paths or globs of the attached files that it gets. Without them, all that its conductor has. */
+  /** Paths, globs or ranges of the attached files that it gets. Without them, all that its conductor has. */
   files?: string[];
   /** Positions of the earlier steps whose files it starts from, merged. Without them, those of the steps that it sees. */
   startFrom?: number[];
@@ -11,7 +11,7 @@ export interface PlannedStep extends StepOptions {
   alsoFrom?: string[];
 }
 
-export const DUTY_NAMES = ["judge", "review", "verify"] as const;
+export const DUTY_NAMES = ["judge", "review", "verify", "read", "merge"] as const;
 export type DutyName = (typeof DUTY_NAMES)[number];
 
 /** What a plan may say of a step beside its lists. No model is shown these. */
@@ -34,7 +34,8 @@ export interface StepOptions {
   summaries?: boolean;
   /**
    * Code directs the step, and asks its worker only what is needed. A `judge` passes on the better of two replies. A
-   * `review` lists findings, and a `verify` merges the findings that it sees and tries to reproduce them.
+   * `review` lists findings, and a `verify` merges the findings that it sees and tries to reproduce them. A `read`
+   * reports on its part of divided material, and a `merge` joins such reports.
    */
   duty?: DutyName;
   /** For a vote: each worker's weight, by name. */

@@ -5,8 +5,10 @@ export const EFFORTS = ["low", "medium", "high", "max"] as const;
 export type Effort = (typeof EFFORTS)[number];
 
 /** The planners that call no model to plan. */
-export const STRATEGIES = ["search", "aggregate", "cascade", "review"] as const;
+export const STRATEGIES = ["search", "aggregate", "cascade", "review", "divide"] as const;
 export type StrategyName = (typeof STRATEGIES)[number];
+
+const MOST_SHOWN_BYTES = 2 ** 21;
 
 /** Shared by the whole tree of a run. */
 export interface Budget {
@@ -56,6 +58,10 @@ export interface RunSpec {
   protect?: string[];
   /** Present when steps can change files: the task has a project, or the check names one. */
   workspace?: WorkspaceSpec;
+  /** With `search`: a model may first divide the change into parts. */
+  dividesChange?: boolean;
+  /** Present when the attached text is too large for a prompt, or is to be divided. */
+  material?: MaterialSpec;
   /** What the OpenAI API needs to show a stored response again. */
   api?: unknown;
   /** The run that this one follows up. */
@@ -70,4 +76,25 @@ export interface WorkspaceSpec {
   exclude?: Exclusion[];
   /** The caller chose to run commands with no sandbox. */
   unconfined?: boolean;
+}
+
+export interface MaterialSpec {
+  bytes: number;
+  /** Workers that call tools can run commands on the files, even with no project. */
+  shell?: "confined" | "unconfined";
+  division?: Division;
+}
+
+/** How the `divide` strategy reads the material. */
+export interface Division {
+  reader: string;
+  partBytes: number;
+  /** What it should cost. */
+  usd: number;
+}
+
+/** The spec without the text of large material, which only a run that is to work on it needs. */
+export function withoutMaterial(spec: RunSpec): RunSpec {
+  if ((spec.material?.bytes ?? 0) <= MOST_SHOWN_BYTES) return spec;
+  return { ...spec, task: { ...spec.task, files: spec.task.files?.map((file) => ({ ...file, text: "" })) } };
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { ConductorError, messageOf } from "../errors.ts";
-import type { Limits, RunSpec } from "../domain/spec.ts";
+import type { Limits, MaterialSpec, RunSpec } from "../domain/spec.ts";
 import { type Caller, textsOf, withMaterial } from "./material.ts";
 import type { Task } from "../domain/task.ts";
 import { Profiles } from "../pool/profiles/profiles.ts";
@@ -12,9 +12,11 @@ import type { Environment } from "../system/environment.ts";
 import type { RunDeps } from "../runs/run.ts";
 import { type LiveRun, type ResumeOptions, Runs, type StartOptions } from "../runs/runs.ts";
 import { Secrets } from "../text/secrets.ts";
-import { mergeLimits, PROJECT_LIMITS, TOOL_LIMITS } from "../config/limits.ts";
+import { mergeLimits, DIVIDE_LIMITS, PROJECT_LIMITS, TOOL_LIMITS } from "../config/limits.ts";
 import { sweepLeftovers } from "../system/leftovers.ts";
 import { Toolbox } from "./toolbox.ts";
+import { treatMaterial } from "./large-material.ts";
+import { AttachedFiles } from "../tools/attached-files.ts";
 import { Projects } from "./projects.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
 import { Checks } from "./checks.ts";
@@ -127,28 +129,42 @@ export class Engine {
   }
 
   /** The limits of a run whose caller sets none. A remote caller may not raise their budget. */
-  configuredLimits({ output, project }: Task): Limits {
-    const hasTools = output?.tools ?? this.config.tools;
-    return mergeLimits(hasTools && TOOL_LIMITS, project && PROJECT_LIMITS, this.config.limits);
+  configuredLimits(
+    { output, project }: Task,
+    material?: MaterialSpec,
+    divides = Boolean(material?.division),
+  ): Limits {
+    const hasTools = output?.tools ?? this.config.tools ?? material?.shell;
+    const layers = [hasTools && TOOL_LIMITS, project && PROJECT_LIMITS, divides ? DIVIDE_LIMITS : undefined];
+    return mergeLimits(...layers, this.config.limits);
   }
 
   /** Throws a `ConductorError` for anything wrong with the request, before any model is called. */
   async prepare(asked: Task, unchecked: TaskOptions = {}, caller: Caller = {}): Promise<Prepared> {
     const { remote, mayRunCommands = false } = caller;
     const options = parseTaskOptions(asked.text, unchecked);
-    const earlier = options.continue === undefined ? undefined : this.runs.record(options.continue);
+    const earlier =
+      options.continue === undefined ? undefined : this.runs.record(options.continue, { withMaterial: true });
     const material = await withMaterial(asked, options, caller, earlier);
     let { task } = material;
-    const configured = this.configuredLimits(task);
+    const { workers, notice } =
+      earlier && !options.workers
+        ? this.#planning.selectAgain(earlier.spec)
+        : { workers: this.#planning.select(options.workers), notice: undefined };
+    const unconfined = options.sandbox === "none" && !remote;
+    const pool = this.registry.pool(workers, this.ranking(task));
+    const large = await treatMaterial(task, options, {
+      pool,
+      projects: this.#projects,
+      planner: this.config.planner,
+      unconfined,
+    });
+    const configured = this.configuredLimits(task, large.material, large.divides);
     const limits = limitsFor(configured, options, task);
     const warnings = remote ? holdToBudget(limits, configured) : [];
     const { fault } = this.profiles;
     if (fault) warnings.push(fault);
     warnings.push(...material.warnings);
-    const { workers, notice } =
-      earlier && !options.workers
-        ? this.#planning.selectAgain(earlier.spec)
-        : { workers: this.#planning.select(options.workers), notice: undefined };
     if (notice) warnings.push(notice);
     const check = await this.#checks.specFor(options.check, {
       commands: mayRunCommands ? "any" : remote ? "remote" : "inProject",
@@ -164,24 +180,34 @@ export class Engine {
       checked: check.folder,
       mustConfine: check.spec !== undefined && "remote" in check.spec,
       exclude: material.exclusions,
-      unconfined: options.sandbox === "none" && !remote,
+      unconfined,
     });
     warnings.push(...project.warnings);
 
+    const written = { task, check: check.spec };
+    for (const text of textsOf(task)) await this.registry.secrets.learn(text);
+    const hidden = this.registry.secrets.hideIn(written);
+    if (large.material && large.divides) {
+      const { sizeDivision } = await import("./division.ts");
+      const { depth = this.config.limits?.depth, steps = this.config.limits?.steps } = options;
+      const sizing = sizeDivision(hidden.task, large.material.bytes, pool, limits, { depth, steps });
+      large.material.division = sizing.division;
+      Object.assign(limits, { depth: sizing.depth, steps: sizing.steps });
+    }
     const planning = await this.#planning.choose(
-      options,
+      large.divides ? { ...options, strategy: "divide" } : options,
       { task, workers, limits, check: check.spec },
       earlier?.spec,
     );
-    const written = { task, plan: planning.spec.plan, check: check.spec };
-    await this.registry.secrets.learn(textsOf(written.task).join("\n"));
-    const hidden = this.registry.secrets.hideIn(written);
-    if (!isDeepStrictEqual(hidden, written))
+    const plan = this.registry.secrets.hideIn(planning.spec.plan);
+    if (!isDeepStrictEqual([hidden, plan], [written, planning.spec.plan]))
       warnings.push("The task or its files held an API key, which was replaced before anything was sent.");
     warnings.push(...planning.warnings);
     const spec: RunSpec = {
       ...planning.spec,
       ...hidden,
+      plan,
+      material: large.material,
       limits,
       effort: options.effort ?? "medium",
       effortIsChosen: options.effort !== undefined || undefined,
@@ -252,7 +278,14 @@ export class Engine {
         `Worker "${unfit.name}" may not work on a project. ${unfit.traits.whyNoProjects}`,
       );
     const checkIn = this.#checks.create(spec, customCheck);
-    const partsIn = (workspaces?: Workspaces): Pick<RunDeps, "check" | "tools"> => {
+    const { shell, division } = spec.material ?? {};
+    const attached =
+      task.files?.length && !division ? new AttachedFiles(task.files, this.context.home) : undefined;
+    const newRunner =
+      attached && shell && !task.project
+        ? () => this.#projects.runnerOn(attached, shell === "unconfined")
+        : undefined;
+    const partsIn = (workspaces?: Workspaces, folder?: string): Pick<RunDeps, "check" | "tools"> => {
       const check = checkIn(workspaces);
       const trial =
         this.#checks.commandOf(spec)?.line && check?.inProject && workspaces?.sandbox ? check : undefined;
@@ -260,7 +293,8 @@ export class Engine {
       return {
         check,
         tools: this.#toolbox.forRun(
-          workspace && { check: trial, hasNetwork, mayExplore: task.project !== undefined },
+          workspace && { check: trial, hasNetwork, mayExplore: task.project !== undefined, attached: folder },
+          newRunner,
         ),
       };
     };
@@ -268,17 +302,20 @@ export class Engine {
       pool,
       planner,
       secondOpinion: this.#planning.secondOpinionFor(spec),
+      attached,
       ...partsIn(),
       openProject:
         workspace &&
         (async (storedId, signal) => {
+          const folder = task.project && (await attached?.folder());
           const workspaces = await this.#projects.open(
             workspace,
             this.#checks.commandOf(spec),
             storedId,
             signal,
+            folder ? [folder] : [],
           );
-          return { workspaces, ...partsIn(workspaces) };
+          return { workspaces, ...partsIn(workspaces, folder) };
         }),
     };
   }

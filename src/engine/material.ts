@@ -15,7 +15,7 @@ export interface Caller {
 /** `asked` with what the options attach, and with what it takes over from the run that it follows up. */
 export async function withMaterial(
   asked: Task,
-  { files: patterns = [], diff, project: named }: TaskOptions,
+  { files: given = [], diff, project: named, strategy }: TaskOptions,
   { remote }: Caller,
   earlier: RunRecord | undefined,
 ): Promise<{ task: Task; warnings: string[]; exclusions: Exclusion[] }> {
@@ -24,11 +24,14 @@ export async function withMaterial(
   const cwd = remote?.cwd ?? process.cwd();
   const folder = named ?? before?.project?.root;
   const exclusions = [...(earlier?.spec.workspace?.exclude ?? [])];
+  const patterns = [...given];
   if (folder !== undefined) {
     const { parsePatterns } = await import("../files/patterns.ts");
     const negations = patterns.filter((pattern) => pattern.startsWith("!"));
     exclusions.push(...(await parsePatterns(negations, cwd, cwd, remote?.roots)).exclusions);
     task.project = await openProject(folder, cwd, remote?.roots, exclusions);
+    const hasOther = negations.length < given.length || diff || asked.files?.length || before?.files?.length;
+    if (strategy === "divide" && !hasOther) patterns.push(task.project.root);
   }
   if (patterns.length === 0 && diff === undefined && !before && !asked.files?.length)
     return { task, warnings: [], exclusions };

@@ -29,6 +29,7 @@ const STRATEGY_PLANNERS: Record<StrategyName, () => Promise<RoundPlanner>> = {
   search: async () => (await import("../conductor/planners/search.ts")).search,
   aggregate: async () => (await import("../conductor/planners/aggregate.ts")).aggregate,
   cascade: async () => (await import("../conductor/planners/cascade.ts")).cascade,
+  divide: async () => (await import("../conductor/planners/divide.ts")).divide,
   review: async () => (await import("../conductor/planners/review.ts")).review,
 };
 

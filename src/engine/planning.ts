@@ -1,5 +1,6 @@
 import type { RoundPlanner } from "../conductor/planner.ts";
 import { isCustomPlanner } from "../conductor/planners/custom.ts";
+import { dividingSearch } from "../conductor/planners/dividing-search.ts";
 import { PromptedPlanner } from "../conductor/planners/prompted.ts";
 import { isPolicyChoice, isStrategyChoice, type PlannerChoice } from "../config/planner.ts";
 import type { Config } from "../config/schema.ts";
@@ -12,7 +13,7 @@ import { type ChosenPlanner, createPlanner, strategyPlanner } from "./planners.t
 import { asksForRounds, type TaskOptions } from "./request.ts";
 import type { WorkerRegistry } from "./worker-registry.ts";
 
-type PlanningSpec = Pick<RunSpec, "plan" | "strategy" | "plansLocally" | "skipsEasyReview">;
+type PlanningSpec = Pick<RunSpec, "plan" | "strategy" | "plansLocally" | "skipsEasyReview" | "dividesChange">;
 
 /** Who plans a run: the caller, a strategy, the config's planner or the best worker. */
 export class Planning {
@@ -67,9 +68,12 @@ export class Planning {
   ): Promise<{ spec: PlanningSpec; warnings: string[] }> {
     const plan = options.plan === undefined ? undefined : parseGivenPlan(options.plan, workers, limits, task);
     const strategy = strategyFor(this.#config.planner, options, { task, plan, check });
+    const isHigh = options.effort === "high" || options.effort === "max";
+    const isByDefault = strategy === "search" && !options.strategy && !isStrategyChoice(this.#config.planner);
     const spec = {
       plan,
       strategy,
+      dividesChange: (isByDefault && task.project && (isHigh || plan) && true) || undefined,
       skipsEasyReview: !asksForRounds(this.#config.limits, options) || undefined,
     };
 
@@ -92,6 +96,8 @@ export class Planning {
     configured: ChosenPlanner,
   ): RoundPlanner {
     const { strategy, workers, workersAreChosen } = spec;
+    if (spec.dividesChange)
+      return dividingSearch(new PromptedPlanner(this.#config), strategyPlanner("search"));
     if (strategy) return strategyPlanner(strategy);
     // The config may have gained its planner since a resumed run began.
     const { model } = configured;
@@ -135,7 +141,9 @@ function strategyFor(
       "invalid_input",
       `The ${named} strategy cannot call your tools or shape JSON. Choose aggregate, or no strategy.`,
     );
-  if (isUnfit || (named === "search" && check === undefined)) return undefined;
+  // The engine has already made `divide` the caller's choice, if there is anything to divide.
+  if (isUnfit || (named === "search" && check === undefined) || (named === "divide" && !options.strategy))
+    return undefined;
   // A search's own preview may come back as the given plan.
   // With no check of the user's the task may be a question, so a model plans it.
   const searches = plan

@@ -75,8 +75,12 @@ export async function previewPlan(
 
   const { steps: plannedSteps } = plan;
   const filesOf = ({ name }: AnsweringWorker, role: Recipient["role"]): string[] => {
+    // Nested conductors pass their files on, and a shell has them all.
+    const getsAll = spec.material !== undefined || spec.task.project !== undefined;
     const own =
-      role === "step" ? plannedSteps.filter(({ worker }) => worker === name) : [{ files: undefined }];
+      role === "step" && !getsAll
+        ? plannedSteps.filter(({ worker }) => worker === name)
+        : [{ files: undefined }];
     return [
       ...new Set(own.flatMap(({ files }) => withFiles(spec.task, files).files ?? []).map(({ path }) => path)),
     ];

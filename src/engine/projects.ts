@@ -1,12 +1,14 @@
 import type { CommandCheck } from "../checks/command-check.ts";
 import type { WorkspaceSpec } from "../domain/spec.ts";
 import type { Exclusion } from "../domain/task.ts";
+import type { Workspace } from "../domain/workspace.ts";
 import { ConductorError, messageOf } from "../errors.ts";
 import type { ProviderContext } from "../model/provider.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { grantsFor, type SandboxSettings } from "../sandbox/settings.ts";
 import { snapshotsOf } from "../runs/run-files.ts";
 import type { Secrets } from "../text/secrets.ts";
+import type { AttachedFiles } from "../tools/attached-files.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
 
 interface Wanted {
@@ -58,7 +60,7 @@ export class Projects {
       unconfined: unconfined || undefined,
     };
     try {
-      await this.#sandboxFor(spec, mustConfine);
+      await this.sandboxFor(spec, mustConfine);
       return { spec, warnings: [] };
     } catch (error) {
       if (checked !== undefined) throw error;
@@ -75,12 +77,13 @@ export class Projects {
     check: CommandCheck | undefined,
     storedId: string | undefined,
     signal: AbortSignal,
+    readable: readonly string[] = [],
   ): Promise<Workspaces> {
     const { home, env } = this.#context;
     const secrets = this.#secrets;
     const grants = grantsFor(this.#settings, spec.root, (path) => this.#context.resolvePath(path));
     for (const name of grants.env) secrets.learnSecretFile(`${name}=${env[name] ?? ""}`);
-    const sandbox = await this.#sandboxFor(spec, check?.untrusted && !check.optional).catch(
+    const sandbox = await this.sandboxFor(spec, check?.untrusted && !check.optional).catch(
       (error: unknown) => {
         if (check?.protection && !check.optional) throw error;
         return undefined;
@@ -99,7 +102,7 @@ export class Projects {
       home,
       env: withoutOwnKeys(this.#context, grants.env),
       secrets,
-      grants,
+      grants: { ...grants, read: [...grants.read, ...readable] },
       sandbox,
       trustedCommands,
       keepIn,
@@ -107,7 +110,12 @@ export class Projects {
     });
   }
 
-  async #sandboxFor({ unconfined }: WorkspaceSpec, mustConfine = false): Promise<Sandbox> {
+  /** For commands outside any project, which are granted nothing. */
+  runnerOn(attached: AttachedFiles, unconfined: boolean): Workspace["exec"] {
+    return attached.runner(() => this.sandboxFor({ unconfined }), withoutOwnKeys(this.#context, []));
+  }
+
+  async sandboxFor({ unconfined }: Pick<WorkspaceSpec, "unconfined">, mustConfine = false): Promise<Sandbox> {
     if (mustConfine && (unconfined || this.#settings === "none"))
       throw new ConductorError(
         "invalid_input",

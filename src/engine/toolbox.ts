@@ -1,3 +1,4 @@
+import type { Workspace } from "../domain/workspace.ts";
 import { messageOf } from "../errors.ts";
 import type { ProviderContext } from "../model/provider.ts";
 import type { Secrets } from "../text/secrets.ts";
@@ -27,14 +28,17 @@ export class Toolbox {
     }
   }
 
-  /** Undefined when the run has no tools. Without `inProject`, its steps have no workspace. */
-  forRun(inProject?: Omit<WorkspaceToolSettings, "secrets">): ToolSource | undefined {
+  /** Undefined when the run has no tools. Without `inProject`, its steps have no workspace, and `newRunner` may give each a shell on the attachments. */
+  forRun(
+    inProject?: Omit<WorkspaceToolSettings, "secrets">,
+    newRunner?: () => Workspace["exec"],
+  ): ToolSource | undefined {
     const { runCode, mcpServers = {} } = this.#settings;
     const sources: (() => Promise<StepTools>)[] = [];
     if (runCode)
       sources.push(async () => ({ tools: [await (this.#runCode ??= this.#loadRunCode())], warnings: [] }));
     if (Object.keys(mcpServers).length > 0) sources.push(() => this.#serverTools());
-    if (sources.length === 0 && !inProject) return undefined;
+    if (sources.length === 0 && !inProject && !newRunner) return undefined;
     const secrets = this.#secrets;
     let loading: Promise<StepTools> | undefined;
     return async (workspace, model) => {
@@ -46,7 +50,8 @@ export class Toolbox {
           ...inProject,
           secrets,
         });
-      const shared = tools.map((tool) => guarded(tool, secrets));
+      const shell = newRunner ? [(await import("../tools/shell.ts")).attachmentsShellTool(newRunner())] : [];
+      const shared = [...shell, ...tools].map((tool) => guarded(tool, secrets));
       return { ...own, tools: [...(own?.tools ?? []), ...shared], warnings: secrets.hideIn(warnings) };
     };
   }

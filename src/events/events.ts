@@ -24,6 +24,8 @@ export interface ModelReply {
   refusal?: string;
   /** Set when the budget had lowered the cap that the reply ran into. */
   cutBy?: BudgetLimit;
+  /** That cap was less than replies to this task had needed. */
+  wasLongShot?: boolean;
   /** The server counted so few tokens that it must have dropped part of the prompt. */
   promptWasCut?: boolean;
   toolCalls?: ToolCall[];
@@ -37,8 +39,23 @@ export type PromptPart =
   | string
   | { of: "task" | "instructions" }
   | { of: "guide"; shortenedTo?: number }
-  | { of: "file" | "turn"; index: number; shortenedTo?: number }
+  | { of: "turn"; index: number; shortenedTo?: number }
+  | { of: "file"; index: number; shortenedTo?: number; part?: FilePart }
   | { of: "reply" | "patch"; path: string; shortenedTo?: number };
+
+/** Characters of an attached file. With no `firstLine`, they are shown without line numbers. */
+export interface FilePart {
+  from: number;
+  to: number;
+  firstLine?: number;
+}
+
+/** Bytes of the attached text. */
+export interface Coverage {
+  /** Those that were in the prompt of a worker that replied. */
+  read: number;
+  total: number;
+}
 
 /** The sandbox in which a run's commands ran, and what it confined. */
 export interface Confinement {
@@ -148,6 +165,7 @@ export type EventBody =
       answer: string | null;
       /** The step whose reply the answer is. */
       chosen?: string;
+      coverage?: Coverage;
       error?: string;
       errorCode?: FaultName;
       toolCalls?: ToolCall[];

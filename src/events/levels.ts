@@ -1,9 +1,11 @@
 import type { EventOf } from "./events.ts";
 import type { LevelResult } from "./result.ts";
 
+type Cost = Omit<LevelResult, "depth" | "changedAnswer">;
+
 /** What each depth of a run cost, and which depths went into each reply. */
 export class Levels {
-  readonly #costs: { calls: number; usd: number }[] = [];
+  readonly #costs: Cost[] = [];
   readonly #sources = new Map<string, Set<number>>();
 
   /** `originOf` gives the step that wrote the reply at a path. */
@@ -17,8 +19,10 @@ export class Levels {
     this.#sources.set(path, depths);
   }
 
-  charged(path: string, usd: number): void {
-    this.#at(path).usd += usd;
+  charged(path: string, usd: number, isWorstCase: boolean): void {
+    const cost = this.#at(path);
+    if (!isWorstCase) cost.usd += usd;
+    else if (usd > 0) cost.reservedUsd = (cost.reservedUsd ?? 0) + usd;
   }
 
   /** Nothing while only the root has called a model. */
@@ -32,7 +36,7 @@ export class Levels {
     }));
   }
 
-  #at(path: string): { calls: number; usd: number } {
+  #at(path: string): Cost {
     return (this.#costs[depthOf(path)] ??= { calls: 0, usd: 0 });
   }
 }

@@ -1,5 +1,5 @@
 import type { Ruling } from "../domain/reply.ts";
-import { countOf, formatSeconds, formatUsd } from "../text/format.ts";
+import { countOf, formatBytes, formatSeconds, formatUsd, percentDone } from "../text/format.ts";
 import { oneLine } from "../text/shorten.ts";
 import type { RunEvent } from "./events.ts";
 import { checkLabel } from "./patch-notes.ts";
@@ -35,9 +35,18 @@ export function statusLine({ status, stoppedBy, usage }: Result): string {
 /** "depth 1: 4 calls, $0.12, changed the answer", for each depth of a run that nested. */
 export function levelLines({ levels = [] }: Result): string[] {
   return levels.map(
-    ({ depth, calls, usd, changedAnswer }) =>
-      `depth ${depth}: ${countOf(calls, "call")}, ${formatUsd(usd)}, ${changedAnswer ? "changed" : "did not change"} the answer`,
+    ({ depth, calls, usd, reservedUsd, changedAnswer }) =>
+      `depth ${depth}: ${countOf(calls, "call")}, ${formatUsd(usd)}${reservedUsd ? ` (and at most ${formatUsd(reservedUsd)} unreported)` : ""}, ${changedAnswer ? "changed" : "did not change"} the answer`,
   );
+}
+
+/** "workers were shown 4.8 MB of the 6.0 MB attached (80%)", where the material is large or some of it was not read. */
+export function coverageLine({ result: { coverage, rounds }, spec }: RunRecord): string | undefined {
+  if (!coverage || (coverage.read === coverage.total && !spec.material)) return undefined;
+  const { read, total } = coverage;
+  const hasRun = [...stepsOf(rounds)].some(({ tools }) => tools?.some(({ name }) => name === "shell"));
+  const commands = hasRun && read < total ? ", and could run commands on all of it" : "";
+  return `workers were shown ${formatBytes(read)} of the ${formatBytes(total)} attached (${percentDone(read, total)}%)${commands}`;
 }
 
 export function workerLabel({ worker, plannedWorker }: StepResult): string {

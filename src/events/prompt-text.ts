@@ -1,6 +1,6 @@
 import { diffPlaces } from "../text/diff-lines.ts";
 import { cutMiddle } from "../text/shorten.ts";
-import type { PromptPart } from "./events.ts";
+import type { FilePart, PromptPart } from "./events.ts";
 import type { RunRecord } from "./run-record.ts";
 import type { TextFile } from "../domain/task.ts";
 
@@ -25,6 +25,12 @@ export function withLineNumbers(file: TextFile): string {
     numbered.set(file, text);
   }
   return text;
+}
+
+export function fileText(file: TextFile, part: FilePart | undefined): string {
+  if (!part) return withLineNumbers(file);
+  const text = file.text.slice(part.from, part.to);
+  return part.firstLine ? withLineNumbers({ path: file.path, text, firstLine: part.firstLine }) : text;
 }
 
 function numberedDiff(lines: readonly string[]): string {
@@ -61,7 +67,8 @@ function wholeText(part: Exclude<PromptPart, string>, record: RunRecord): string
       return task.history?.[part.index]?.text;
     case "file": {
       const file = task.files?.[part.index];
-      return file && withLineNumbers(file);
+      if (file?.text === "" && record.spec.material) return "[The text is too large to be shown here.]";
+      return file && fileText(file, part.part);
     }
     case "reply":
       return record.step(part.path)?.reply;

@@ -2,7 +2,7 @@ import type { Finding } from "../domain/finding.ts";
 import type { Ruling } from "../domain/reply.ts";
 import type { BudgetLimit } from "../domain/spec.ts";
 import type { PatchEvidence } from "../domain/patch-evidence.ts";
-import type { Confinement, RunStatus } from "./events.ts";
+import type { Confinement, Coverage, RunStatus } from "./events.ts";
 import type { ToolCall } from "../domain/task.ts";
 
 export interface Usage {
@@ -64,7 +64,10 @@ export interface ToolUse {
 export interface LevelResult {
   depth: number;
   calls: number;
+  /** What was billed. */
   usd: number;
+  /** Beside that, the worst case of requests that were cancelled or lost. */
+  reservedUsd?: number;
   /** The answer was written at this depth, or from a reply that was. */
   changedAnswer: boolean;
 }
@@ -94,6 +97,8 @@ export interface Result {
   evidence?: PatchEvidence;
   /** What a review found, confirmed findings first. */
   findings?: Finding[];
+  /** How much of the attached text reached a worker. */
+  coverage?: Coverage;
   /** What confined the commands that ran in the project. */
   sandbox?: Confinement;
   /** Each depth at which a model was called, when there is more than one. */

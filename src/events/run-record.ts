@@ -237,7 +237,7 @@ export class RunRecord {
 
   /** A call counts when it starts, and its tokens and dollars when it ends. */
   #charge(path: string, charge: Charge | undefined, estimated = false): void {
-    if (charge) this.#levels.charged(path, charge.usd);
+    if (charge) this.#levels.charged(path, charge.usd, estimated);
     for (let node: TreeNode | undefined = this.#nodeAt(path); node; node = node.parent) {
       const { usage } = node;
       if (!charge) {
@@ -297,7 +297,7 @@ export class RunRecord {
     return replies.find((reply) => reply && answer && isSameWork(reply, answer))?.origin.path;
   }
 
-  #ended({ status, answer, chosen, error, errorCode, toolCalls, at }: EventOf<"run_ended">): void {
+  #ended({ status, answer, chosen, coverage, error, errorCode, toolCalls, at }: EventOf<"run_ended">): void {
     this.#chargeLostCalls();
     this.result.status = status;
     const candidate = this.standings.candidate(chosen ?? "");
@@ -308,6 +308,7 @@ export class RunRecord {
     if (status === "done") delete this.result.stoppedBy;
     const levels = this.#levels.summary(this.#firstToWriteAnswer());
     if (levels) this.result.levels = levels;
+    if (coverage) this.result.coverage = coverage;
     if (toolCalls) this.result.toolCalls = toolCalls;
     for (const { step, startedAt = at } of this.#nodes.values()) {
       if (step?.status !== "running" && step?.status !== "pending") continue;

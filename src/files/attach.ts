@@ -7,6 +7,7 @@ import { markedIfDiff } from "./diff-sections.ts";
 import { GENERATED, hasGeneratedName, hasGeneratedText } from "./generated.ts";
 import { cannotDiff } from "./git.ts";
 import { readDifference } from "./git-diff.ts";
+import { FILE_LIMITS } from "./limits.ts";
 import { cannotAttach, locateProject, type LocatedPath } from "./locate.ts";
 import { parsePatterns, type Wanted } from "./patterns.ts";
 import { type Context, readAgain } from "./read-again.ts";
@@ -159,7 +160,7 @@ async function addDifference(
     );
   addOrThrow(collection, diff.path, diff, diff.path);
   for (const [real, attachment] of touched) {
-    const limit = collection.add(real, attachment);
+    const limit = collection.add(real, attachment, FILE_LIMITS.promptBytes);
     if (limit) collection.skip(real, `it would go over the limit of ${limit} in all`);
   }
 }

@@ -1,10 +1,10 @@
 import { relative, sep } from "node:path";
-import { linesOf } from "../events/prompt-text.ts";
 import type { FileSource, Image, TextFile } from "../domain/task.ts";
 import { isInside } from "../system/inside.ts";
 import { countOf } from "../text/format.ts";
-import { type FileContent, type Refusal, refusal, SECRET_NAME, tooMuchText } from "./content.ts";
+import { type FileContent, type Refusal, refusal, SECRET_NAME } from "./content.ts";
 import { markedIfDiff } from "./diff-sections.ts";
+import { lineCount, linesIn } from "./file-parts.ts";
 import { FILE_LIMITS, formatMib } from "./limits.ts";
 import type { LocatedPath } from "./locate.ts";
 import { readContent } from "./read-file.ts";
@@ -32,7 +32,7 @@ export async function readAttachment(
   range?: LineRange,
 ): Promise<Attachment | Refusal> {
   if (hasSecretName(file) || hasSecretName(real)) return SECRET_NAME;
-  const content = await readContent(real, range && FILE_LIMITS.sourceBytes);
+  const content = await readContent(real);
   if (content.kind === "refused") return content;
   if (!range) {
     const whole = attachmentOf(path, content, { file });
@@ -41,12 +41,11 @@ export async function readAttachment(
   if (content.kind === "image") return refusal("an image has no lines", "Name it without a range.");
 
   const { firstLine, lastLine } = range;
-  const lines = linesOf(content.text);
-  if (firstLine > lines.length)
-    return refusal(`it has only ${countOf(lines.length, "line")}`, "Check the range.");
-  const text = `${lines.slice(firstLine - 1, lastLine).join("\n")}\n`;
-  if (Buffer.byteLength(text) > FILE_LIMITS.textFileBytes) return tooMuchText(FILE_LIMITS.textFileBytes);
-  return { path, text, firstLine, source: { file, lastLine } };
+  const whole = { path, text: content.text };
+  const text = linesIn(whole, firstLine, lastLine)?.text.replaceAll("\r\n", "\n");
+  if (text === undefined)
+    return refusal(`it has only ${countOf(lineCount(whole), "line")}`, "Check the range.");
+  return { path, text: text.endsWith("\n") ? text : `${text}\n`, firstLine, source: { file, lastLine } };
 }
 
 export function attachmentOf(path: string, content: FileContent, source: FileSource): Attachment | Refusal {
@@ -74,9 +73,13 @@ export class Collection {
   }
 
   /** `key` tells one file from another: its real path, if it has one. Returns the limit that it would pass, if any. */
-  add(key: string, attachment: Attachment): string | undefined {
+  add(
+    key: string,
+    attachment: Attachment,
+    totalTextBytes: number = FILE_LIMITS.textBytes,
+  ): string | undefined {
     if (this.has(key)) return undefined;
-    const { files, totalTextBytes, totalImageBytes } = FILE_LIMITS;
+    const { files, totalImageBytes } = FILE_LIMITS;
     const isText = "text" in attachment;
     const textBytes = this.#textBytes + (isText ? Buffer.byteLength(attachment.text) : 0);
     const imageBytes = this.#imageBytes + (isText ? 0 : Buffer.byteLength(attachment.base64, "base64"));

@@ -78,7 +78,7 @@ export function sizeRefusal(
 export async function contentOf(
   name: string,
   bytes: Buffer,
-  textLimit: number = FILE_LIMITS.textFileBytes,
+  textLimit: number = FILE_LIMITS.textBytes,
 ): Promise<FileContent> {
   const content =
     sizeRefusal(name, bytes, bytes.length, textLimit) ?? (await convert(name, bytes, textLimit));

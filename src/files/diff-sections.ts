@@ -1,6 +1,7 @@
 import type { TextFile } from "../domain/task.ts";
 import { linesOf } from "../events/prompt-text.ts";
 import { diffPlaces } from "../text/diff-lines.ts";
+import { isLarge } from "./file-parts.ts";
 import { unquotePath } from "./git-path.ts";
 
 const FIRST_HUNK = /^--- .*\r?\n\+\+\+ .*\r?\n@@ -\d/m;
@@ -20,7 +21,9 @@ export interface DiffSection {
 export function markedIfDiff(file: TextFile): TextFile {
   const { path, text, source, firstLine } = file;
   const isMeant = /\.(?:diff|patch)$/i.test(path) || (!source && DIFF_START.test(text));
-  return isMeant && !firstLine && FIRST_HUNK.test(text) ? { ...file, isDiff: true } : file;
+  return isMeant && !firstLine && !isLarge([file]) && FIRST_HUNK.test(text)
+    ? { ...file, isDiff: true }
+    : file;
 }
 
 /** The paths that a section of git's names. A renamed file has two, the new one first. */

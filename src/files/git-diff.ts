@@ -70,7 +70,7 @@ export async function readDifference(
     const isPlain = content.kind === "text" && !content.extracted;
     const brief = `diff --git a/${name} b/${name}\nThe file is ${patch ? "changed" : "new"}. Its lines are not shown here.\n`;
 
-    const attachment = attachmentOf(collection.shown(path), await file.read(FILE_LIMITS.textFileBytes), {
+    const attachment = attachmentOf(collection.shown(path), await file.read(FILE_LIMITS.promptFileBytes), {
       file: path,
       ...(end && { at: end }),
     });
@@ -85,8 +85,8 @@ export async function readDifference(
     const added = await admit(change);
     text += added;
     if (added) covered.push(...change.paths);
-    if (text.length > FILE_LIMITS.textFileBytes || touched.size > FILE_LIMITS.files) {
-      const limit = `${formatMib(FILE_LIMITS.textFileBytes)} or ${FILE_LIMITS.files} files`;
+    if (text.length > FILE_LIMITS.promptFileBytes || touched.size > FILE_LIMITS.diffFiles) {
+      const limit = `${formatMib(FILE_LIMITS.promptFileBytes)} or ${FILE_LIMITS.diffFiles} files`;
       throw cannotDiff(
         ref,
         `it is over the limit of ${limit}. Choose a nearer revision, or leave files out with "!GLOB".`,

@@ -1,15 +1,19 @@
 const MIB = 1024 * 1024;
 
 export const FILE_LIMITS = {
-  textFileBytes: MIB,
-  totalTextBytes: 2 * MIB,
-  /** A file of which only a part is sent: a range of its lines, or the text of a document or a notebook. */
+  /** Of one file, and of all. */
+  textBytes: 256 * MIB,
+  /** Past either of these, the material is large: no prompt holds it whole. */
+  promptFileBytes: MIB,
+  promptBytes: 2 * MIB,
+  /** A document or a notebook, and a file that a worker's tools read. */
   sourceBytes: 32 * MIB,
   /** The strictest provider's limits. */
   imageBytes: 5 * MIB,
   imagePixels: 8000,
   totalImageBytes: 20 * MIB,
-  files: 500,
+  files: 10_000,
+  diffFiles: 500,
   pdfSeconds: 60,
   /** Names looked at while searching one folder or glob. */
   entries: 100_000,

@@ -15,7 +15,7 @@ export function whyUnreadable(error: unknown): string {
 /** Reads the file at a real path, unless it holds more than `textLimit` bytes of text. */
 export async function readContent(
   path: string,
-  textLimit: number = FILE_LIMITS.textFileBytes,
+  textLimit: number = FILE_LIMITS.textBytes,
 ): Promise<FileContent> {
   let file: FileHandle | undefined;
   try {

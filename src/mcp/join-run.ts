@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { stat } from "node:fs/promises";
+import { withoutMaterial } from "../domain/spec.ts";
 import type { Engine, Prepared } from "../engine/engine.ts";
 import type { RunRecord } from "../events/run-record.ts";
 import { walk } from "../files/walk.ts";
@@ -8,7 +9,9 @@ import { ifStoreWorks, type Service } from "./service.ts";
 
 /** The spec holds the text of the attached files, so a repeat after an edit is a new request. */
 export function requestKeyOf({ spec }: Prepared): string {
-  return createHash("sha256").update(JSON.stringify(spec)).digest("hex");
+  const hash = createHash("sha256").update(JSON.stringify(withoutMaterial(spec)));
+  for (const { text } of (spec.material && spec.task.files) ?? []) hash.update(text).update("\0");
+  return hash.digest("hex");
 }
 
 /**

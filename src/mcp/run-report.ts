@@ -6,7 +6,7 @@ import { type PatchEvidence, VERDICTS } from "../domain/patch-evidence.ts";
 import { needsForce } from "../domain/verdict.ts";
 import { ConductorError } from "../errors.ts";
 import { Failures } from "../events/failures.ts";
-import { rulingLine, statusLine, workerLabel } from "../events/outline.ts";
+import { coverageLine, levelLines, rulingLine, statusLine, workerLabel } from "../events/outline.ts";
 import {
   applyCommand,
   hiddenKeyNote,
@@ -76,6 +76,10 @@ export const runOutput = z.object({
         confirmed: z.boolean(),
       }),
     )
+    .optional(),
+  coverage: z.object({ read: z.int(), total: z.int() }).optional(),
+  levels: z
+    .array(z.object({ depth: z.int(), calls: z.int(), usd: z.number(), changedAnswer: z.boolean() }))
     .optional(),
   sandbox: z.string().optional(),
   stoppedBy: z.string().optional(),
@@ -157,6 +161,8 @@ export function runReport(
         detail: oneLine(detail, 200),
         confirmed,
       })),
+    coverage: isWhole ? result.coverage : undefined,
+    levels: (isWhole ? result.levels : undefined)?.map(({ reservedUsd: _, ...level }) => level),
     sandbox: isFirstPage && status !== "running" ? sandboxLine(result) : undefined,
     stoppedBy,
     error: error && oneLine(error, 1000),
@@ -170,7 +176,7 @@ export function runReport(
     ...(isFirstPage ? outline(result) : { steps: [] }),
     uri: runUri(id),
   };
-  const content: CallToolResult["content"] = [{ type: "text", text: summary(result, output) }];
+  const content: CallToolResult["content"] = [{ type: "text", text: summary(record, output) }];
   if (page) content.unshift({ type: "text", text: page.text });
   if (output.verdict) content.unshift({ type: "text", text: output.verdict });
   if (client.protocolVersion >= LINKS_SINCE) {
@@ -277,7 +283,8 @@ function outline({ rounds, status }: Result): Pick<RunOutput, "steps" | "stepsLe
   return { steps, stepsLeftOut: all.length - steps.length || undefined };
 }
 
-function summary(result: Result, output: RunOutput): string {
+function summary(record: RunRecord, output: RunOutput): string {
+  const { result } = record;
   const { id, next, patch, sandbox, error, checkPassed, steps, stepsLeftOut, warnings, uri } = output;
   return [
     `Run ${id} ${stateLine(result)}. In full: ${uri}`,
@@ -286,6 +293,8 @@ function summary(result: Result, output: RunOutput): string {
     checkPassed !== undefined && `The check ${checkPassed ? "passed" : "FAILED"}.`,
     patch && `Nothing was edited. The patch is in: ${patch}`,
     sandbox,
+    output.coverage && coverageLine(record),
+    ...(output.levels ? levelLines(result) : []),
     ...steps.map((step) => `${step.path} ${step.worker}, ${step.status}: ${step.error ?? step.subtask}`),
     stepsLeftOut && `And ${stepsLeftOut} more steps.`,
     ...warnings.map((warning) => `Warning: ${warning}`),

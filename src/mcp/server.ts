@@ -28,6 +28,7 @@ const INSTRUCTIONS = `The conductor gives a task to a team of other language mod
 Call solve for:
 - a hard bug that you have tried and failed to fix: pass the folder as project and, if a test shows the bug, its command as check. You get a tested patch, with a verdict on what was shown;
 - a review of a change: pass strategy "review", project, and diff (a git revision, such as HEAD) or files;
+- a document, log or folder too large for you to read: pass its path in files, with strategy "divide" to have every part read, or with none for a count or a look-up. Call plan first to see the cost;
 - a second opinion on a design, a diagnosis or a proof, or whenever the user asks what other models think.
 Do not call it for what you can do yourself, such as routine edits, look-ups or simple questions.
 The team sees nothing of this conversation, so put all that it needs in task, and pass files by path. It edits nothing: read a patch, then apply it as the result says. While the status is "running", call get_run. Tell the user what the run cost.`;

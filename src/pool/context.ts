@@ -1,6 +1,6 @@
 import type { ToolTurn } from "../domain/task.ts";
-import { cutMiddle } from "../text/shorten.ts";
-import { CUT_NOTE_LENGTH, fairShare, type Prompt } from "./prompt.ts";
+import { cutMiddle, fairShare } from "../text/shorten.ts";
+import { CUT_NOTE_LENGTH, type Prompt } from "./prompt.ts";
 
 /** Low for prose and about right for code. A server that still refuses gets less on the next attempt. */
 export const CHARACTERS_PER_TOKEN = 3.5;

@@ -2,6 +2,7 @@ import type { ModelReply } from "../events/events.ts";
 import type { CacheHint, Completion, Model, ModelCall, StructuredRequest } from "../model/model.ts";
 import { FREE, type Pricing } from "../model/pricing.ts";
 import type { Quote, Reservation } from "../recursion/ledger.ts";
+import { STEP_CAPS } from "../recursion/output-needs.ts";
 import type { RunContext, Scope } from "../recursion/scope.ts";
 import type { Amount } from "../recursion/share.ts";
 import { sleep, untilAborted } from "../system/abort.ts";
@@ -38,6 +39,8 @@ export interface ModelRequest extends Input, Pick<ModelCall, "planShape"> {
   floor?: number;
   /** What must be left after it. */
   keep?: Amount;
+  /** Whether it would give the run its first answer. */
+  isFirstAnswer?: () => boolean;
 }
 
 /** A request for which the budget has room. */
@@ -85,7 +88,11 @@ export class MeteredModel {
   }
 
   /** Rejects with a `ModelError` that is safe to show, `OutOfBudget`, or the reason that the run stopped. */
-  async send(request: ModelRequest, onText: ModelCall["onText"]): Promise<ModelReply> {
+  async send(
+    request: ModelRequest,
+    onText: ModelCall["onText"],
+    onReserved?: () => void,
+  ): Promise<ModelReply> {
     const { signal } = request.scope.run;
     const { name, requestsPerMinute, pacer, secrets } = this.#settings;
     if (this.#model.prepare) {
@@ -97,7 +104,9 @@ export class MeteredModel {
     try {
       if (requestsPerMinute) await sleep(await pacer(name, requestsPerMinute), signal);
       signal.throwIfAborted();
-      return await this.#call(await this.#reserve(request), onText);
+      const reserved = await this.#reserve(request);
+      onReserved?.();
+      return await this.#call(reserved, onText);
     } finally {
       this.#slots.release();
     }
@@ -151,6 +160,8 @@ export class MeteredModel {
     if (completion.notice) scope.warn("notice", secrets.hide(completion.notice));
     const cutBy = reply.finish === "length" && reservation.ranOut();
     if (cutBy) reply.cutBy = cutBy;
+    if (cutBy && reservation.worstCase.outputTokens < (scope.run.needs.of(worker) ?? 0))
+      reply.wasLongShot = true;
     const tokens = completion.usage?.inputTokens ?? 0;
     if (wasTruncated(scope, worker, prompt, tokens, traits)) reply.promptWasCut = true;
     const isCounted = this.#learn(reserved, reply.promptWasCut ? 0 : tokens);
@@ -169,14 +180,22 @@ export class MeteredModel {
   }
 
   #quoteAt(request: ModelRequest, size: Measure, inputTokens: number): Quote {
-    const { scope, cap, floor = 0, keep } = request;
+    const { scope, cap, floor = 0, keep, planShape, output } = request;
+    const { ledger, needs } = scope.run;
+    const { name } = this.#settings;
     const writesAnswer = scope.role !== "working";
-    const toBeat = writesAnswer ? scope.run.ledger.cutAnswerAt + 1 : 0;
+    const toBeat = writesAnswer ? ledger.cutAnswerAt + 1 : 0;
     const writesCache = this.#memory(request).cacheHint(request, size) !== undefined;
+    // A first answer is worth a try with whatever is left. Plans and the turns of a tool loop are shorter than replies.
+    const need = needs.of(name) ?? 0;
+    const isExempt = need <= OUTPUT_FLOOR || planShape || output?.tools || request.isFirstAnswer?.();
+    const shown = needs.shownBy(name) ?? (request.toolTurns?.length ? 0 : cap);
     return {
       inputTokens,
       cap,
-      floor: Math.min(cap, Math.max(OUTPUT_FLOOR, floor, toBeat)),
+      floor: Math.min(cap, Math.max(OUTPUT_FLOOR, floor, toBeat, isExempt ? 0 : need)),
+      enough: Math.max(STEP_CAPS.medium, 2 * shown, 2 * floor),
+      plans: planShape !== undefined,
       rate: (this.#settings.pricing ?? FREE).worstRate(inputTokens, writesCache),
       writesAnswer,
       replayed: this.#model.traits.replayed,
@@ -224,6 +243,8 @@ function callFor(
   onText: ModelCall["onText"],
 ): ModelCall {
   const { spec, signal } = scope.run;
+  // A planner that thinks at `max` may spend its whole cap on that.
+  const effort = planShape && spec.effort === "max" ? "high" : spec.effort;
   return {
     system: prompt.system,
     prompt: prompt.text,
@@ -235,7 +256,7 @@ function callFor(
     toolTurns,
     planShape,
     cache,
-    effort: spec.effortIsChosen ? spec.effort : undefined,
+    effort: spec.effortIsChosen ? effort : undefined,
     signal,
     onText,
   };

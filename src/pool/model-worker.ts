@@ -1,4 +1,6 @@
 import type { Quote } from "../recursion/ledger.ts";
+import { STEP_CAPS } from "../recursion/output-needs.ts";
+import type { Scope } from "../recursion/scope.ts";
 import { untilAborted } from "../system/abort.ts";
 import { isInside } from "../system/inside.ts";
 import type { Secrets } from "../text/secrets.ts";
@@ -17,13 +19,19 @@ import { flatPricing, type Pricing } from "../model/pricing.ts";
 import { type Prompt, workerPrompt } from "./prompt.ts";
 import type { CommonSettings } from "../model/provider.ts";
 import type { Pacer } from "./slots.ts";
-import { type AnsweringWorker, countedPricing, WorkerFailed, type StepRequest } from "./worker.ts";
+import {
+  type AnsweringWorker,
+  countedPricing,
+  findsFiles,
+  WorkerFailed,
+  type StepRequest,
+} from "./worker.ts";
 import { toolLoop } from "./tool-loop.ts";
 import { withUnread } from "./unread.ts";
 
-// Reasoning models think inside the cap, so these are far above the length of any reply.
-const STEP_CAP = 32_000;
 const PLAN_CAP = 16_000;
+/** How many of its latest steps size a worker's cap. */
+const REMEMBERED_STEPS = 50;
 /** Long enough for ten minutes of thinking, and short of a run's default limit, so that a substitute has time. */
 const TIMEOUT_SECONDS = 1200;
 /** In characters, for a worker that cannot look at the project. */
@@ -53,7 +61,9 @@ export class ModelWorker implements AnsweringWorker {
   readonly recorded: Model["recorded"];
   readonly health = new Health();
   readonly #retry: RetrySettings;
-  readonly #cap: number;
+  /** The cap that the user or a recording has set. */
+  readonly #fixedCap: number | undefined;
+  readonly #recentNeeds: number[] = [];
   /** Its server has refused a request for having tools. */
   #refusesTools = false;
 
@@ -73,8 +83,9 @@ export class ModelWorker implements AnsweringWorker {
     this.recorded = model.recorded?.bind(model);
     // A recording is served whole, however long the model thought.
     const recordedCap = traits.replayed ? traits.maxOutputTokens : undefined;
-    const largestCap = settings.maxOutputTokens ?? Math.min(traits.maxOutputTokens ?? Infinity, 2 * STEP_CAP);
-    this.#cap = settings.maxOutputTokens ?? recordedCap ?? Math.min(largestCap, STEP_CAP);
+    const largestCap =
+      settings.maxOutputTokens ?? Math.min(traits.maxOutputTokens ?? Infinity, STEP_CAPS.max);
+    this.#fixedCap = settings.maxOutputTokens ?? recordedCap;
     const timeoutSeconds = settings.timeoutSeconds ?? traits.timeoutSeconds ?? TIMEOUT_SECONDS;
     const metered = new MeteredModel(model, {
       name,
@@ -108,8 +119,17 @@ export class ModelWorker implements AnsweringWorker {
     } catch (error) {
       if (!(error instanceof WorkerFailed) || error.fault !== "no_tools" || error.committed) throw error;
       this.#refusesTools = true;
-      return this.#run(request);
+      return await this.#run(request);
+    } finally {
+      if (this.#recentNeeds.push(request.scope.run.needs.shownBy(this.name) ?? 0) > REMEMBERED_STEPS)
+        this.#recentNeeds.shift();
     }
+  }
+
+  /** What the effort calls for or, if that is more, twice what it has lately needed. */
+  #capIn({ run: { spec, needs } }: Scope): number {
+    const needed = Math.max(needs.of(this.name) ?? 0, ...this.#recentNeeds);
+    return this.#fixedCap ?? Math.min(this.#retry.largestCap, Math.max(STEP_CAPS[spec.effort], 2 * needed));
   }
 
   get #callsTools(): boolean {
@@ -182,7 +202,14 @@ export class ModelWorker implements AnsweringWorker {
     planShape: PlanShape,
   ): Promise<StepReply> {
     const source = { task, subtask: "", visible: [], path: scope.path };
-    const question = { scope, source, prompt, planShape, images: [], cap: Math.min(this.#cap, PLAN_CAP) };
+    const question = {
+      scope,
+      source,
+      prompt,
+      planShape,
+      images: [],
+      cap: Math.min(this.#capIn(scope), PLAN_CAP),
+    };
     return new RetriedCall(this.#retry, question).answer();
   }
 
@@ -202,6 +229,7 @@ export class ModelWorker implements AnsweringWorker {
       prompt: workerPrompt(request, {
         seesImages,
         hasTools: (tools ?? lent) !== undefined,
+        hasShell: Boolean(request.tools) && findsFiles(this, scope.run.spec) && !this.#refusesTools,
         editsFiles,
         projectFiles,
       }),
@@ -212,7 +240,8 @@ export class ModelWorker implements AnsweringWorker {
             tools: tools.filter(({ unlisted }) => !unlisted).map(({ definition }) => definition),
           }
         : asked,
-      cap: this.#cap,
+      cap: this.#capIn(scope),
+      hasStandIn: known.candidates.some(({ reply }) => !reply.incomplete),
       isReadAgain,
       isFirstAnswer: () => scope.role !== "working" && !bestOf(known)?.isAnswer,
     };

@@ -10,7 +10,8 @@ import type { Task, TextFile } from "../domain/task.ts";
 import type { StartingFiles } from "../domain/workspace.ts";
 import type { Scope } from "../recursion/scope.ts";
 import { promptFile } from "../system/prompt-file.ts";
-import { cutMiddle } from "../text/shorten.ts";
+import { fileBlock, filePieces } from "./file-pieces.ts";
+import { cutMiddle, fairShare } from "../text/shorten.ts";
 
 type Source = Exclude<PromptPart, string>;
 
@@ -92,17 +93,6 @@ function isContext(piece: Piece): piece is Quoted {
   return typeof piece !== "string" && piece.source.of !== "task" && piece.source.of !== "instructions";
 }
 
-/** The longest that any text may be if all must fit in `room`. Short texts leave their share to the others. */
-export function fairShare(lengths: readonly number[], room: number): number {
-  let left = room;
-  for (const [index, length] of lengths.toSorted((a, b) => a - b).entries()) {
-    const share = Math.floor(left / (lengths.length - index));
-    if (length > share) return share;
-    left -= length;
-  }
-  return Infinity;
-}
-
 interface PromptSource {
   task: Task;
   subtask: string;
@@ -118,6 +108,8 @@ interface PromptSource {
 export interface PromptOptions {
   seesImages: boolean;
   hasTools?: boolean;
+  /** It can run commands on the attached files. */
+  hasShell?: boolean;
   /** It changes the project's files itself, and so need write no diff. */
   editsFiles?: boolean;
   /** For a worker that cannot look at the project. */
@@ -137,18 +129,10 @@ export function workerPrompt(
     start,
     scope,
   }: PromptSource,
-  { seesImages, hasTools, editsFiles, projectFiles = [] }: PromptOptions,
+  { seesImages, hasTools, hasShell = false, editsFiles, projectFiles = [] }: PromptOptions,
 ): Prompt {
-  const pieces: Piece[] = [];
-  const addFile = (path: string, text: Piece): void => {
-    pieces.push(`<file path=${JSON.stringify(path)}>\n`, text, "\n</file>\n\n");
-  };
-  // A step may have only some of the run's files, and the journal names each by its place among them all.
-  const own = new Set(task.files);
-  for (const [index, file] of (scope.run.spec.task.files ?? []).entries()) {
-    if (own.has(file)) addFile(file.path, { text: withLineNumbers(file), source: { of: "file", index } });
-  }
-  for (const file of projectFiles) addFile(file.path, withLineNumbers(file));
+  const pieces = filePieces(task.files ?? [], scope.run.spec, hasShell);
+  for (const file of projectFiles) pieces.push(...fileBlock(file.path, withLineNumbers(file)));
   if (task.project) pieces.push(`<project>\n${task.project.map}\n</project>\n\n`);
   const guide = task.project?.guide;
   if (guide)

@@ -6,8 +6,8 @@ const BE_BRIEF = "\n\nAn earlier attempt ran out of output tokens. Think less, a
 
 /** What a model is asked, whole, with what earlier requests have taught about how to ask it. */
 export interface Question extends ModelRequest {
-  /** Whether it would give the run its first answer. */
-  readonly isFirstAnswer?: () => boolean;
+  /** An earlier step's whole reply could stand in for its own. */
+  readonly hasStandIn?: boolean;
   /** The most characters to send, once the server or the budget has refused more. */
   readonly room?: number;
   /** How many of the oldest tool turns have lost their results. */

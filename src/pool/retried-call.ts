@@ -39,7 +39,7 @@ export interface RetrySettings {
   health: Health;
   secrets: Secrets;
   contextTokens: number | undefined;
-  /** How far a cap that proved too small may be raised. */
+  /** How far a cap that proved too small may be doubled. */
   largestCap: number;
   replayed: boolean;
   backoffMs: number;
@@ -58,6 +58,8 @@ interface Setbacks {
   wasDoubted?: boolean;
   /** The longest reply that ran into its cap, kept in case no later request does better. */
   cutOff?: string;
+  /** Says that a request was made again, and so waits until the budget has let it be. */
+  retryNote?: string;
 }
 
 /** One question to one model, through as many requests as it deserves. This is the only retry layer. */
@@ -112,9 +114,12 @@ export class RetriedCall {
     this.#warnIfShortened(request);
     const { workspace, tools } = request.source;
     const before = workspace && (await workspace.snapshot());
+    const noteRetry = (): void => {
+      if (setbacks.retryNote) this.#scope.warn("retried", setbacks.retryNote);
+    };
     let reply: ModelReply | undefined;
     try {
-      reply = metered.recall(request) ?? (await metered.send(request, stream.push));
+      reply = metered.recall(request) ?? (await metered.send(request, stream.push, noteRetry));
       if (reply.snapshot) await workspace?.restore(reply.snapshot);
       if (this.#scope.run.spec.workspace)
         await secrets.disregard(
@@ -162,6 +167,7 @@ export class RetriedCall {
       if (isEmpty && !replayed) throw new ModelError("outage", "its reply was empty.");
       return { text, origin };
     }
+    if (cutBy && reply.wasLongShot && this.#question.hasStandIn && !committed) throw new OutOfBudget(cutBy);
     // A recording would only be cut at the same place again.
     if (committed || replayed) return this.#incomplete(text, cutBy);
     if (!isEmpty && text.length >= (setbacks.cutOff?.length ?? 0)) setbacks.cutOff = text;
@@ -172,7 +178,7 @@ export class RetriedCall {
       const message = `it spent all ${cap} output tokens on reasoning. Raise its maxOutputTokens.`;
       throw new WorkerFailed(message, { fault: "out_of_tokens" });
     }
-    this.#scope.warn("retried", `${name} ran out of output tokens in ${this.#place}, and was asked again.`);
+    setbacks.retryNote = `${name} ran out of output tokens in ${this.#place}, and was asked again.`;
     this.#question = again;
     return undefined;
   }
@@ -187,7 +193,7 @@ export class RetriedCall {
     const what = `The reply of ${this.#settings.name} in ${this.#place} looks like a tool call that cannot be run`;
     if (!committed && !setbacks.wasDoubted) {
       setbacks.wasDoubted = true;
-      this.#scope.warn("retried", `${what}, and was asked for again.`);
+      setbacks.retryNote = `${what}, and was asked for again.`;
       const names = output.tools.map(({ name }) => name).join(", ");
       this.#tell(
         answer,
@@ -217,7 +223,7 @@ export class RetriedCall {
       this.#scope.warn("unfinished", `${what}. ${fault}`);
       return { ...answer, incomplete: true };
     }
-    this.#scope.warn("retried", `${what}, and was asked for again.`);
+    setbacks.retryNote = `${what}, and was asked for again.`;
     this.#tell(answer, `That reply is not the JSON that was asked for. ${fault} Write it again.`);
     return undefined;
   }
@@ -235,7 +241,7 @@ export class RetriedCall {
       const changed = fault === "adapted" ? this.#question : cutToWindow(this.#question, sent);
       if (!changed || (!details.ofTool && ++setbacks.adaptations > MAX_ADAPTATIONS)) throw failure;
       this.#question = changed;
-      this.#scope.warn("retried", `A request to ${name} was changed and sent again: ${message}`);
+      setbacks.retryNote = `A request to ${name} was changed and sent again: ${message}`;
       return;
     }
     if ((fault !== "outage" && fault !== "rate_limit") || setbacks.retries === MAX_RETRIES) throw failure;
@@ -245,7 +251,7 @@ export class RetriedCall {
       health.rest(waitMs, message);
       throw failure;
     }
-    this.#scope.warn("retried", `A request to ${name} failed and was retried: ${message}`);
+    setbacks.retryNote = `A request to ${name} failed and was retried: ${message}`;
     await sleep(waitMs, this.#scope.run.signal);
   }
 
@@ -294,9 +300,11 @@ function cutFilesOf({ prompt, source, scope }: Fitted, { promptWasCut }: ModelRe
   // Nothing says which part the server dropped.
   if (promptWasCut)
     return source.task.files?.length ? source.task.files.map(({ path }) => path) : ["the prompt"];
-  return prompt.parts.flatMap((part) =>
-    typeof part !== "string" && part.of === "file" && part.shortenedTo !== undefined
-      ? (scope.run.spec.task.files?.[part.index]?.path ?? [])
-      : [],
-  );
+  const { task, strategy } = scope.run.spec;
+  return prompt.parts.flatMap((part) => {
+    if (typeof part === "string" || !("shortenedTo" in part) || part.shortenedTo === undefined) return [];
+    if (part.of === "file") return task.files?.[part.index]?.path ?? [];
+    // There, a reply is all that is left of its part of the material.
+    return part.of === "reply" && strategy === "divide" ? `the reply of step ${part.path}` : [];
+  });
 }

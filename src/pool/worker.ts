@@ -1,6 +1,7 @@
 import type { Seen } from "../domain/candidate.ts";
 import type { PlannedStep } from "../domain/plan.ts";
 import type { FaultName, StepReply } from "../domain/reply.ts";
+import type { RunSpec } from "../domain/spec.ts";
 import type { Standings } from "../domain/standings.ts";
 import type { Task } from "../domain/task.ts";
 import type { StartingFiles, Workspace } from "../domain/workspace.ts";
@@ -53,6 +54,15 @@ export function countedPricing({
   traits,
 }: Pick<AnsweringWorker, "pricing" | "traits">): Pricing | undefined {
   return pricing ?? (traits.isBilled ? ASSUMED : undefined);
+}
+
+/** Whether it can run commands on large attached files. */
+export function findsFiles(
+  { traits }: Pick<AnsweringWorker, "traits">,
+  { task, material }: Pick<RunSpec, "task" | "material">,
+): boolean {
+  if (!material?.shell || traits.replayed) return false;
+  return traits.explores ? task.project !== undefined : (traits.tools ?? false);
 }
 
 /** Who made its model, as far as is known. */

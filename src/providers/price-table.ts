@@ -13,7 +13,7 @@ export interface ModelSource {
   markup?: number;
 }
 
-/** What the table lacks. The first match counts, and a cap is given only where it is under the usual one. */
+/** What the table lacks. The first match counts, and a cap is given only where it is under the largest that is sent. */
 const FAMILIES: readonly (readonly [RegExp, ModelTraits])[] = [
   [/^gpt-3\.5|^gpt-4(?:-\d+(?:-preview)?)?$/, { vision: false, maxOutputTokens: 4096 }],
   [
@@ -24,7 +24,13 @@ const FAMILIES: readonly (readonly [RegExp, ModelTraits])[] = [
   [/^o1-(?:mini|preview)/, { vision: false, tools: false }],
   [/^o3-mini|^gpt-oss/, { vision: false }],
   [/^claude-3[.-]5|^gemini-(?:1\.5|2\.0)/, { vision: true, maxOutputTokens: 8192 }],
-  [/^(?:gpt-\d|o\d|claude-|gemini-)/, { vision: true }],
+  [/^gpt-4\.1|^claude-opus-4(?:[.-][01](?!\d)|-20|$)/, { vision: true, maxOutputTokens: 32_000 }],
+  [
+    /^claude-(?:3[.-]7|[a-z]+-4(?:[.-][0-5](?!\d)|-20|$))|^gemini-[23]/,
+    { vision: true, maxOutputTokens: 64_000 },
+  ],
+  [/^o\d/, { vision: true, maxOutputTokens: 100_000 }],
+  [/^(?:gpt-\d|claude-|gemini-)/, { vision: true }],
 ];
 
 const MAKERS: Record<string, RegExp> = {

@@ -10,6 +10,10 @@ export interface Quote {
   /** The output cap that it wants, and the least that is worth sending. */
   cap: number;
   floor: number;
+  /** With less than this it would rather wait, or borrow from other steps. Without it, that is `cap`. */
+  enough?: number;
+  /** It asks for a plan, which gives its branch nothing to show. */
+  plans?: boolean;
   /** Dollars per million tokens, at the dearest tier that it could be billed at. */
   rate: { input: number; output: number };
   /** It writes the run's answer, so it may use the room kept for that. */
@@ -60,7 +64,7 @@ export class Ledger {
   readonly #sharedCaps: readonly SharedCap[];
   readonly #spent: Amount;
   readonly #held = nothing();
-  #answerRoom: Quote | undefined;
+  #answerRoom: (() => Amount) | undefined;
   #closedBy: BudgetLimit | undefined;
   #cutAnswerAt = 0;
   #metSharedCap = false;
@@ -91,9 +95,9 @@ export class Ledger {
     return this.#cutAnswerAt;
   }
 
-  /** Holds back enough for `quote` at its floor until a request that writes the answer starts. */
-  keepAnswerRoom(quote: Quote | undefined): void {
-    this.#answerRoom = quote;
+  /** Holds back that much until a request that writes the answer starts. It grows as the task shows its needs. */
+  keepAnswerRoom(room: (() => Amount) | undefined): void {
+    this.#answerRoom = room;
   }
 
   /** Refuses every later request. */
@@ -133,7 +137,7 @@ export class Ledger {
   async reserve(quoteNow: () => Quote, signal: AbortSignal): Promise<Reservation> {
     let quote = quoteNow();
     let fit = this.#fit(quote, true);
-    while (fit.cap < quote.cap && this.#held.calls > 0 && this.#isHeldUp(quote, fit)) {
+    while (fit.cap < enoughFor(quote) && this.#held.calls > 0 && this.#isHeldUp(quote, fit)) {
       await untilAborted(new Promise<void>((wake) => this.#waiting.push(wake)), signal);
       quote = quoteNow();
       fit = this.#fit(quote, true);
@@ -144,6 +148,7 @@ export class Ledger {
     const hold = { usd: usdOf(quote, fit.cap), tokens: quote.inputTokens + fit.cap, calls: 1 };
     add(this.#held, hold);
     share?.count("held", hold);
+    if (!quote.plans) share?.noteStep();
     if (quote.keep) share?.keep(quote.keep);
     if (quote.writesAnswer) this.#answerRoom = undefined;
     const settlers: ((usd: number) => void)[] = [];
@@ -198,7 +203,7 @@ export class Ledger {
   #free({ writesAnswer, share, keep }: Partial<Quote>, lessHeld: boolean, asLastChance = false): Amount {
     const free = this.left;
     if (lessHeld) add(free, this.#held, -1);
-    if (this.#answerRoom && !writesAnswer) add(free, leastOf(this.#answerRoom), -1);
+    if (this.#answerRoom && !writesAnswer) add(free, this.#answerRoom(), -1);
     if (share) add(free, share.promisedToOthers(lessHeld, asLastChance), -1);
     return keep ? add(free, keep, -1) : free;
   }
@@ -206,7 +211,9 @@ export class Ledger {
   /** The largest cap that fits, and the limit that keeps it below the one wanted. */
   #fit(quote: Quote, lessHeld: boolean): Fit {
     const fair = this.#fitIn(this.#free(quote, lessHeld), quote);
-    if (fair.cap >= quote.floor || !quote.share || quote.keep) return fair;
+    // A turn that calls tools is never a last chance, since its worker can still be told to answer.
+    const mayBorrow = quote.share && (fair.cap < quote.floor ? !quote.keep : !quote.plans);
+    if (fair.cap >= enoughFor(quote) || !mayBorrow) return fair;
     return this.#fitIn(this.#free(quote, lessHeld, true), quote);
   }
 
@@ -217,6 +224,10 @@ export class Ledger {
     if (Math.min(byTokens, byUsd) >= quote.cap) return { cap: quote.cap };
     return byUsd < byTokens ? { cap: byUsd, limit: "usd" } : { cap: byTokens, limit: "tokens" };
   }
+}
+
+function enoughFor({ cap, floor, enough = cap }: Quote): number {
+  return Math.max(floor, Math.min(cap, enough));
 }
 
 /** Far below any price, and above the error in a sum of prices. */

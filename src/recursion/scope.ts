@@ -3,6 +3,7 @@ import type { EventBody, WarningCode, WarningDetails } from "../events/events.ts
 import type { Clock } from "./clock.ts";
 import type { Share } from "./share.ts";
 import type { Ledger } from "./ledger.ts";
+import type { OutputNeeds } from "./output-needs.ts";
 import type { EffectType, Resumption } from "./resumption.ts";
 import type { Samples } from "./samples.ts";
 
@@ -15,6 +16,7 @@ export interface RunContext {
   readonly signal: AbortSignal;
   readonly clock: Clock;
   readonly samples: Samples;
+  readonly needs: OutputNeeds;
   /** Present when the run is resumed. */
   readonly resumed: Resumption | undefined;
   /** Whether anyone is shown the answer as it is written, so that it cannot be taken back. */

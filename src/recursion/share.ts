@@ -16,9 +16,6 @@ export function add(total: Amount, amount: Amount, times = 1): Amount {
 /** A step that may make any number of calls has a weight. Any other needs a known amount. */
 export type Need = { weight: number } | Amount;
 
-/** A plan and one step: with less, a nested conductor has nothing to show. */
-const CALLS_WORTH_HAVING = 2;
-
 /**
  * One step's part of the budget. It is a promise, not a ceiling: an open-ended step may use whatever is not
  * promised to a sibling that is still at work, so what a step leaves goes back to the others at once.
@@ -30,6 +27,7 @@ export class Share {
   readonly #isOpenEnded: boolean;
   readonly #spent = nothing();
   readonly #held = nothing();
+  #hasAskedWorker = false;
 
   private constructor(
     parent: Share | undefined,
@@ -67,6 +65,11 @@ export class Share {
     this.#parent?.keep(next);
   }
 
+  noteStep(): void {
+    this.#hasAskedWorker = true;
+    this.#parent?.noteStep();
+  }
+
   /** Gives back what is left. */
   end(): void {
     this.#siblings.delete(this);
@@ -79,11 +82,11 @@ export class Share {
 
   /**
    * What others are still promised, here and above. `lessHeld` leaves out what their requests in flight hold.
-   * `asLastChance` waives it where this branch has had too little to be of any use.
+   * `asLastChance` waives it where this branch has asked no worker yet: one whole reply is worth more than several that are cut off.
    */
   promisedToOthers(lessHeld: boolean, asLastChance = false): Amount {
     const total = this.#parent?.promisedToOthers(lessHeld, asLastChance) ?? nothing();
-    const isWaived = asLastChance && this.#spent.calls + this.#held.calls < CALLS_WORTH_HAVING;
+    const isWaived = asLastChance && !this.#hasAskedWorker;
     if (!this.#isOpenEnded || isWaived) return total;
     for (const other of this.#siblings) {
       if (other === this) continue;

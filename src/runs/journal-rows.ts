@@ -1,5 +1,6 @@
 // The table `journal`: each row is a batch of one run's events.
 import { z } from "zod";
+import { withoutMaterial } from "../domain/spec.ts";
 import type { RunEvent } from "../events/events.ts";
 import type { Database } from "./database.ts";
 import { withTextsRead, withTextsStored } from "./long-texts.ts";
@@ -30,7 +31,7 @@ export function appendEvents(
 }
 
 /** `run` is the run's `seq`. */
-export function readEvents(database: Database, run: number): RunEvent[] {
+export function readEvents(database: Database, run: number, withMaterial: boolean): RunEvent[] {
   const sql = "SELECT events, format FROM journal WHERE run = ? ORDER BY seq";
   const rows = database.all(sql, run).map((row) => journalRow.parse(row));
   const eventsIn = (part: typeof rows): RunEvent[] =>
@@ -40,6 +41,6 @@ export function readEvents(database: Database, run: number): RunEvent[] {
   const events = [...upgradeEvents(eventsIn(rows.slice(0, old))), ...eventsIn(rows.slice(old))];
   const [first] = events;
   if (first?.type !== "run_started") throw new Error("a run has lost its first event");
-  first.spec.task = withTextsRead(database, first.spec.task);
+  first.spec.task = withTextsRead(database, (withMaterial ? first.spec : withoutMaterial(first.spec)).task);
   return events;
 }

@@ -6,9 +6,12 @@ import type { Database } from "./database.ts";
 /** A shorter text costs less to repeat than to look up. */
 const SHORTEST_SHARED = 512;
 
-/** Stands in a stored task for a text that is in the table `texts`. */
+/** In characters. A longer text is stored in pieces, so that no second copy of all of it is made. */
+const LONGEST_PIECE = 2 ** 22;
+
+/** Stands in a stored task for a text that is in the table `texts`, in one row or in several. */
 interface Reference {
-  stored: number;
+  stored: number | number[];
 }
 
 const seqRow = z.object({ seq: z.number() });
@@ -16,8 +19,7 @@ const jsonRow = z.object({ json: z.string() });
 
 /** Stores each long text of a task once, however many follow-ups carry it. Returns the task with references. */
 export function withTextsStored(database: Database, id: string, task: Task): Task {
-  return mapTexts(task, (text) => {
-    if (typeof text !== "string" || text.length < SHORTEST_SHARED) return text;
+  const store = (text: string): number => {
     // As JSON, because SQLite would not keep a NUL or a lone surrogate.
     const json = JSON.stringify(text);
     const digest = createHash("sha256").update(json).digest("hex");
@@ -25,17 +27,29 @@ export function withTextsStored(database: Database, id: string, task: Task): Tas
     if (!find()) database.run("INSERT INTO texts (digest, json) VALUES (?, ?)", digest, json);
     const { seq } = seqRow.parse(find());
     database.run("INSERT OR IGNORE INTO text_uses SELECT ?, seq FROM runs WHERE id = ?", seq, id);
-    return { stored: seq };
+    return seq;
+  };
+  return mapTexts(task, (text) => {
+    if (typeof text !== "string" || text.length < SHORTEST_SHARED) return text;
+    if (text.length <= LONGEST_PIECE) return { stored: store(text) };
+    const count = Math.ceil(text.length / LONGEST_PIECE);
+    return {
+      stored: Array.from({ length: count }, (_, at) =>
+        store(text.slice(at * LONGEST_PIECE, (at + 1) * LONGEST_PIECE)),
+      ),
+    };
   });
 }
 
 export function withTextsRead(database: Database, task: Task): Task {
-  return mapTexts(task, (text) => {
-    if (typeof text === "string") return text;
-    const { data } = jsonRow.safeParse(database.all("SELECT json FROM texts WHERE seq = ?", text.stored)[0]);
+  const read = (seq: number): string => {
+    const { data } = jsonRow.safeParse(database.all("SELECT json FROM texts WHERE seq = ?", seq)[0]);
     if (!data) throw new Error("a run has lost one of its texts");
     return JSON.parse(data.json) as string;
-  });
+  };
+  return mapTexts(task, (text) =>
+    typeof text === "string" ? text : [text.stored].flat().map(read).join(""),
+  );
 }
 
 function mapTexts(task: Task, change: (text: string | Reference) => string | Reference): Task {

@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { answerQuotes } from "../conductor/budget.ts";
 import { conductRoot, type RootParts } from "../conductor/root.ts";
-import { ConductorError, messageOf } from "../errors.ts";
+import { messageOf } from "../errors.ts";
 import type { Limits, RunSpec } from "../domain/spec.ts";
 import type { EventBody, EventOf, RunEvent } from "../events/events.ts";
 import type { Result } from "../events/result.ts";
@@ -9,22 +8,27 @@ import { RunRecord } from "../events/run-record.ts";
 import { NO_STANDINGS } from "../domain/standings.ts";
 import { decides } from "../domain/verdict.ts";
 import type { ToolReturn } from "../domain/task.ts";
-import type { Pool } from "../pool/pool.ts";
 import { AwaitingTools } from "../pool/tool-loop.ts";
-import { countedPricing, type StepRequest, WorkerFailed } from "../pool/worker.ts";
+import { type StepRequest, WorkerFailed } from "../pool/worker.ts";
 import { Clock } from "../recursion/clock.ts";
-import { Ledger, OutOfBudget, usdOf } from "../recursion/ledger.ts";
+import { Ledger, OutOfBudget } from "../recursion/ledger.ts";
+import { OutputNeeds } from "../recursion/output-needs.ts";
 import { Resumption } from "../recursion/resumption.ts";
 import { Samples } from "../recursion/samples.ts";
 import { type RunContext, Scope } from "../recursion/scope.ts";
 import type { SharedCap } from "../recursion/shared-cap.ts";
-import { countOf, formatUsd } from "../text/format.ts";
+import { listOf } from "../text/format.ts";
+import type { AttachedFiles } from "../tools/attached-files.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
+import { refuseTinyBudget, refuseTinyResumption } from "./tiny-budget.ts";
+import { Reading } from "./coverage.ts";
 import { RunStopped } from "./run-stopped.ts";
 
 /** The live parts that a run's spec names. */
 export interface RunDeps extends RootParts {
   tools?: StepRequest["tools"];
+  /** The attachments, as files for commands. */
+  attached?: AttachedFiles;
   /** Fixes the project's files when the run begins, and gives the parts that work in them. */
   openProject?(
     storedId: string | undefined,
@@ -59,6 +63,7 @@ export class Run {
   readonly opening: RunEvent;
   readonly #deps: RunDeps;
   readonly #isStored: boolean;
+  readonly #reading: Reading;
   readonly #stop = new AbortController();
   #listeners: readonly Listener[] = [];
   #lacksInput = false;
@@ -104,18 +109,25 @@ export class Run {
       clock,
       signal: this.#stop.signal,
       samples: resumed?.samples ?? new Samples(),
+      needs: new OutputNeeds(),
       resumed,
       streamsAnswer,
       emit: (event) => this.#emit(event),
       secondsLeft: () => limits.seconds - clock.now() / 1000,
       nextCallNumber: () => ++lastCall,
     };
+    this.#reading = new Reading(this.record.spec);
+    for (const event of history ?? []) {
+      context.needs.apply(event);
+      this.#reading.apply(event);
+    }
     const scope = new Scope(context, "", limits.depth, "final");
     const start = this.record.spec.workspace && { snapshot: undefined, conflicts: [] };
     this.request = { task, subtask: "", visible: [], known: NO_STANDINGS, start, tools: deps.tools, scope };
     this.#deps = deps;
     this.#isStored = options.isStored ?? false;
     if (!history) refuseTinyBudget(deps.pool, this.request);
+    else if (!toolResults) refuseTinyResumption(deps.pool, this.request, history);
   }
 
   get id(): string {
@@ -162,7 +174,11 @@ export class Run {
     let parts = this.#deps;
     try {
       parts = await this.#withProject();
-      const { path, reply, isShown } = await conductRoot(parts, { ...this.request, tools: parts.tools });
+      const { path, reply, isShown, check } = await conductRoot(parts, {
+        ...this.request,
+        tools: parts.tools,
+      });
+      if (!decides(check)) this.#noteUnread();
       const isShort = reply.incomplete || this.#lacksInput || (this.record.result.stoppedBy && !isShown);
       ending = { status: isShort ? "partial" : "done", answer: reply.text, chosen: path };
     } catch (error) {
@@ -174,8 +190,19 @@ export class Run {
     await parts.workspaces?.close(
       this.#isStored && ending.status !== "done" && this.record.result.usage.calls > 0,
     );
-    this.#emit({ type: "run_ended", ...ending });
+    await parts.attached?.close();
+    const { read = 0, total } = this.#reading.summary() ?? {};
+    this.#emit({ type: "run_ended", ...ending, ...(total !== undefined && { coverage: { read, total } }) });
     return this.record.result;
+  }
+
+  #noteUnread(): void {
+    const { missed = [] } = this.#reading.summary() ?? {};
+    if (missed.length === 0) return;
+    const remedy = this.record.spec.material?.division
+      ? `To have only the rest read: conductor resume ${this.id} --retry`
+      : "To have every part read, choose the strategy divide.";
+    this.noteMissingInput(`No worker read all of: ${listOf(missed, 5)}. ${remedy}`);
   }
 
   async #withProject(): Promise<RunDeps> {
@@ -220,6 +247,8 @@ export class Run {
     const event = body as RunEvent;
     event.at = Math.round(this.request.scope.run.clock.now());
     this.record.apply(event);
+    this.request.scope.run.needs.apply(event);
+    this.#reading.apply(event);
     this.#notify(event);
   }
 
@@ -259,26 +288,4 @@ function callsGivenBack(events: readonly RunEvent[]): number {
     if (event.type !== "call_ended" || event.reply || event.estimated || !event.fault) return false;
     return event.charge.usd + event.charge.inputTokens + event.charge.outputTokens === 0;
   }).length;
-}
-
-function refuseTinyBudget(pool: Pool, request: StepRequest): void {
-  const { ledger } = request.scope.run;
-  const refused = [];
-  for (const { worker, quote } of answerQuotes(pool, request)) {
-    if (!ledger.refuses(quote)) return;
-    refused.push({
-      worker: worker.name,
-      isAssumed: countedPricing(worker) !== worker.pricing,
-      usd: usdOf(quote, quote.floor),
-      tokens: quote.inputTokens + quote.floor,
-    });
-  }
-  const [least] = refused.sort((a, b) => a.usd - b.usd || a.tokens - b.tokens);
-  if (!least)
-    throw new ConductorError("invalid_input", "The pool has no worker that can answer. Add a model to it.");
-  const { usd, tokens } = ledger.left;
-  throw new ConductorError(
-    "budget_too_small",
-    `The budget (${formatUsd(usd)}, ${countOf(tokens, "token")}) is too small for one call. The cheapest, to ${least.worker}, may take ${formatUsd(least.usd)} and ${countOf(least.tokens, "token")}. Raise the limit, or ${least.isAssumed ? 'give that worker its "price", since this one is assumed' : "lower that worker's maxOutputTokens"}.`,
-  );
 }

@@ -14,7 +14,7 @@ import { Journal } from "./journal.ts";
 import { RunFiles } from "./run-files.ts";
 import { type RunDeps, type Listener, Run, type RunOptions } from "./run.ts";
 import { RunQueue } from "./run-queue.ts";
-import { RunStore } from "./store.ts";
+import { type ReadOptions, RunStore } from "./store.ts";
 import { UnsavedFiles } from "./unsaved-files.ts";
 
 const HEARTBEAT_MS = 500;
@@ -164,9 +164,11 @@ export class Runs {
   }
 
   /** Throws `unknown_run`. The start of an id will do. */
-  record(id: string): RunRecord {
+  record(id: string, options?: ReadOptions): RunRecord {
     return (
-      this.#live.get(id)?.run.record ?? this.#unsaved.get(id)?.record ?? RunRecord.of(this.store.events(id))
+      this.#live.get(id)?.run.record ??
+      this.#unsaved.get(id)?.record ??
+      RunRecord.of(this.store.events(id, options))
     );
   }
 

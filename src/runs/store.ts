@@ -30,6 +30,11 @@ export interface ListOptions {
   search?: string;
 }
 
+export interface ReadOptions {
+  /** Also reads the text of large attachments, which is otherwise left empty. */
+  withMaterial?: boolean;
+}
+
 const TITLE_LENGTH = 300;
 const SEARCH_PAGE = 500;
 
@@ -101,7 +106,7 @@ export class RunStore {
       const sql =
         "UPDATE runs SET status = 'running', owner = ?, cancel_asked = 0, interrupt_at = NULL, delivered = 0 WHERE seq = ?";
       this.#database.run(sql, this.#lease.owner, row.seq);
-      return take(this.#eventsOf(row));
+      return take(this.#eventsOf(row, true));
     });
   }
 
@@ -129,10 +134,10 @@ export class RunStore {
   }
 
   /** A run whose process died gets the last event that it could not write. */
-  events(id: string): RunEvent[] {
+  events(id: string, { withMaterial }: ReadOptions = {}): RunEvent[] {
     const row = this.#current(id);
     const died = row.status === "running" && this.#statusOf(row) !== "running";
-    const events = this.#eventsOf(row);
+    const events = this.#eventsOf(row, withMaterial);
     return died && events.at(-1)?.type !== "run_ended"
       ? [...events, RunRecord.of(events).interruption()]
       : events;
@@ -303,8 +308,8 @@ export class RunStore {
     }
   }
 
-  #eventsOf({ id, seq }: RunRow): RunEvent[] {
-    return readRun(id, () => readEvents(this.#database, seq));
+  #eventsOf({ id, seq }: RunRow, withMaterial = false): RunEvent[] {
+    return readRun(id, () => readEvents(this.#database, seq, withMaterial));
   }
 }
 

@@ -4,6 +4,12 @@ export function formatUsd(usd: number): string {
   return `$${usd.toFixed(usd >= 1 ? 2 : usd >= 0.001 ? 4 : 6)}`;
 }
 
+/** In the powers of ten that file managers show. */
+export function formatBytes(bytes: number): string {
+  if (bytes < 1000) return countOf(bytes, "byte");
+  return bytes < 999_950 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
 export function formatSeconds(seconds: number): string {
   if (seconds < 60) return `${seconds.toFixed(1)}s`;
   const whole = Math.round(seconds);

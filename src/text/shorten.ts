@@ -20,3 +20,14 @@ export function cutMiddle(text: string, length: number): string {
 function wholeCharacters(text: string): string {
   return text.replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, "");
 }
+
+/** The longest that any text may be if all must fit in `room`. Short texts leave their share to the others. */
+export function fairShare(lengths: readonly number[], room: number): number {
+  let left = room;
+  for (const [index, length] of lengths.toSorted((a, b) => a - b).entries()) {
+    const share = Math.floor(left / (lengths.length - index));
+    if (length > share) return share;
+    left -= length;
+  }
+  return Infinity;
+}

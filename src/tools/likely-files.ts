@@ -79,7 +79,7 @@ async function readCandidates(
     const file = await project.find(path);
     const content =
       "real" in file
-        ? await readContent(file.real, Math.min(maxCharacters, FILE_LIMITS.textFileBytes))
+        ? await readContent(file.real, Math.min(maxCharacters, FILE_LIMITS.promptFileBytes))
         : undefined;
     if (content?.kind !== "text" || content.text === "") continue;
     const { text } = content;

@@ -20,6 +20,8 @@ export interface WorkspaceToolSettings {
   /** False when only a check names the folder, so that the user has not offered its files to be read. */
   mayExplore: boolean;
   hasNetwork: boolean;
+  /** The folder that holds the run's attachments. */
+  attached?: string;
 }
 
 export function workspaceTools(
@@ -27,7 +29,7 @@ export function workspaceTools(
   { editFormat }: ModelTraits,
   settings: WorkspaceToolSettings,
 ): StepTools {
-  const { secrets, check, mayExplore, hasNetwork } = settings;
+  const { secrets, check, mayExplore, hasNetwork, attached } = settings;
   const safe = (tool: WorkerTool): WorkerTool => guarded(tool, secrets);
   const changing = (tool: WorkerTool): WorkerTool => withSnapshot(tool, workspace);
   const checking = check ? [safe(runCheckTool(workspace, check))] : [];
@@ -41,7 +43,7 @@ export function workspaceTools(
   const tools = [
     ...[listFilesTool(workspace), searchTool(workspace, secrets), read].map(safe),
     ...editTools(workspace, secrets, editFormat, read).map(changing),
-    ...(workspace.canRun ? [changing(safe(shellTool(workspace, hasNetwork)))] : []),
+    ...(workspace.canRun ? [changing(safe(shellTool(workspace, hasNetwork, attached)))] : []),
     ...checking,
   ];
   const projectFiles = async (hint: string, maxCharacters: number): Promise<TextFile[]> => {

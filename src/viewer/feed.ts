@@ -1,4 +1,5 @@
 import type { RunEvent } from "../events/events.ts";
+import { withoutMaterial } from "../domain/spec.ts";
 
 export const FEED_VERSION = 1;
 
@@ -27,13 +28,13 @@ export function feedFrom(stored: readonly RunEvent[], from: number): Feed {
   };
 }
 
-/** An exported file gets passed around, so it carries neither images nor a provider's sealed thinking. */
+/** An exported file gets passed around, so it carries no images, no large material, and none of a provider's sealed thinking. */
 function withoutUnshown(event: RunEvent): RunEvent {
   if (event.type === "call_ended" && event.reply) {
     return { ...event, reply: { ...event.reply, providerState: undefined } };
   }
   if (event.type !== "run_started") return event;
-  const { task } = event.spec;
+  const { task } = withoutMaterial(event.spec);
   const images = task.images?.map((image) => ({ ...image, base64: "" }));
   return { ...event, spec: { ...event.spec, task: { ...task, images } } };
 }

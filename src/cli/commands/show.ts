@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { gitApplyCaveat } from "../../checks/tested-project.ts";
 import { ConductorError } from "../../errors.ts";
-import { statusLine } from "../../events/outline.ts";
+import { coverageLine, levelLines, statusLine } from "../../events/outline.ts";
 import { hiddenKeyNote, sandboxLine, verdictLine } from "../../events/patch-notes.ts";
 import type { RunRecord } from "../../events/run-record.ts";
 import { printable } from "../../text/printable.ts";
@@ -62,13 +62,14 @@ function showPatch(record: RunRecord, step: string | undefined): void {
   if (caveat) say(caveat);
 }
 
-function showTree({ result, spec, answer }: RunRecord): void {
+function showTree(record: RunRecord): void {
+  const { result, spec, answer } = record;
   const verdict = result.patch ? `${verdictLine(answer?.check)}\n` : "";
   print(printable(`run ${result.id} ${statusLine(result)}\n${verdict}${oneLine(spec.task.text, 200)}\n\n`));
   for (const line of treeLines(result.rounds, { stream: process.stdout })) process.stdout.write(`${line}\n`);
   for (const line of toolCallLines(result.rounds)) print(line);
-  const sandbox = sandboxLine(result);
-  if (sandbox) print(printable(sandbox));
+  for (const line of [...levelLines(result), coverageLine(record), sandboxLine(result)])
+    if (line) print(printable(line));
   if (result.patch) print("To read the patch, add --patch.");
   for (const warning of result.warnings) print(printable(`warning: ${warning}`));
   if (result.error) print(printable(`error: ${result.error}`));

@@ -1,15 +1,23 @@
-import { outlineRows, statusLine, usageLine, workerLabel } from "../../events/outline.ts";
+import {
+  coverageLine,
+  levelLines,
+  outlineRows,
+  statusLine,
+  usageLine,
+  workerLabel,
+} from "../../events/outline.ts";
 import { hiddenKeyNote, sandboxLine, verdictLine } from "../../events/patch-notes.ts";
 import type { RunRecord } from "../../events/run-record.ts";
 import { fenced } from "../../text/fenced.ts";
 
 /** A whole run as a document. Tasks and replies sit in code fences, so they cannot add markup to it. */
-export function runAsMarkdown({ result, spec, startedAt, answer }: RunRecord): string {
+export function runAsMarkdown(record: RunRecord): string {
+  const { result, spec, startedAt, answer } = record;
   const blocks = [
     `# Run ${result.id}`,
     `${startedAt}, ${statusLine(result)}`,
     ...(result.patch ? [fenced(verdictLine(answer?.check))] : []),
-    ...[sandboxLine(result) ?? []].flat(),
+    ...[...levelLines(result), coverageLine(record) ?? [], sandboxLine(result) ?? []].flat(),
     "## Task",
     fenced(spec.task.text),
   ];

@@ -2,6 +2,7 @@ import type { PlannedStep, RoundPlan } from "../../domain/plan.ts";
 import { Random } from "../../math/random.ts";
 import type { AnsweringWorker } from "../../pool/worker.ts";
 import { promptFile } from "../../system/prompt-file.ts";
+import { repliesAffordable } from "../budget.ts";
 import { type RoundPlanner, type RoundRequest, singleStepPlan } from "../planner.ts";
 import { CONDUCTOR_NAME } from "../../recursion/nesting.ts";
 
@@ -25,7 +26,7 @@ export const aggregate: RoundPlanner = {
       };
 
     const size = Math.min(PANEL_SIZE, room);
-    const nests = scope.depthLeft > 0 && calls > BRANCHES * (size + 1);
+    const nests = scope.depthLeft > 0 && repliesAffordable(pool, request) > BRANCHES * (size + 1);
     const authors = nests ? Array<string>(BRANCHES).fill(CONDUCTOR_NAME) : panel(request, size);
     const merge: PlannedStep = { worker: writer.name, subtask: promptFile("aggregate"), access: "all" };
     return {

@@ -5,6 +5,8 @@ import { type Piece, Prompt, seenPieces, taskPieces } from "../../pool/prompt.ts
 import { type AnsweringWorker, isAnswering, type PoolWorker, vendorOf } from "../../pool/worker.ts";
 import { countOf, formatUsd } from "../../text/format.ts";
 import { promptFile } from "../../system/prompt-file.ts";
+import { repliesAffordable } from "../budget.ts";
+import { isLarge, lineCount, originOf, patternOf } from "../../files/file-parts.ts";
 import { excerpts } from "./excerpts.ts";
 import type { RoundRequest } from "../planner.ts";
 
@@ -23,6 +25,10 @@ const EFFORT_ADVICE: Record<Effort, string> = {
   high: "get independent answers and verify them, and give each large part its own conductor",
   max: "correctness outweighs cost, so use every step and level that can help",
 };
+
+const MOST_LISTED = 500;
+/** In characters. A shorter file is not worth dividing. */
+const LONG_FILE = 20_000;
 
 /** Where planner.md turns from rules to examples. */
 const EXAMPLES = "\n\nExamples";
@@ -57,7 +63,8 @@ export function plannerPrompt(
     pieces.push(...seenPieces(seen, isCandidate(seen) ? String(rules.workers.indexOf(seen.worker)) : ""));
   if (subtask)
     pieces.push(`\n\nYou are a nested conductor. Your workflow's last step must do this subtask: ${subtask}`);
-  pieces.push(`\n\n${bounds(request)}\n\n${instruction(request, reasons)}`);
+  const parts = request.onlyDivides ? `${promptFile("project/parts")}\n\n` : "";
+  pieces.push(`\n\n${bounds(request)}\n\n${parts}${instruction(request, reasons)}`);
   return new Prompt(
     systemPrompt(options, reasons) + (task.project ? `\n\n${promptFile("project/planner")}` : ""),
     pieces,
@@ -112,29 +119,43 @@ function describe(
 }
 
 /** Workers get the files whole. The planner needs only to know what is in them, and how large they are. */
-function material({ task, answerSoFar }: RoundRequest): string[] {
+function material({ task, answerSoFar, scope }: RoundRequest): string[] {
   const { files = [], images = [], output, project } = task;
   const tokensIn = (characters: number): string =>
     `about ${countOf(Math.ceil(characters / CHARACTERS_PER_TOKEN), "token")}`;
-  const shown = excerpts(files, answerSoFar?.reply.text);
+  const listed = files.slice(0, MOST_LISTED);
+  const shown = excerpts(listed, isLarge(files) ? "" : answerSoFar?.reply.text);
   const lines = [
-    ...files.map(({ path, text }, index) => {
-      const entry = `${path} (${countOf(text.replace(/\n$/, "").split("\n").length, "line")}, ${tokensIn(text.length)})`;
+    ...listed.map((file, index) => {
+      const name = originOf(file).whole === file ? file.path : patternOf(file);
+      const entry = `${name} (${countOf(lineCount(file), "line")}, ${tokensIn(file.text.length)})`;
       return shown[index] === undefined ? entry : `${entry}\n<excerpt>\n${shown[index]}\n</excerpt>`;
     }),
+    ...(listed.length < files.length ? [`and ${countOf(files.length - listed.length, "more file")}`] : []),
     ...images.map(({ path }) => `${path} (image)`),
   ];
   const size = tokensIn(files.reduce((sum, { text }) => sum + text.length, 0));
   const tools = output?.tools?.map((tool) => tool.name).join(", ");
+  const isLong = files.some(({ text }) => text.length > LONG_FILE);
+  const byShell = scope.run.spec.material?.shell
+    ? " A worker with tools has them whole in its shell, so one step can count, search or compute over all of them."
+    : "";
+  const howSent = isLarge(files)
+    ? `That is too much for a prompt, so a step is shown only how each file begins, unless its files are under a megabyte.${byShell}`
+    : "A step gets them in full, unless you list its files";
+  const ranges = isLong
+    ? `\nA step's files may name a range of lines, as "log.txt:1-5000". Leave no line out if all of them matter.`
+    : "";
   return [
     project && `Workers with tools can read, change and test this project:\n${project.map}\n\n`,
     lines.length > 0 &&
-      `Attached, ${size} in all. A step gets them in full, unless you list its files:\n${lines.join("\n")}\n\n`,
+      `Attached, ${size} in all. ${howSent.replace(/\.$/, "")}:\n${lines.join("\n")}${ranges}\n\n`,
     tools && `Only the last step can call the user's tools: ${tools}\n\n`,
   ].filter((part) => typeof part === "string");
 }
 
-function bounds({ rules, roundsLeft, scope }: RoundRequest): string {
+function bounds(request: RoundRequest): string {
+  const { rules, roundsLeft, scope, pool } = request;
   const {
     ledger,
     spec: { effort },
@@ -146,10 +167,16 @@ function bounds({ rules, roundsLeft, scope }: RoundRequest): string {
     countOf(Math.max(0, Math.floor(tokens)), "token"),
     countOf(Math.max(0, Math.round(scope.run.secondsLeft())), "second"),
   ];
+  const replies = repliesAffordable(pool, request);
   return [
-    `Effort: ${effort} (${EFFORT_ADVICE[effort]}).`,
+    request.onlyDivides ? `Effort: ${effort}.` : `Effort: ${effort} (${EFFORT_ADVICE[effort]}).`,
     `At most ${countOf(rules.maxSteps, "step")}. Depth left: ${scope.depthLeft}. Rounds after this one: ${roundsLeft}.`,
     `Budget left for ${scope.level === 0 ? "the whole run" : "this workflow"}: ${left.join(", ")}.`,
+    ...(replies < Math.min(calls, rules.maxSteps * (scope.depthLeft > 0 ? rules.maxSteps : 1))
+      ? [
+          `If the task is hard, that pays for about ${countOf(replies, "whole answer")} of the strongest worker, those inside conductors included. Plan no more than can finish.`,
+        ]
+      : []),
   ].join("\n");
 }
 

@@ -3,12 +3,15 @@ import type { RoundPlan } from "../../domain/plan.ts";
 import { withSubstitutes } from "../../pool/pool.ts";
 import { type AnsweringWorker, WorkerFailed } from "../../pool/worker.ts";
 import { cutMiddle } from "../../text/shorten.ts";
-import type { RoundPlanner, RoundRequest } from "../planner.ts";
+import { repliesAffordable } from "../budget.ts";
+import { type RoundPlanner, type RoundRequest, singleStepPlan } from "../planner.ts";
 import { parsePlan } from "../syntax/parse-plan.ts";
 import { CONDUCTOR_NAME } from "../../recursion/nesting.ts";
 import { offeredIds, type PlannerPromptOptions, plannerPrompt } from "./planner-prompt.ts";
 
 const QUOTED_REPLY_LENGTH = 6000;
+/** In replies: a plan and two steps. */
+const SMALLEST_TEAM = 3;
 
 export interface PromptedPlannerOptions extends PlannerPromptOptions {
   /** The default is the run's best worker. */
@@ -24,8 +27,13 @@ export class PromptedPlanner implements RoundPlanner {
   }
 
   async plan(request: RoundRequest): Promise<RoundPlan> {
+    const { mustPass, scope, pool, round, subtask } = request;
+    const [best] = pool.inOrderOfAsking;
+    if (best && scope.level > 0 && round === 1 && repliesAffordable(pool, request) < SMALLEST_TEAM) {
+      const reasoning = `Its share of the budget would not carry a team, so ${best.name} does it alone.`;
+      return { ...singleStepPlan(best.name, reasoning, subtask), final: true };
+    }
     const plan = await this.#write(request);
-    const { mustPass, scope } = request;
     const isEasy = plan.steps.length === 1 && plan.steps[0]?.worker !== CONDUCTOR_NAME;
     const needsNoReview = isEasy && scope.run.spec.skipsEasyReview && !(mustPass && scope.level === 0);
     return needsNoReview ? { ...plan, final: true } : plan;

@@ -7,6 +7,7 @@ import { oneLine } from "../../text/shorten.ts";
 import { suggest } from "../../text/suggest.ts";
 import { withoutThinking } from "../../text/thinking.ts";
 import { validate } from "../../text/validate.ts";
+import { parseRange } from "../../files/file-parts.ts";
 import { fileMatcher } from "../../files/path-matcher.ts";
 import { findLists, LIST_NAMES } from "./find-lists.ts";
 
@@ -15,7 +16,7 @@ export interface Plan {
   model_id: (number | string)[];
   subtasks: string[];
   access_list: ("all" | (number | "all")[])[];
-  /** The attached files that each step gets: paths or globs, `["all"]` (the default) or `[]`. */
+  /** The attached files that each step gets: paths, globs, ranges such as `"log.txt:1-5000"`, `["all"]` (the default) or `[]`. */
   files?: string[][];
   /** The earlier steps whose files each step starts from. The default, which `null` stands for, is those that it sees. */
   start_from?: ("all" | (number | "all")[] | null)[];
@@ -212,7 +213,11 @@ function filesFrom(
   const patterns = z.array(z.string().max(1000)).safeParse([entry].flat()).data;
   if (!patterns) throw invalid(`${place} must be a list of quoted paths or globs.`);
   if (patterns.some((pattern) => pattern.trim().toLowerCase() === "all")) return undefined;
-  if (patterns.length === 0 || !attached || attached.some(fileMatcher(patterns))) return patterns;
+  if (patterns.length === 0 || !attached) return patterns;
+  const known = new Set(attached);
+  if (patterns.some((pattern) => known.has(pattern) || known.has(parseRange(pattern)?.[0] ?? "")))
+    return patterns;
+  if (attached.some(fileMatcher(patterns))) return patterns;
   throw invalid(
     `${place} is ${shown(patterns)}, which matches none of the attached files. ${suggest(patterns[0] ?? "", attached)}`,
   );

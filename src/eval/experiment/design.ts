@@ -8,7 +8,7 @@ import type { Ablation } from "../trial.ts";
 export const METHODS = [
   "conductor",
   // A review answers no task, so no grader could mark it.
-  ...STRATEGIES.filter((name) => name !== "review"),
+  ...STRATEGIES.filter((name) => name !== "review" && name !== "divide"),
   "single",
   "vote",
   "sample",

@@ -39,7 +39,7 @@ export function actionRoutes(engine: Engine, admission: Admission): Hono {
     action: keyof Permissions["refusals"],
     id: string,
   ): Promise<{ spec: RunSpec; ceiling: Budget }> {
-    const { spec, result } = engine.runs.record(id);
+    const { spec, result } = engine.runs.record(id, { withMaterial: action === "rerun" });
     const { ceiling, refusals } = await permissionsFor(engine, spec);
     const why = refusals[action];
     if (why) throw new HttpError(403, "forbidden_run", `Run ${result.id} cannot go on from here. ${why}`);

@@ -16,7 +16,7 @@ export async function settingsOf({ config, context }: Engine): Promise<Settings>
 }
 
 export async function permissionsFor(engine: Engine, spec: RunSpec): Promise<Permissions> {
-  const { usd, tokens, calls, seconds } = engine.configuredLimits(spec.task);
+  const { usd, tokens, calls, seconds } = engine.configuredLimits(spec.task, spec.material);
   return {
     ceiling: { usd, tokens, calls, seconds },
     refusals: await refusalsFor(spec, await settingsOf(engine)),

@@ -4,6 +4,7 @@ import { Random } from "../../../math/random.ts";
 import type { AnsweringWorker } from "../../../pool/worker.ts";
 import type { RoundRequest } from "../../planner.ts";
 import { USUAL_OUTPUT_TOKENS } from "../../budget.ts";
+import { WHOLE } from "../dividing-search.ts";
 import { Difficulty, drawScore } from "./odds.ts";
 
 // Against a first try by another model. On recorded failures that puts about 50% right, a repair 36% and a
@@ -80,6 +81,9 @@ export class Moves {
   }
 
   #wider(): Option | undefined {
+    // What took several workers is mended, and not begun anew by one.
+    const { candidates } = this.#request.known;
+    if (candidates.some(({ step, reply }) => step.note === WHOLE && reply.patch)) return undefined;
     const options = this.#workers.flatMap((worker) => {
       const tries = this.#tries.get(worker.name) ?? 0;
       if (tries >= (worker.recorded?.(this.#request.task.text).samples ?? Infinity)) return [];
