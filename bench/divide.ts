@@ -49,7 +49,7 @@ else {
     const printed = execFileSync(process.execPath, [...process.execArgv, import.meta.filename, String(size)]);
     const result: Awaited<ReturnType<typeof measure>> = JSON.parse(printed.toString());
     report(`${size} MB: error in the total`, result.error ?? Infinity, 0, `${result.calls} calls`);
-    report(`${size} MB: bytes sent for each byte attached`, result.paid, 1.1);
+    report(`${size} MB: bytes sent for each byte attached`, result.paid, 1.1, "with the merges");
     return result;
   }) as [Awaited<ReturnType<typeof measure>>, Awaited<ReturnType<typeof measure>>];
   report(

@@ -49,7 +49,7 @@ function plan(request: MockRequest): string {
 let [row, wasted] = [rows[0] as Row, 0];
 const server = await startProviderServer((request): MockReply => {
   if (isPlanning(request)) return { text: plan(request), usage: { outputTokens: 600 } };
-  const { text = "", outputTokens = 0 } = row.replies[request.model] ?? {};
+  const { text, outputTokens } = row.replies[request.model];
   const cap = request.maxOutputTokens ?? Infinity;
   const price = priceOf(request.model);
   if (outputTokens > cap) wasted += (cap * price.output + (request.prompt.length / 4) * price.input) / 1e6;

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { attachedPaths } from "../conductor/step-files.ts";
 import { parsePlan } from "../conductor/syntax/parse-plan.ts";
 import { planWithOptions } from "../conductor/syntax/whole-plan.ts";
@@ -8,6 +9,8 @@ import type { Task } from "../domain/task.ts";
 import { CONDUCTOR_NAME } from "../recursion/nesting.ts";
 import { upgradePlan } from "../runs/upgrade.ts";
 
+const withDuties = z.object({ options: z.array(z.object({ duty: z.unknown().optional() })) });
+
 /** The caller's own first plan: an object, the same as JSON, or text that ends with the lists. */
 export function parseGivenPlan(
   plan: unknown,
@@ -15,7 +18,7 @@ export function parseGivenPlan(
   { depth, steps }: Limits,
   task: Task,
 ): RoundPlan {
-  try {
+  return asGiven(() => {
     const whole = planWithOptions(plan);
     const parsed = parsePlan(whole ?? plan, {
       workers: depth > 0 ? [...workers, CONDUCTOR_NAME] : workers,
@@ -25,6 +28,18 @@ export function parseGivenPlan(
     });
     // A preview that an earlier release saved has no options.
     return whole ? parsed : upgradePlan(parsed);
+  });
+}
+
+/** Whether it is a preview of the `divide` strategy that has come back. */
+export function isDividedPlan(plan: unknown): boolean {
+  const { data } = withDuties.safeParse(asGiven(() => planWithOptions(plan)));
+  return data?.options.some(({ duty }) => duty === "merge" || duty === "read") ?? false;
+}
+
+function asGiven<T>(read: () => T): T {
+  try {
+    return read();
   } catch (error) {
     if (!(error instanceof ConductorError)) throw error;
     const hint = typeof error.cause === "string" ? ` ${error.cause}` : "";

@@ -1,7 +1,5 @@
 // What a run does with attached text that no prompt could hold.
-import { z } from "zod";
 import { isCustomPlanner } from "../conductor/planners/custom.ts";
-import { planWithOptions } from "../conductor/syntax/whole-plan.ts";
 import { isStrategyChoice, type PlannerChoice } from "../config/planner.ts";
 import type { MaterialSpec } from "../domain/spec.ts";
 import type { Task } from "../domain/task.ts";
@@ -9,10 +7,9 @@ import { ConductorError } from "../errors.ts";
 import { isLarge } from "../files/file-parts.ts";
 import type { Pool } from "../pool/pool.ts";
 import { findsFiles } from "../pool/worker.ts";
+import { isDividedPlan } from "./given-plan.ts";
 import type { Projects } from "./projects.ts";
 import type { TaskOptions } from "./request.ts";
-
-const dividedPlan = z.object({ options: z.array(z.object({ duty: z.unknown().optional() })) });
 
 interface Means {
   pool: Pool;
@@ -24,12 +21,7 @@ interface Means {
 /** Whether the caller or the config has chosen `divide`. Its own preview may come back as the given plan. */
 function asksToDivide({ strategy, plan }: TaskOptions, planner: PlannerChoice | undefined): boolean {
   if (strategy) return strategy === "divide";
-  if (!plan) return isStrategyChoice(planner) && planner.strategy === "divide";
-  return (
-    dividedPlan
-      .safeParse(planWithOptions(plan))
-      .data?.options.some(({ duty }) => duty === "merge" || duty === "read") ?? false
-  );
+  return plan ? isDividedPlan(plan) : isStrategyChoice(planner) && planner.strategy === "divide";
 }
 
 /** Workers compute over large material with a shell. Where none of them could, it is divided. */

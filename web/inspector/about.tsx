@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { RunSpec } from "../../src/domain/spec.ts";
+import { coverageLine } from "../../src/events/outline.ts";
 import type { LevelResult, Usage } from "../../src/events/result.ts";
 import type { Task } from "../../src/domain/task.ts";
 import { formatUsd } from "../../src/text/format.ts";
@@ -13,6 +14,7 @@ import { Facts, Section, Typed } from "./sections.tsx";
 export function About({ trace, canLink }: { trace: Trace; canLink: boolean }): VNode {
   const { result, spec } = trace.record;
   const { continues } = spec;
+  const coverage = coverageLine(trace.record);
   return (
     <>
       <Section title="Task" text={spec.task.text}>
@@ -33,6 +35,7 @@ export function About({ trace, canLink }: { trace: Trace; canLink: boolean }): V
           </p>
         )}
         {result.levels && <Levels levels={result.levels} />}
+        {coverage && <p class="hint">{`The ${coverage}.`}</p>}
       </Section>
       <Section title="Settings">
         <Facts facts={settingFacts(spec)} />

@@ -11,6 +11,7 @@ const STRATEGY_NOTES: Record<StrategyName, string> = {
   aggregate: "Aggregate merges independent answers, for open-ended work.",
   cascade: "Cascade asks two workers for a short answer, and more only if they differ.",
   review: "Review has several workers look for faults, and reproduces what they find.",
+  divide: "Divide has every part of large files read, and merges the reports.",
 };
 
 export function TaskForm({ actions }: { actions: Actions }): VNode {

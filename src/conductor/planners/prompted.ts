@@ -2,6 +2,7 @@ import { ConductorError } from "../../errors.ts";
 import type { RoundPlan } from "../../domain/plan.ts";
 import { withSubstitutes } from "../../pool/pool.ts";
 import { type AnsweringWorker, WorkerFailed } from "../../pool/worker.ts";
+import { OutOfBudget } from "../../recursion/ledger.ts";
 import { cutMiddle } from "../../text/shorten.ts";
 import { repliesAffordable } from "../budget.ts";
 import { type RoundPlanner, type RoundRequest, singleStepPlan } from "../planner.ts";
@@ -45,15 +46,18 @@ export class PromptedPlanner implements RoundPlanner {
       return parsePlan(reply, request.rules);
     } catch (error) {
       if (!(error instanceof ConductorError)) throw error;
-      request.scope.warn(
-        "retried",
-        `Plan ${request.scope.path} was malformed, and the planner was asked to repair it: ${error.message}`,
-      );
       const repair = [
         `\n\n<your_reply>\n${cutMiddle(reply, QUOTED_REPLY_LENGTH)}\n</your_reply>\n\n`,
         `That plan is malformed. ${error.message} Write the three lists again.`,
       ];
-      return parsePlan(await this.#ask(request, ...repair), request.rules);
+      const warn = (sequel: string): void =>
+        request.scope.warn("retried", `Plan ${request.scope.path} was malformed, and ${sequel}: ${error.message}`);
+      const repaired = await this.#ask(request, ...repair).catch((failure: unknown) => {
+        warn(failure instanceof OutOfBudget ? "the budget left no room to repair it" : "was not repaired");
+        throw failure;
+      });
+      warn("the planner was asked to repair it");
+      return parsePlan(repaired, request.rules);
     }
   }
 
