@@ -42,7 +42,7 @@ export function sizeDivision(
   fixed: Partial<Limits>,
 ): Sizing {
   const refused: Sizing[] = [];
-  let fault: unknown;
+  let fault: ConductorError | undefined;
   for (const worker of pool.inOrderOfAsking) {
     try {
       const sizing = sizeFor(worker, task, bytes, fixed);
@@ -50,6 +50,7 @@ export function sizeDivision(
         return sizing;
       refused.push(sizing);
     } catch (error) {
+      if (!(error instanceof ConductorError)) throw error;
       fault ??= error;
     }
   }

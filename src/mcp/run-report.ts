@@ -79,7 +79,15 @@ export const runOutput = z.object({
     .optional(),
   coverage: z.object({ read: z.int(), total: z.int() }).optional(),
   levels: z
-    .array(z.object({ depth: z.int(), calls: z.int(), usd: z.number(), changedAnswer: z.boolean() }))
+    .array(
+      z.object({
+        depth: z.int(),
+        calls: z.int(),
+        usd: z.number(),
+        reservedUsd: z.number().optional(),
+        changedAnswer: z.boolean(),
+      }),
+    )
     .optional(),
   sandbox: z.string().optional(),
   stoppedBy: z.string().optional(),
@@ -162,7 +170,7 @@ export function runReport(
         confirmed,
       })),
     coverage: isWhole ? result.coverage : undefined,
-    levels: (isWhole ? result.levels : undefined)?.map(({ reservedUsd: _, ...level }) => level),
+    levels: isWhole ? result.levels : undefined,
     sandbox: isFirstPage && status !== "running" ? sandboxLine(result) : undefined,
     stoppedBy,
     error: error && oneLine(error, 1000),

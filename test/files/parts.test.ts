@@ -96,7 +96,12 @@ describe("a table's header", () => {
     ["with tabs, and piped", "stdin", table().replaceAll(",", "\t"), "id\tcity\tamount"],
     ["under a title and empty rows", "t.csv", table(["Sales,,", "", ",,", ...ROWS]), "id,city,amount"],
     ["under a sep= line", "t.csv", table(["sep=,", ...ROWS]), "id,city,amount"],
-    ["quoted", "t.csv", table(['"id","city, town","amount"', ...ROWS.slice(1)]), '"id","city, town","amount"'],
+    [
+      "quoted",
+      "t.csv",
+      table(['"id","city, town","amount"', ...ROWS.slice(1)]),
+      '"id","city, town","amount"',
+    ],
     ["of years", "t.csv", table(["city,2023,2024", "Oslo,1,2", "Lima,3,4"]), "city,2023,2024"],
   ])("is found: %s", (_, path, content, header) => {
     expect(tableHeader({ path, text: content })).toBe(header);

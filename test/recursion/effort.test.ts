@@ -11,7 +11,11 @@ const ANSWER = "The answer is 204.";
 async function poolOn(respond: Respond, config: Config = {}) {
   const server = await startProviderServer(respond);
   onTestFinished(() => server.close());
-  const worker = { provider: "openai-compatible", baseURL: server.url, price: { input: 2, output: 12 } } as const;
+  const worker = {
+    provider: "openai-compatible",
+    baseURL: server.url,
+    price: { input: 2, output: 12 },
+  } as const;
   const workers = ["a", "b"].map((name) => ({ ...worker, name, model: name }));
   return { server, conductor: await conductorOf({ workers, ...config }, { home: scratch() }) };
 }
@@ -41,7 +45,11 @@ describe("a task whose replies take 50,000 tokens", () => {
   test("costs a worker one cut-off reply at medium effort, and none in its next run", async () => {
     const { server, conductor } = await poolOn(hardTask(50_000));
     for (const task of ["One.", "Two."]) await conductor.solve(task, { plan: lists([0, "Solve."]) });
-    expect(server.requests.map(({ maxOutputTokens = 0 }) => maxOutputTokens >= 50_000)).toEqual([false, true, true]);
+    expect(server.requests.map(({ maxOutputTokens = 0 }) => maxOutputTokens >= 50_000)).toEqual([
+      false,
+      true,
+      true,
+    ]);
   });
 
   test("is not said to be asked again when the budget forbade that", async () => {
@@ -107,7 +115,7 @@ describe("resuming with more money", () => {
     });
     const first = await conductor.solve("t", { usd: 0.07 });
     expect(first).toMatchObject({ status: "partial", usage: { calls: 1 } });
-    const second = await conductor.resume(first.id, { retry: true, usd: 5 });
+    const second = await conductor.resume(first.id, { retry: true, limits: { usd: 5 } });
     expect(second).toMatchObject({ status: "done", answer: "Mend." });
   });
 
@@ -121,7 +129,7 @@ describe("resuming with more money", () => {
     const refusal = await conductor.resume(id).catch((error) => error);
     expect(refusal.code).toBe("budget_too_small");
     const usd = Number(/--max-usd ([\d.]+)/.exec(refusal.message)?.[1]);
-    expect(await conductor.resume(id, { usd })).toMatchObject({ status: "done" });
+    expect(await conductor.resume(id, { limits: { usd } })).toMatchObject({ status: "done" });
     expect(server.requests.map(subtaskOf)).toEqual(["a", "b", "b", "c"]);
   });
 });

@@ -51,7 +51,10 @@ export class PromptedPlanner implements RoundPlanner {
         `That plan is malformed. ${error.message} Write the three lists again.`,
       ];
       const warn = (sequel: string): void =>
-        request.scope.warn("retried", `Plan ${request.scope.path} was malformed, and ${sequel}: ${error.message}`);
+        request.scope.warn(
+          "retried",
+          `Plan ${request.scope.path} was malformed, and ${sequel}: ${error.message}`,
+        );
       const repaired = await this.#ask(request, ...repair).catch((failure: unknown) => {
         warn(failure instanceof OutOfBudget ? "the budget left no room to repair it" : "was not repaired");
         throw failure;

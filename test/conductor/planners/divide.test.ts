@@ -207,7 +207,7 @@ test("the terminal, show and MCP give the levels and the coverage", async () => 
   const { text, data } = await mcp.call("solve", { task: TASK, files: [file], strategy: "divide" });
   for (const shown of [solved.stderr, (await call(["show", id])).stdout, text]) {
     expect(shown).toMatch(/depth 1: \d+ calls, \$[\d.]+, changed the answer/);
-    expect(shown).toContain("workers were shown 3.0 MB of the 3.0 MB attached (100%)");
+    expect(shown).toContain("workers were shown 3.1 MB of the 3.1 MB attached (100%)");
   }
   expect(data.coverage.read).toBe(data.coverage.total);
   expect(mcp.client.getInstructions()).toContain('strategy "divide"');

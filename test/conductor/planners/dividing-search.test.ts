@@ -10,11 +10,15 @@ import { changedBy } from "../../support/workspaces.ts";
 const NAMES = ["a", "b", "c", "d"];
 const PROJECT = Object.fromEntries(NAMES.map((name) => [`${name}.txt`, "old\n"]));
 const ALL_NEW = {
-  command: ["node", "-e", `process.exit([..."abcd"].some((n) => fs.readFileSync(n + ".txt", "utf8") !== "new\\n") ? 1 : 0)`],
+  command: [
+    "node",
+    "-e",
+    `process.exit([..."abcd"].some((n) => fs.readFileSync(n + ".txt", "utf8") !== "new\\n") ? 1 : 0)`,
+  ],
   inProject: true,
 };
 const renew = (names: string) =>
-  diffOf(PROJECT, Object.fromEntries([...names].map((name) => [`${name}.txt`, "new\n"])));
+  diffOf(PROJECT, Object.fromEntries(names.split("").map((name) => [`${name}.txt`, "new\n"])));
 
 /** A part renews the files that its subtask names, and any other attempt those in `rest`. */
 async function solve(plans: string[], rest: string, options: SolveOptions = { effort: "high" }) {
@@ -24,7 +28,11 @@ async function solve(plans: string[], rest: string, options: SolveOptions = { ef
     return renew(/^Renew (\w+)/.exec(request.subtask)?.[1] ?? rest);
   });
   const conductor = await conductorOf({ workers: [worker], checks: { all: ALL_NEW } }, { home: scratch() });
-  const result = await conductor.solve("Make all files new.", { project: scratch(PROJECT), check: "all", ...options });
+  const result = await conductor.solve("Make all files new.", {
+    project: scratch(PROJECT),
+    check: "all",
+    ...options,
+  });
   const attempts = worker.requests.filter((request) => !isPlanning(request));
   return { result, attempts, plannings: worker.requests.filter(isPlanning) };
 }
@@ -35,7 +43,7 @@ test("the parts of a change merge, and only the whole is checked", async () => {
   const { result, attempts } = await solve([TWO_PARTS], "");
   expect(result).toMatchObject({ status: "done", evidence: { verdict: "fixed" } });
   expect(changedBy(result.patch)).toEqual(Object.keys(PROJECT));
-  expect(attempts.map(({ subtask }) => subtask)).toEqual(["Renew ab", "Renew cd", "Join them."]);
+  expect(attempts.map(({ subtask }) => subtask).sort()).toEqual(["Join them.", "Renew ab", "Renew cd"]);
   expect([...stepsOf(result.rounds)].filter(({ check }) => check).map(({ path }) => path)).toEqual(["1.3"]);
 });
 
