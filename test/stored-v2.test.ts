@@ -92,7 +92,13 @@ test("every run opens as it was stored", async () => {
   expect(Object.keys(results)).toHaveLength(12);
   for (const [name, result] of Object.entries(results)) {
     const shown = JSON.parse((await conductor("show", result.id, "--json")).stdout);
-    expect(shown, name).toMatchObject(result);
+    // That release gave a level's bill and its worst cases as one figure.
+    for (const level of shown.levels ?? [])
+      level.usd = expect.closeTo(level.usd + (level.reservedUsd ?? 0), 9);
+    expect(result.levels, name).toEqual(
+      shown.levels?.map((level: object) => ({ ...level, reservedUsd: undefined })),
+    );
+    expect(shown, name).toMatchObject({ ...result, ...(result.levels && { levels: expect.any(Array) }) });
     expect(shown.patch, name).toBe(result.patch);
   }
 });

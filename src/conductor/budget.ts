@@ -59,7 +59,7 @@ export function keepAnswerRoom(pool: Pool, request: StepRequest): void {
   if (!option) return;
   const { worker, quote } = option;
   ledger.keepAnswerRoom(() => {
-    const floor = Math.max(quote.floor, Math.min(2 * quote.cap, needs.of(worker.name) ?? 0));
+    const floor = Math.max(quote.floor, Math.min(worker.largestCap, needs.of(worker.name) ?? 0));
     return leastOf({ ...quote, inputTokens: quote.inputTokens + CONTEXT_TOKENS, floor });
   });
 }

@@ -88,7 +88,12 @@ export class Workflow {
   }
 
   get roundsLeft(): number {
-    return this.request.scope.run.spec.limits.rounds - this.rounds.length;
+    return this.request.scope.run.spec.limits.rounds - this.#plannedRounds;
+  }
+
+  /** A last resort only stood in for a plan, or for the rest of one. */
+  get #plannedRounds(): number {
+    return this.rounds.filter(({ plan }) => !plan.lastResort).length;
   }
 
   /** The best reply so far, if it was meant as the answer or the check has taken it for one. */
@@ -116,7 +121,8 @@ export class Workflow {
   async plan(): Promise<RoundPlan | undefined> {
     if (this.roundsLeft < 1 || this.isSettled) return undefined;
     const { planner, pool, check } = this.deps;
-    const { answerSoFar: answer, nextScope: scope } = this;
+    const { nextScope: scope } = this;
+    const answer = this.#plannedRounds > 0 ? this.answerSoFar : undefined;
     const { choices } = this.#team;
     const rules = {
       workers: choices.map(({ name }) => name),
@@ -126,7 +132,7 @@ export class Workflow {
       earlier: this.request.visible.map(({ path }) => path),
     };
     const round = {
-      round: this.rounds.length + 1,
+      round: this.#plannedRounds + 1,
       roundsLeft: this.roundsLeft - 1,
       answerSoFar: answer,
       mustPass: check !== undefined && !check.optional,

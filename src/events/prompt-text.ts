@@ -4,6 +4,14 @@ import type { FilePart, PromptPart } from "./events.ts";
 import type { RunRecord } from "./run-record.ts";
 import type { TextFile } from "../domain/task.ts";
 
+/** A text that the run already holds. All but the task and the caller's instructions may be shortened. */
+export interface Quoted {
+  readonly text: string;
+  readonly source: Exclude<PromptPart, string>;
+}
+
+export type Piece = string | Quoted;
+
 const numbered = new WeakMap<TextFile, string>();
 
 /** A final line break starts no new line. */

@@ -78,7 +78,7 @@ export function noteDelivery(
 function resume(id: string, { service }: Call): Promise<void> {
   return service.withEngine(async (engine) => {
     try {
-      const live = await engine.resume(id);
+      const live = await engine.resume(id, { onAnyBudget: true });
       service.onRun?.(live);
     } catch (error) {
       const isResumedElsewhere = error instanceof ConductorError && error.code === "run_busy";

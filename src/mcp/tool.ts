@@ -71,7 +71,7 @@ export const taskFields = {
     .enum(STRATEGIES)
     .optional()
     .describe(
-      "search: with a check. aggregate: open-ended work. cascade: short answers. review: checked findings. divide: reads all of large files.",
+      "search: with a check. aggregate: open-ended work. cascade: short answers. review: checked findings. divide: large files.",
     ),
   effort: z.enum(EFFORTS).optional().describe("More effort allows more thinking, nesting and review."),
   workers: z

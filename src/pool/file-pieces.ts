@@ -1,14 +1,13 @@
 // How a prompt shows a step's attached files.
 import type { RunSpec } from "../domain/spec.ts";
 import type { TextFile } from "../domain/task.ts";
-import { fileText } from "../events/prompt-text.ts";
+import { fileText, type Piece } from "../events/prompt-text.ts";
 import { headOf } from "../files/cut-material.ts";
 import { isLarge, lineCount, originOf, patternOf } from "../files/file-parts.ts";
 import { FILE_LIMITS } from "../files/limits.ts";
 import { tableHeader } from "../files/table-header.ts";
 import { countOf, formatBytes } from "../text/format.ts";
 import { fairShare } from "../text/shorten.ts";
-import type { Piece } from "./prompt.ts";
 
 /** Enough of each file for a worker to see how to read the rest with commands. */
 const HEAD_BYTES = 2000;

@@ -132,6 +132,10 @@ export class ModelWorker implements AnsweringWorker {
     return this.#fixedCap ?? Math.min(this.#retry.largestCap, Math.max(STEP_CAPS[spec.effort], 2 * needed));
   }
 
+  get largestCap(): number {
+    return this.#retry.largestCap;
+  }
+
   get #callsTools(): boolean {
     return (this.traits.tools ?? false) && !this.#refusesTools;
   }

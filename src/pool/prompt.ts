@@ -5,23 +5,13 @@ import { verdictLine } from "../events/patch-notes.ts";
 import { patchSections } from "../files/git-patch.ts";
 import { listOf } from "../text/format.ts";
 import type { PromptPart } from "../events/events.ts";
-import { withLineNumbers } from "../events/prompt-text.ts";
+import { type Piece, type Quoted, withLineNumbers } from "../events/prompt-text.ts";
 import type { Task, TextFile } from "../domain/task.ts";
 import type { StartingFiles } from "../domain/workspace.ts";
 import type { Scope } from "../recursion/scope.ts";
 import { promptFile } from "../system/prompt-file.ts";
 import { fileBlock, filePieces } from "./file-pieces.ts";
 import { cutMiddle, fairShare } from "../text/shorten.ts";
-
-type Source = Exclude<PromptPart, string>;
-
-/** A text that the run already holds. All but the task and the caller's instructions may be shortened. */
-export interface Quoted {
-  readonly text: string;
-  readonly source: Source;
-}
-
-export type Piece = string | Quoted;
 
 /** Room for the note that `cutMiddle` leaves. */
 export const CUT_NOTE_LENGTH = 48;

@@ -11,7 +11,8 @@ import type { Quote } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";
 import type { ToolSource } from "../tools/tool.ts";
 import type { Health } from "./health.ts";
-import type { Piece, Prompt } from "./prompt.ts";
+import type { Piece } from "../events/prompt-text.ts";
+import type { Prompt } from "./prompt.ts";
 
 /** Anything that takes a step: a model, a command, a vote, or the conductor itself. */
 export interface PoolWorker {
@@ -24,6 +25,8 @@ export interface PoolWorker {
 
 /** A worker that writes its own replies, and so can be ranked, priced and put in another's place. */
 export interface AnsweringWorker extends PoolWorker {
+  /** The most output tokens that it is ever allowed. */
+  readonly largestCap: number;
   readonly settings: { provider: string; model?: string; baseURL?: string };
   readonly traits: ModelTraits;
   readonly pricing: Pricing | undefined;

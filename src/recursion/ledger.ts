@@ -212,7 +212,7 @@ export class Ledger {
   #fit(quote: Quote, lessHeld: boolean): Fit {
     const fair = this.#fitIn(this.#free(quote, lessHeld), quote);
     // A turn that calls tools is never a last chance, since its worker can still be told to answer.
-    const mayBorrow = quote.share && (fair.cap < quote.floor ? !quote.keep : !quote.plans);
+    const mayBorrow = quote.share && !quote.keep && (fair.cap < quote.floor || !quote.plans);
     if (fair.cap >= enoughFor(quote) || !mayBorrow) return fair;
     return this.#fitIn(this.#free(quote, lessHeld, true), quote);
   }
@@ -231,7 +231,7 @@ function enoughFor({ cap, floor, enough = cap }: Quote): number {
 }
 
 /** Far below any price, and above the error in a sum of prices. */
-const ROUNDING_USD = 1e-12;
+export const ROUNDING_USD = 1e-12;
 
 function tokensFor(usd: number, rate: number): number {
   if (usd < -ROUNDING_USD) return -1;

@@ -47,6 +47,8 @@ export interface RunOptions extends ToolReturn {
   /** Also tries again what that run left undone, with these limits in place of its own. */
   retry?: boolean;
   limits?: Partial<Limits>;
+  /** The caller cannot raise the budget, so the run goes on with whatever is left of it. */
+  onAnyBudget?: boolean;
   /** Stored with the tool results, as `api` is in a new run's spec. */
   api?: unknown;
 }
@@ -127,7 +129,7 @@ export class Run {
     this.#deps = deps;
     this.#isStored = options.isStored ?? false;
     if (!history) refuseTinyBudget(deps.pool, this.request);
-    else if (!toolResults) refuseTinyResumption(deps.pool, this.request, history);
+    else if (!toolResults && !options.onAnyBudget) refuseTinyResumption(deps.pool, this.request, history);
   }
 
   get id(): string {

@@ -47,7 +47,11 @@ export interface RetryOptions {
   limits?: Partial<Limits>;
 }
 
-export interface ResumeOptions extends StartOptions, RetryOptions, ToolReturn, Pick<RunOptions, "api"> {}
+export interface ResumeOptions
+  extends StartOptions,
+    RetryOptions,
+    ToolReturn,
+    Pick<RunOptions, "api" | "onAnyBudget"> {}
 
 /** A run that this process executes, or will when it is the run's turn. */
 export interface LiveRun {
@@ -125,7 +129,7 @@ export class Runs {
 
   /** Goes on with a run that `isResumable` or, given `toolResults`, a waiting one. Joins a live one. */
   resume(id: string, depsFor: (spec: RunSpec) => RunDeps, options: ResumeOptions = {}): LiveRun {
-    const { toolResults, output, streamsAnswer, retry, limits, api } = options;
+    const { toolResults, output, streamsAnswer, retry, limits, api, onAnyBudget } = options;
     const whole = this.#live.has(id) || this.#unsaved.has(id) ? id : this.store.find(id).id;
     const live = this.#live.get(whole);
     if (live && !toolResults) {
@@ -145,7 +149,16 @@ export class Runs {
           `Run ${whole} sent requests while the disk could not record them, so resuming would pay for them again, beyond its budget. To do so anyway: conductor resume ${whole} --retry`,
         );
       }
-      const resuming = { streamsAnswer, history: events, toolResults, output, retry, limits, api };
+      const resuming = {
+        streamsAnswer,
+        history: events,
+        toolResults,
+        output,
+        retry,
+        limits,
+        api,
+        onAnyBudget,
+      };
       const parts = depsFor(spec);
       return [this.#newRun(spec, parts, resuming), parts, events] as const;
     });

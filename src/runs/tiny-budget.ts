@@ -5,7 +5,7 @@ import { ConductorError } from "../errors.ts";
 import type { RunEvent } from "../events/events.ts";
 import type { Pool } from "../pool/pool.ts";
 import { countedPricing, type StepRequest } from "../pool/worker.ts";
-import { usdOf } from "../recursion/ledger.ts";
+import { ROUNDING_USD, usdOf } from "../recursion/ledger.ts";
 import { countOf, formatUsd } from "../text/format.ts";
 
 export function refuseTinyBudget(pool: Pool, request: StepRequest): void {
@@ -48,7 +48,12 @@ export function refuseTinyResumption(pool: Pool, request: StepRequest, history: 
   const usdFor = (some: typeof open): number =>
     some.reduce((sum, { step }) => sum + leastFor(step, pool, request).usd, 0);
   const last = open.filter((each) => each === open.at(-1) && !stopped.includes(each));
-  if (stopped.length === 0 || open.length < 2 || usdFor([...stopped, ...last]) <= ledger.left.usd) return;
+  if (
+    stopped.length === 0 ||
+    open.length < 2 ||
+    usdFor([...stopped, ...last]) <= ledger.left.usd + ROUNDING_USD
+  )
+    return;
   const needed = Math.ceil((spec.limits.usd - ledger.left.usd + usdFor(open)) * 100) / 100;
   throw new ConductorError(
     "budget_too_small",

@@ -63,9 +63,9 @@ test("after kill -9 at any request, resuming loses nothing and repeats only the 
 });
 
 test("what was spent before the kill counts against the same budget", async () => {
-  const { call, server, summary } = await killedAt("two", ["--max-calls", "5"]);
+  const { call, server, summary } = await killedAt("two", ["--max-calls", "6"]);
   expect((await call(["resume", summary.id])).code).toBe(3);
-  expect(server.requests.map(nameOf)).toEqual(["plan", "one", "nested plan", "two", "three"]);
+  expect(server.requests.map(nameOf)).toEqual(["plan", "one", "nested plan", "two", "two", "three"]);
 });
 
 test("of two processes that resume one run, one does the work", async () => {

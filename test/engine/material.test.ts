@@ -5,6 +5,7 @@ import { withMaterial } from "../../src/engine/material.ts";
 import type { TaskOptions } from "../../src/engine/request.ts";
 import type { RunRecord } from "../../src/events/run-record.ts";
 import type { Task } from "../../src/domain/task.ts";
+import { lowerFileLimits } from "../support/file-limits.ts";
 import { scratch } from "../support/scratch.ts";
 
 const ask = (options: TaskOptions, root: string, task?: Task) =>
@@ -82,6 +83,7 @@ describe("a follow-up", () => {
   });
 
   test("holds the limit on size, and can leave earlier files out", async () => {
+    lowerFileLimits();
     const root = scratch(Object.fromEntries(["a", "b", "c"].map((name) => [name, "x".repeat(1e6)])));
     const { task } = await ask({ files: ["a", "b"] }, root);
     await expect(ask({ files: ["c"] }, root, task)).rejects.toThrow(/earlier run's files.*2 MiB/);

@@ -4,6 +4,7 @@ import { join, parse } from "node:path";
 import { describe, expect, test } from "vitest";
 import { attachFiles } from "../../src/files/attach.ts";
 import { safeRoots } from "../../src/files/roots.ts";
+import { lowerFileLimits } from "../support/file-limits.ts";
 import { scratch } from "../support/scratch.ts";
 
 const PNG = Buffer.from("89504e470d0a1a0a0000000d49484452", "hex");
@@ -78,7 +79,7 @@ describe.skipIf(process.platform === "win32")("what cannot be attached", () => {
       "account.json": JSON.stringify({ private_key: `${KEY_HEADER}\nMIIabc` }),
       "parser.js": `text.startsWith("${KEY_HEADER}")`,
     });
-    truncateSync(join(cwd, "huge.txt"), 2 ** 26);
+    truncateSync(join(cwd, "huge.txt"), 2 ** 28 + 1);
     execFileSync("mkfifo", [join(cwd, "pipe"), join(cwd, ".gitignore")]);
     const links = { loop: "loop", here: ".", broken: "gone", innocent: ".env" };
     for (const [name, target] of Object.entries(links)) symlinkSync(target, join(cwd, name));
@@ -90,7 +91,7 @@ describe.skipIf(process.platform === "win32")("what cannot be attached", () => {
     ["innocent", /secrets/],
     ["account.json", /private key/],
     ["a.bin", /binary/],
-    ["huge.txt", /limit of 1 MiB/],
+    ["huge.txt", /limit of 256 MiB/],
     ["pipe", /a pipe/],
     ["loop", /loop of links/],
     ["broken", /broken link/],
@@ -125,6 +126,7 @@ describe.skipIf(process.platform === "win32")("what cannot be attached", () => {
     [empty(...many(501, (at) => `${at}.txt`)), /500 files/],
     [Object.fromEntries(many(3, String).map((name) => [name, "x".repeat(1e6)])), /2 MiB of text/],
   ])("too much in all is an error: %#", async (files, message) => {
+    lowerFileLimits();
     await expect(attachFiles(["."], { cwd: scratch(files) })).rejects.toThrow(message);
   });
 });

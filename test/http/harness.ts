@@ -70,6 +70,8 @@ export function raw(url: string, headers: Record<string, string> = {}, body?: st
       }),
     )
       .on("error", reject)
+      // A server that refuses a body may hang up while it is still being written.
+      .on("socket", (socket) => socket.on("error", reject))
       .end(body);
   });
 }

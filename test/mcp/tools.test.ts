@@ -109,7 +109,11 @@ test("bad input is a tool error that names the place and the fix, and calls no m
     ["solve", { task, plan: 7 }, "The given plan is invalid"],
     ["solve", { task, check: "node --version" }, 'has none named "node --version"'],
     ["solve", { task, protect: ["none"] }, "can only add to what is protected"],
-    ["solve", { task, strategy: "guess" }, "strategy: must be one of: search, aggregate, cascade, review."],
+    [
+      "solve",
+      { task, strategy: "guess" },
+      "strategy: must be one of: search, aggregate, cascade, review, divide.",
+    ],
     ["solve", { task, maxUsd: "half" }, "maxUsd: must be a number."],
     ["solve", { task, continue: "nothing" }, "There is no run"],
     ["plan", { task, waitSeconds: -1 }, "waitSeconds: must be at least 0."],

@@ -122,7 +122,7 @@ describe.each(["openai", "anthropic", "google", "openai-compatible"])("%s", (pro
     const { solve, requests } = await poolOn(provider, fromFirst({ fault: "reasoning_ate_cap" }));
     const result = await solve();
     expect(result.answer).toBe("by second");
-    expect(requests.map(({ maxOutputTokens }) => maxOutputTokens)).toEqual([32_000, 64_000, 32_000]);
+    expect(requests.map(({ maxOutputTokens }) => maxOutputTokens)).toEqual([32_000, 64_000, 128_000]);
     expect(result.usage.outputTokens).toBeGreaterThan(96_000);
   });
 

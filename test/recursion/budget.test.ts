@@ -66,13 +66,13 @@ test("room is kept for the step that writes the answer", async () => {
   expect(result.rounds[0].steps.map(({ status }) => status)).toEqual(["done", "skipped", "skipped", "done"]);
 });
 
-test("a cap is lowered to what is left, down to the floor", async () => {
+test("once a reply has shown how long one is, what is left goes to the answer", async () => {
   const worker = greedy("a");
   const result = await (await conductorOf({ workers: [worker] })).solve("t", {
     usd: 4.6,
     plan: lists([0, "1"], [0, "2"], [0, "3"], [0, "4", ["all"]]),
   });
-  expect(worker.caps).toEqual([32_000, 10_000, 4000]);
+  expect(worker.caps).toEqual([32_000, 14_000]);
   expect(result.usage.usd).toBeCloseTo(4.6, 9);
 });
 

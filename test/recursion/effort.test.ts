@@ -108,16 +108,19 @@ test("the levels add up to the bill when an inner request is lost", async () => 
 });
 
 describe("resuming with more money", () => {
-  test("makes the plan that the budget had skipped", async () => {
-    const { conductor } = await poolOn((request) => {
-      if (isReview(request)) return planText();
-      return isPlanning(request) ? planText([0, "Draft."], [1, "Mend.", [0]]) : `${subtaskOf(request)}`;
-    });
-    const first = await conductor.solve("t", { usd: 0.07 });
-    expect(first).toMatchObject({ status: "partial", usage: { calls: 1 } });
-    const second = await conductor.resume(first.id, { retry: true, limits: { usd: 5 } });
-    expect(second).toMatchObject({ status: "done", answer: "Mend." });
-  });
+  test.each(["low", "medium"] as const)(
+    "makes the plan that the budget had skipped, at %s effort",
+    async (effort) => {
+      const { conductor } = await poolOn((request) => {
+        if (isReview(request)) return planText();
+        return isPlanning(request) ? planText([0, "Draft."], [1, "Mend.", [0]]) : `${subtaskOf(request)}`;
+      });
+      const first = await conductor.solve("t", { usd: 0.07, effort });
+      expect(first).toMatchObject({ status: "partial", usage: { calls: 1 } });
+      const second = await conductor.resume(first.id, { retry: true, limits: { usd: 5 } });
+      expect(second).toMatchObject({ status: "done", answer: "Mend." });
+    },
+  );
 
   test("is asked for before a step is paid for without its input", async () => {
     const stop = new AbortController();

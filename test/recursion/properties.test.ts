@@ -35,7 +35,7 @@ const specOf = (limits: Limits) => ({
 
 async function play(world: World, limits: Limits, history?: RunEvent[]) {
   const pool = randomPool(world);
-  const run = new Run(specOf(limits), pool.deps, { history });
+  const run = new Run(specOf(limits), pool.deps, { history, onAnyBudget: true });
   const events: RunEvent[] = [];
   run.subscribe((event) => events.push(JSON.parse(JSON.stringify(event))));
   return { ...pool, events, limits, world, record: run.record, result: await run.execute() };

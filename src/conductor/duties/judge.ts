@@ -5,7 +5,8 @@ import { checkOf, compareEvidence, type Ranked } from "../../domain/standings.ts
 import { isAccepted } from "../../domain/verdict.ts";
 import { verdictLine } from "../../events/patch-notes.ts";
 import { Random } from "../../math/random.ts";
-import { type Piece, patchPiece } from "../../pool/prompt.ts";
+import type { Piece } from "../../events/prompt-text.ts";
+import { patchPiece } from "../../pool/prompt.ts";
 import { type StepRequest, WorkerFailed } from "../../pool/worker.ts";
 import { OutOfBudget } from "../../recursion/ledger.ts";
 import { untilAborted } from "../../system/abort.ts";

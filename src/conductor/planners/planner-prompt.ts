@@ -1,7 +1,8 @@
 import { CHARACTERS_PER_TOKEN } from "../../pool/context.ts";
 import { isCandidate } from "../../domain/candidate.ts";
 import type { Effort } from "../../domain/spec.ts";
-import { type Piece, Prompt, seenPieces, taskPieces } from "../../pool/prompt.ts";
+import type { Piece } from "../../events/prompt-text.ts";
+import { Prompt, seenPieces, taskPieces } from "../../pool/prompt.ts";
 import { type AnsweringWorker, isAnswering, type PoolWorker, vendorOf } from "../../pool/worker.ts";
 import { countOf, formatUsd } from "../../text/format.ts";
 import { promptFile } from "../../system/prompt-file.ts";

@@ -64,6 +64,7 @@ export async function beginSegment(
       const { id, toolResults, output } = next;
       const live = await engine.resume(id.run, {
         ...options,
+        onAnyBudget: true,
         toolResults,
         output,
         api: toolResults && engine.registry.secrets.hideIn(request.head),
