@@ -6,7 +6,7 @@ import type { Pool } from "../pool/pool.ts";
 import type { AnsweringWorker, StepRequest } from "../pool/worker.ts";
 import { leastOf, type Quote, usdOf } from "../recursion/ledger.ts";
 import { CONDUCTOR_NAME } from "../recursion/nesting.ts";
-import { GUESSED_NEEDS } from "../recursion/output-needs.ts";
+import { GUESSED_NEEDS, STEP_CAPS } from "../recursion/output-needs.ts";
 import { type Amount, add, type Need, nothing, Share } from "../recursion/share.ts";
 import { ANSWER_SUBTASK } from "./planner.ts";
 import { withFiles } from "./step-files.ts";
@@ -58,8 +58,11 @@ export function keepAnswerRoom(pool: Pool, request: StepRequest): void {
   const option = affordableAnswer(pool, request);
   if (!option) return;
   const { worker, quote } = option;
-  ledger.keepAnswerRoom(() => {
-    const floor = Math.max(quote.floor, Math.min(worker.largestCap, needs.of(worker.name) ?? 0));
+  // Until a reply has shown how long one is, requests go side by side only if a long answer would still fit after them all.
+  const feared = request.tools ? 0 : STEP_CAPS.high;
+  ledger.keepAnswerRoom((isBesideOthers) => {
+    const needed = needs.of(worker.name) ?? (isBesideOthers ? feared : 0);
+    const floor = Math.max(quote.floor, Math.min(worker.largestCap, needed));
     return leastOf({ ...quote, inputTokens: quote.inputTokens + CONTEXT_TOKENS, floor });
   });
 }

@@ -64,7 +64,7 @@ export class Ledger {
   readonly #sharedCaps: readonly SharedCap[];
   readonly #spent: Amount;
   readonly #held = nothing();
-  #answerRoom: (() => Amount) | undefined;
+  #answerRoom: ((isBesideOthers: boolean) => Amount) | undefined;
   #closedBy: BudgetLimit | undefined;
   #cutAnswerAt = 0;
   #metSharedCap = false;
@@ -96,7 +96,7 @@ export class Ledger {
   }
 
   /** Holds back that much until a request that writes the answer starts. It grows as the task shows its needs. */
-  keepAnswerRoom(room: (() => Amount) | undefined): void {
+  keepAnswerRoom(room: ((isBesideOthers: boolean) => Amount) | undefined): void {
     this.#answerRoom = room;
   }
 
@@ -203,7 +203,7 @@ export class Ledger {
   #free({ writesAnswer, share, keep }: Partial<Quote>, lessHeld: boolean, asLastChance = false): Amount {
     const free = this.left;
     if (lessHeld) add(free, this.#held, -1);
-    if (this.#answerRoom && !writesAnswer) add(free, this.#answerRoom(), -1);
+    if (this.#answerRoom && !writesAnswer) add(free, this.#answerRoom(lessHeld && this.#held.calls > 0), -1);
     if (share) add(free, share.promisedToOthers(lessHeld, asLastChance), -1);
     return keep ? add(free, keep, -1) : free;
   }
