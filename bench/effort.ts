@@ -91,7 +91,12 @@ for (const usd of [1, 2, 5]) {
       detail,
     );
     if (usd === 5)
-      report(`$5, ${effort}: share of dollars on replies that were cut off`, wasted / spent, 0.1, "by their caps");
+      report(
+        `$5, ${effort}: share of dollars on replies that were cut off`,
+        wasted / spent,
+        0.1,
+        "by their caps",
+      );
     before = whole;
   }
 }

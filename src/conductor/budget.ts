@@ -21,6 +21,9 @@ const REPLY_FRAMING_TOKENS = 200;
 /** A typical reply, with its reasoning. */
 export const USUAL_OUTPUT_TOKENS = 2000;
 
+/** The most of what is left that is kept for an answer whose length is a guess. */
+const GUESSED_PART = 0.75;
+
 type Option = { worker: AnsweringWorker; quote: Quote };
 
 /** What each worker would need to answer the task in one call, best worker first. */
@@ -61,7 +64,11 @@ export function keepAnswerRoom(pool: Pool, request: StepRequest): void {
   // Until a reply has shown how long one is, requests go side by side only if a long answer would still fit after them all.
   const feared = request.tools ? 0 : STEP_CAPS.high;
   ledger.keepAnswerRoom((isBesideOthers) => {
-    const needed = needs.of(worker.name) ?? (isBesideOthers ? feared : 0);
+    const likely = needs.of(worker.name);
+    // What others have needed is only a guess, for which the plan is not denied all of the budget.
+    const guess =
+      likely && Math.min(likely, (GUESSED_PART * ledger.left.usd * 1e6) / quote.rate.output || likely);
+    const needed = needs.shownBy(worker.name) ?? guess ?? (isBesideOthers ? feared : 0);
     const floor = Math.max(quote.floor, Math.min(worker.largestCap, needed));
     return leastOf({ ...quote, inputTokens: quote.inputTokens + CONTEXT_TOKENS, floor });
   });

@@ -5,10 +5,6 @@ import { fileMatcher } from "../files/path-matcher.ts";
 
 const byPath = new WeakMap<readonly TextFile[], Map<string, TextFile[]>>();
 
-export function attachedPaths({ files = [], images = [] }: Task): string[] {
-  return [...files, ...images].map(({ path }) => path);
-}
-
 /** `task` with only the attachments, or the ranges of them, that a step's `files` name. */
 export function withFiles(task: Task, patterns: readonly string[] | undefined): Task {
   if (!patterns) return task;

@@ -18,7 +18,6 @@ import type { Role, Scope } from "../recursion/scope.ts";
 import { listOf } from "../text/format.ts";
 import { executePlan } from "./executor.ts";
 import { askPlanner, type RoundPlanner } from "./planner.ts";
-import { attachedPaths } from "./step-files.ts";
 import { type EndedStep, type Team, warnOfSkip } from "./step.ts";
 
 /** The live parts that every conductor of a run works with. */
@@ -128,7 +127,7 @@ export class Workflow {
       workers: choices.map(({ name }) => name),
       maxSteps: scope.run.spec.limits.steps,
       mayAccept: answer !== undefined && (!answer.check || isAccepted(answer.check)),
-      files: attachedPaths(this.request.task),
+      attached: this.request.task,
       earlier: this.request.visible.map(({ path }) => path),
     };
     const round = {

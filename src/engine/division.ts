@@ -5,6 +5,8 @@ import type { Division, Limits } from "../domain/spec.ts";
 import type { Task, TextFile } from "../domain/task.ts";
 import { ConductorError } from "../errors.ts";
 import { cutMaterial } from "../files/cut-material.ts";
+import { originOf } from "../files/file-parts.ts";
+import { tableHeader } from "../files/table-header.ts";
 import { FREE } from "../model/pricing.ts";
 import { OUTPUT_FLOOR } from "../pool/metered-model.ts";
 import type { Pool } from "../pool/pool.ts";
@@ -84,7 +86,9 @@ function sizeFor(worker: AnsweringWorker, task: Task, bytes: number, fixed: Part
       `The task leaves no room for any material in the window of ${worker.name}. Shorten it, or set that worker's true "contextTokens".`,
     );
   const partBytes = Math.floor(Math.min(room, LONGEST_PART_TOKENS) * density);
-  const parts = cutMaterial(files, partBytes).length;
+  const groups = cutMaterial(files, partBytes);
+  const parts = groups.length;
+  const headers = groups.flat().reduce((sum, piece) => sum + tableHeader(originOf(piece).whole).length, 0);
   const { depth, steps } = shapeOf(
     parts,
     Math.min(WIDEST_MERGE, Math.max(4, Math.floor(room / USUAL_OUTPUT_TOKENS))),
@@ -94,7 +98,7 @@ function sizeFor(worker: AnsweringWorker, task: Task, bytes: number, fixed: Part
   let calls = parts;
   for (let replies = parts; replies > 1; ) calls += replies = Math.ceil(replies / (steps - 1));
   const replyTokens = Math.min(USUAL_OUTPUT_TOKENS, partBytes / density / 10);
-  const inputTokens = bytes / density + calls * overhead + (calls - 1) * replyTokens;
+  const inputTokens = (bytes + headers) / density + calls * overhead + (calls - 1) * replyTokens;
   const pricing = countedPricing(worker) ?? FREE;
   const usd = calls * pricing.cost({ inputTokens: inputTokens / calls, outputTokens: replyTokens });
   // The last part's worst case must still fit, beside the room for the answer.

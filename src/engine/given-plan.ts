@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { attachedPaths } from "../conductor/step-files.ts";
 import { parsePlan } from "../conductor/syntax/parse-plan.ts";
 import { planWithOptions } from "../conductor/syntax/whole-plan.ts";
 import { ConductorError } from "../errors.ts";
@@ -24,7 +23,7 @@ export function parseGivenPlan(
       workers: depth > 0 ? [...workers, CONDUCTOR_NAME] : workers,
       maxSteps: steps,
       mayAccept: false,
-      files: attachedPaths(task),
+      attached: task,
     });
     // A preview that an earlier release saved has no options.
     return whole ? parsed : upgradePlan(parsed);

@@ -41,7 +41,10 @@ export async function treatMaterial(
   const bytes = files.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0);
   if (isAsked) return { material: { bytes }, divides: true };
 
-  const sandbox = await projects.sandboxFor({ unconfined }).catch(() => undefined);
+  // A config that lifts the sandbox does so for the projects that the user names, and not for any file.
+  const sandbox = await projects
+    .sandboxFor({ unconfined }, !unconfined && !task.project)
+    .catch(() => undefined);
   const material: MaterialSpec = { bytes, shell: unconfined ? "unconfined" : "confined" };
   if (sandbox && !output?.tools && pool.ranked.some((worker) => findsFiles(worker, { task, material })))
     return { material, divides: false };

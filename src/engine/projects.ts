@@ -112,7 +112,10 @@ export class Projects {
 
   /** For commands outside any project, which are granted nothing. */
   runnerOn(attached: AttachedFiles, unconfined: boolean): Workspace["exec"] {
-    return attached.runner(() => this.sandboxFor({ unconfined }), withoutOwnKeys(this.#context, []));
+    return attached.runner(
+      () => this.sandboxFor({ unconfined }, !unconfined),
+      withoutOwnKeys(this.#context, []),
+    );
   }
 
   async sandboxFor({ unconfined }: Pick<WorkspaceSpec, "unconfined">, mustConfine = false): Promise<Sandbox> {

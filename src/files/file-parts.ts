@@ -9,12 +9,23 @@ export interface Origin {
   to: number;
 }
 
-/** Where every this many lines begin is kept, so that finding a line takes neither a scan nor an entry for each. */
-const STRIDE = 256;
+/** A line's start is marked after this many lines or characters, so that finding one takes neither a long scan nor an entry for each. */
+const STRIDE = { lines: 256, characters: 16_384 };
 const RANGE = /^(.+?)(?::(\d+)(?:(-)(\d*)|@(\d+)-(\d+))?|#L(\d+)(?:-L?(\d+))?)$/s;
 
+/** Lines count from 0 here. */
+interface Mark {
+  line: number;
+  start: number;
+}
+
+interface LineIndex {
+  marks: Mark[];
+  count: number;
+}
+
 const origins = new WeakMap<TextFile, Origin>();
-const indexes = new WeakMap<TextFile, { starts: number[]; count: number }>();
+const indexes = new WeakMap<TextFile, LineIndex>();
 
 /** No prompt holds such files whole. */
 export function isLarge(files: readonly TextFile[] = []): boolean {
@@ -87,12 +98,16 @@ function within(file: TextFile, start: number, end: number): TextFile | undefine
   return from < to ? partOf(origin.whole, from, to) : undefined;
 }
 
-function indexOf(whole: TextFile): { starts: number[]; count: number } {
+function indexOf(whole: TextFile): LineIndex {
   const known = indexes.get(whole);
   if (known) return known;
-  const index = { starts: [] as number[], count: 0 };
-  for (let at = 0; at === 0 || at < whole.text.length; at = Math.max(1, nextLine(whole.text, at)))
-    if (index.count++ % STRIDE === 0) index.starts.push(at);
+  let mark = { line: 0, start: 0 };
+  const index = { marks: [mark], count: 1 };
+  for (let at = nextLine(whole.text, 0); at < whole.text.length; at = nextLine(whole.text, at)) {
+    if (index.count - mark.line >= STRIDE.lines || at - mark.start >= STRIDE.characters)
+      index.marks.push((mark = { line: index.count, start: at }));
+    index.count += 1;
+  }
   indexes.set(whole, index);
   return index;
 }
@@ -101,23 +116,30 @@ function nextLine(text: string, at: number): number {
   return text.indexOf("\n", at) + 1 || text.length;
 }
 
-function startOf(whole: TextFile, line: number): number {
-  const { starts, count } = indexOf(whole);
-  const position = Math.max(0, line - (whole.firstLine ?? 1));
-  if (position >= count) return whole.text.length;
-  let at = starts[Math.floor(position / STRIDE)] ?? 0;
-  for (let rest = position % STRIDE; rest > 0; rest--) at = nextLine(whole.text, at);
-  return at;
+/** The last line that `isPast` is false of. A long line is the last before a mark, so it is never scanned. */
+function lastLineBefore(whole: TextFile, isPast: (mark: Mark) => boolean): Mark {
+  const { marks, count } = indexOf(whole);
+  let [low, high] = [0, marks.length - 1];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if (isPast(marks[middle] as Mark)) high = middle - 1;
+    else low = middle;
+  }
+  let found = marks[low] as Mark;
+  while (found.line + 1 < (marks[low + 1]?.line ?? count)) {
+    const next = { line: found.line + 1, start: nextLine(whole.text, found.start) };
+    if (isPast(next)) break;
+    found = next;
+  }
+  return found;
+}
+
+function startOf(whole: TextFile, number: number): number {
+  const wanted = number - (whole.firstLine ?? 1);
+  if (wanted >= indexOf(whole).count) return whole.text.length;
+  return lastLineBefore(whole, ({ line }) => line > wanted).start;
 }
 
 function lineAt(whole: TextFile, offset: number): number {
-  const { starts } = indexOf(whole);
-  let [low, high] = [0, starts.length - 1];
-  while (low < high) {
-    const middle = Math.ceil((low + high) / 2);
-    if ((starts[middle] ?? 0) <= offset) low = middle;
-    else high = middle - 1;
-  }
-  const before = whole.text.slice(starts[low], Math.max(0, offset));
-  return (whole.firstLine ?? 1) + low * STRIDE + before.split("\n").length - 1;
+  return (whole.firstLine ?? 1) + lastLineBefore(whole, ({ start }) => start > offset).line;
 }

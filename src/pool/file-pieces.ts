@@ -28,15 +28,19 @@ export function filePieces(files: readonly TextFile[], spec: RunSpec, hasShell: 
   positions.set(attached, places);
   const own = files.filter((file) => places.has(originOf(file).whole));
   const isCut = isLarge(own);
-  const listed = isCut ? own.slice(0, hasShell ? MOST_HEADS : MOST_LISTED) : own;
-  const lengths = listed.map(({ text }) => text.length);
-  const longest = !isCut ? Infinity : hasShell ? HEAD_BYTES : fairShare(lengths, FILE_LIMITS.promptBytes);
+  // One file of data does not keep the small files beside it from being shown whole.
+  const small = own.filter((file) => !isLarge([file]));
+  const uncut = new Set(isLarge(small) ? [] : small);
+  const begun = own.filter((file) => !uncut.has(file)).slice(0, hasShell ? MOST_HEADS : MOST_LISTED);
+  const listed = own.filter((file) => uncut.has(file) || begun.includes(file));
+  const lengths = begun.map(({ text }) => text.length);
+  const longest = hasShell ? HEAD_BYTES : fairShare(lengths, FILE_LIMITS.promptFileBytes);
 
   const pieces = listed.flatMap((given): Piece[] => {
-    const file = given.text.length > longest ? headOf(given, longest) : given;
+    const file = uncut.has(given) || given.text.length <= longest ? given : headOf(given, longest);
     const { whole, from, to } = originOf(file);
     // Numbers would add a fifth to the cost of reading short lines.
-    const isPlain = spec.material?.division !== undefined || isCut;
+    const isPlain = spec.material?.division !== undefined || !uncut.has(given);
     const part = isPlain
       ? { from, to }
       : file === whole
@@ -49,7 +53,11 @@ export function filePieces(files: readonly TextFile[], spec: RunSpec, hasShell: 
         ? isPlain && patternOf(file) !== file.path && `That is ${patternOf(file)}.`
         : `That is only the start of ${patternOf(given)}, which has ${countOf(lineCount(given), "line")}.`;
     return [
-      ...(header ? [`The columns of the next file, from its header:\n${header}\n\n`] : []),
+      ...(header
+        ? [
+            `The first row of the next file, to name its columns. It is no row of your part, so do not count it:\n${header}\n\n`,
+          ]
+        : []),
       ...fileBlock(file.path, { text: fileText(whole, part), source }),
       ...(note ? [`[${note}]\n\n`] : []),
     ];

@@ -187,7 +187,7 @@ export class MeteredModel {
     const toBeat = writesAnswer ? ledger.cutAnswerAt + 1 : 0;
     const writesCache = this.#memory(request).cacheHint(request, size) !== undefined;
     // A first answer is worth a try with whatever is left. Plans and the turns of a tool loop are shorter than replies.
-    const need = needs.of(name) ?? 0;
+    const need = needs.shownBy(name) ?? 0;
     const isExempt = need <= OUTPUT_FLOOR || planShape || output?.tools || request.isFirstAnswer?.();
     const shown = needs.shownBy(name) ?? (request.toolTurns?.length ? 0 : cap);
     return {

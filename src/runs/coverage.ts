@@ -12,7 +12,10 @@ export class Reading {
   readonly #spans = new Map<number, Span[]>();
   /** The files of which some step was given only a part. */
   readonly #parted = new Set<number>();
-  #hasRunCommand = false;
+  /** The name of each tool call. */
+  readonly #calls = new Map<string, string>();
+  /** The tools that have been called with success. */
+  readonly #used = new Set<string | undefined>();
 
   constructor(spec: RunSpec) {
     this.#spec = spec;
@@ -20,7 +23,9 @@ export class Reading {
 
   apply(event: RunEvent): void {
     if (!this.#spec.task.files?.length) return;
-    if (event.type === "tool_started") this.#hasRunCommand ||= event.call.name === "shell";
+    if (event.type === "tool_started") this.#calls.set(`${event.path} ${event.call.id}`, event.call.name);
+    if (event.type === "tool_ended" && !event.isError)
+      this.#used.add(this.#calls.get(`${event.path} ${event.id}`));
     if (event.type === "call_started") this.#sent.set(event.call, event.prompt);
     if (event.type !== "call_ended") return;
     const prompt = this.#sent.get(event.call) ?? [];
@@ -30,7 +35,7 @@ export class Reading {
       reply &&
       !reply.promptWasCut &&
       reply.finish !== "refusal" &&
-      (reply.finish === "tools" || /\S/.test(reply.text));
+      ((reply.finish === "tools" && !this.#spec.material?.division) || /\S/.test(reply.text));
     for (const piece of prompt) {
       if (typeof piece === "string" || piece.of !== "file") continue;
       const { index, part, shortenedTo = Infinity } = piece;
@@ -67,7 +72,7 @@ export class Reading {
     const root = this.#spec.task.project?.root;
     const isInProject =
       root !== undefined && source !== undefined && "file" in source && isInside(root, source.file);
-    return this.#hasRunCommand || (isInProject && !this.#spec.material);
+    return this.#used.has("shell") || (isInProject && !this.#spec.material && this.#used.size > 0);
   }
 }
 

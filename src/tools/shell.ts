@@ -70,7 +70,8 @@ function commandTool(
         cancelled: "",
       };
       const lines = [asOnTerminal(result.transcript), endings[result.ended], result.note];
-      return { text: lines.filter(Boolean).join("\n") || "[No output.]" };
+      const text = lines.filter(Boolean).join("\n") || "[No output.]";
+      return endings[result.ended] ? { text, isError: true } : { text };
     },
   );
 }

@@ -11,7 +11,7 @@ const rules = {
   workers: ["a"],
   maxSteps: 5,
   mayAccept: false,
-  files: ["src/auth/login.ts", "src/billing/tax.ts"],
+  attached: { files: ["src/auth/login.ts", "src/billing/tax.ts"].map((path) => ({ path, text: "" })) },
 };
 const TWO = planText([0, "x"], [0, "y"]);
 const filesIn = (reply: unknown) => parsePlan(reply, rules).steps.map(({ files }) => files);

@@ -76,6 +76,18 @@ describe("a range in a plan", () => {
     );
   });
 
+  test("finds its lines among very long ones", () => {
+    const uneven = Array.from(
+      { length: 600 },
+      (_, at) => `${at + 1} ${"x".repeat(at % 97 === 0 ? 40_000 : 9)}\n`,
+    );
+    const files = [{ path: "a", text: uneven.join("") }];
+    for (const [at, expected] of uneven.entries())
+      expect(withFiles({ text: "", files }, [`a:${at + 1}`]).files).toMatchObject([
+        { text: expected, firstLine: at + 1 },
+      ]);
+  });
+
   test.each([
     ["log.txt:999-", "line 999\nline 1000\n"],
     ["./log.txt:7", "line 7\n"],
@@ -109,6 +121,13 @@ describe("a table's header", () => {
 
   test.each([
     ["a table of data alone", "t.csv", table(ROWS.slice(1))],
+    [
+      "data with no numbers",
+      "t.csv",
+      "ORD-0,a0@example.com,LOST\nORD-1,a1@example.com,sent\nORD-2,a2@example.com,sent\n",
+    ],
+    ["words that come again far below", "t.csv", `ann,lost\n${"bob,sent\n".repeat(99)}eve,lost\n`],
+    ["a column of words", "t.csv", "lost\nsent\nlost\n"],
     ["a log", "app.log", "10:00:01 start, ok\n10:00:02 stop, ok\n10:00:03 start, failed\n"],
     ["prose", "a.txt", "One thing, and another.\nA second, like the first.\nA third, too.\n"],
   ])("is not invented for %s", (_, path, content) => {

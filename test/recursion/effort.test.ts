@@ -67,6 +67,27 @@ describe("a task whose replies take 50,000 tokens", () => {
   });
 });
 
+test("one worker's long replies do not keep a terse and dear one from its steps", async () => {
+  const server = await startProviderServer(({ model }) => ({
+    text: "ok",
+    usage: { outputTokens: model === "long" ? 30_000 : 500 },
+  }));
+  onTestFinished(() => server.close());
+  const workers = Object.entries({ terse: 75, long: 0.4 }).map(([name, output]) => ({
+    name,
+    model: name,
+    provider: "openai-compatible" as const,
+    baseURL: server.url,
+    price: { input: 1, output },
+  }));
+  const plan = lists([1, "Draft."], [0, "Criticise.", [0]], [0, "Answer.", ["all"]]);
+  for (const usd of [2, 5])
+    expect(await (await conductorOf({ workers })).solve("t", { plan, usd })).toMatchObject({
+      status: "done",
+      usage: { calls: 3 },
+    });
+});
+
 test("the planner is told what it can afford, and a conductor that cannot afford a team asks one worker", async () => {
   const { server, conductor } = await poolOn(hardTask(1000));
   const { rounds, status } = await conductor.solve("Hard.", { effort: "max", usd: 1 });

@@ -28,12 +28,12 @@ export const review: Duty = async (request, { workspaces }, ask) => {
   let reply = first;
   let found = readFindings(first.text);
   if (!found) {
+    const again = `\n\nYour last reply, below, was not that JSON. Give all of its findings again, in that form.\n<last_reply>\n${cutMiddle(first.text, LONGEST_QUOTED)}\n</last_reply>`;
+    reply = await askAside(ask, scope, { task, brief: [...brief, again] });
     scope.warn(
       "retried",
       `The review of ${first.origin.worker} in step ${scope.path} could not be read, and was asked for again.`,
     );
-    const again = `\n\nYour last reply, below, was not that JSON. Give all of its findings again, in that form.\n<last_reply>\n${cutMiddle(first.text, LONGEST_QUOTED)}\n</last_reply>`;
-    reply = await askAside(ask, scope, { task, brief: [...brief, again] });
     found = readFindings(reply.text);
   }
   const { origin } = reply;

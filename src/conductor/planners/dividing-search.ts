@@ -1,4 +1,4 @@
-import type { RoundPlan } from "../../domain/plan.ts";
+import type { PlannedStep, RoundPlan } from "../../domain/plan.ts";
 import { ConductorError } from "../../errors.ts";
 import { WorkerFailed } from "../../pool/worker.ts";
 import { OutOfBudget } from "../../recursion/ledger.ts";
@@ -8,6 +8,10 @@ import type { RoundPlanner, RoundRequest } from "../planner.ts";
 export const WHOLE = "whole";
 /** Two parts, and the step that joins them. */
 const FEWEST_STEPS = 3;
+const CHOOSES =
+  /^\W*(?:compare|judge)\b|\b(?:pick|choose|select|keep|take)\b[^.]{0,30}\b(?:better|best|winner)\b/i;
+const TRIES_AGAIN =
+  /\b(?:another|different|alternative|second|independent) (?:way|approach|attempt|fix|solution)\b/;
 
 /** A model may divide the change into parts, and plans the conductors that take any. `search` makes every attempt at the whole. */
 export function dividingSearch(model: RoundPlanner, search: RoundPlanner): RoundPlanner {
@@ -30,11 +34,22 @@ async function partsPlan(model: RoundPlanner, request: RoundRequest): Promise<Ro
     request.scope.warn("notice", `The change was not divided, since no plan could be had: ${error.message}`);
   });
   const [last, parts = []] = [plan?.steps.at(-1), plan?.steps.slice(0, -1)];
-  const jobs = new Set(parts.map(({ subtask }) => subtask.trim().toLowerCase()));
-  // Steps with one subtask, or of which the last takes only some files, are rivals. Search compares those on evidence.
-  const hasRivals =
-    jobs.size < parts.length || (last?.startFrom && last.startFrom.length < Math.min(2, parts.length));
-  if (!plan || !last || parts.length < FEWEST_STEPS - 1 || hasRivals) return undefined;
+  if (!plan || !last || parts.length < FEWEST_STEPS - 1 || areRivals(parts, last)) return undefined;
   const whole = { ...last, access: "all" as const, startFrom: undefined, candidate: true, note: WHOLE };
   return { reasoning: plan.reasoning, steps: [...parts, whole] };
+}
+
+/**
+ * The planner was told to plan no rivals, and search compares those on evidence. To take parts for rivals only leaves a
+ * change undivided, so the signs may be loose.
+ */
+function areRivals(parts: readonly PlannedStep[], last: PlannedStep): boolean {
+  const jobs = new Set(parts.map(({ subtask }) => subtask.trim().toLowerCase()));
+  const takesSome = (last.startFrom?.length ?? Infinity) < Math.min(2, parts.length);
+  return (
+    jobs.size < parts.length ||
+    takesSome ||
+    CHOOSES.test(last.subtask) ||
+    [...jobs].some((job) => TRIES_AGAIN.test(job))
+  );
 }

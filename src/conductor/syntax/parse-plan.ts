@@ -7,7 +7,8 @@ import { oneLine } from "../../text/shorten.ts";
 import { suggest } from "../../text/suggest.ts";
 import { withoutThinking } from "../../text/thinking.ts";
 import { validate } from "../../text/validate.ts";
-import { parseRange } from "../../files/file-parts.ts";
+import type { Task } from "../../domain/task.ts";
+import { lineCount, parseRange } from "../../files/file-parts.ts";
 import { fileMatcher } from "../../files/path-matcher.ts";
 import { findLists, LIST_NAMES } from "./find-lists.ts";
 
@@ -35,8 +36,8 @@ export interface PlanRules {
   maxSteps: number;
   /** Whether three empty lists are a plan. */
   mayAccept: boolean;
-  /** The paths of the attachments that this conductor has. */
-  files?: readonly string[];
+  /** What this conductor has. */
+  attached?: Pick<Task, "files" | "images">;
   /** The paths of the replies from before this round. */
   earlier?: readonly string[];
 }
@@ -117,7 +118,8 @@ function stepsFrom(lists: z.infer<typeof listsSchema>, rules: PlanRules): Planne
   if (length > rules.maxSteps)
     throw invalid(`The plan has ${length} steps, and the limit is ${rules.maxSteps}.`);
   // With nothing attached there is nothing to divide.
-  const fileLists = rules.files?.length === 0 ? undefined : lists.files;
+  const { attached } = rules;
+  const fileLists = attached && !attached.files?.length && !attached.images?.length ? undefined : lists.files;
   if (fileLists && fileLists.length > 0 && fileLists.length !== length)
     throw invalid(`files must have one entry for each of the ${length} steps, but has ${fileLists.length}.`);
   const starts = lists.start_from ?? [];
@@ -129,7 +131,7 @@ function stepsFrom(lists: z.infer<typeof listsSchema>, rules: PlanRules): Planne
   return lists.model_id.map((id, position) => {
     const subtask = lists.subtasks[position];
     if (typeof subtask !== "string") throw invalid(`subtasks[${position}] must be a quoted string.`);
-    const files = filesFrom(fileLists?.[position], `files[${position}]`, rules.files);
+    const files = filesFrom(fileLists?.[position], `files[${position}]`, rules.attached);
     const start = starts[position] ?? undefined;
     const from = start === undefined ? undefined : accessFrom(start, position, "start_from");
     return {
@@ -204,17 +206,26 @@ function accessFrom(entry: unknown, position: number, list = "access_list"): Pla
   return [...new Set(positions)].sort((a, b) => a - b);
 }
 
-function filesFrom(
-  entry: unknown,
-  place: string,
-  attached: readonly string[] | undefined,
-): string[] | undefined {
+function filesFrom(entry: unknown, place: string, task: PlanRules["attached"]): string[] | undefined {
   if (entry === undefined || entry === null) return undefined;
   const patterns = z.array(z.string().max(1000)).safeParse([entry].flat()).data;
   if (!patterns) throw invalid(`${place} must be a list of quoted paths or globs.`);
   if (patterns.some((pattern) => pattern.trim().toLowerCase() === "all")) return undefined;
-  if (patterns.length === 0 || !attached) return patterns;
+  if (patterns.length === 0 || !task) return patterns;
+  const { files = [], images = [] } = task;
+  const attached = [...files, ...images].map(({ path }) => path);
   const known = new Set(attached);
+  for (const pattern of patterns) {
+    const [path, take] = (!known.has(pattern) && parseRange(pattern)) || [];
+    const named = take ? files.filter((file) => file.path === path) : [];
+    if (named.length === 0 || named.some((file) => take?.(file))) continue;
+    const lines = named.map(
+      (file) => `${file.firstLine ?? 1}-${(file.firstLine ?? 1) + lineCount(file) - 1}`,
+    );
+    throw invalid(
+      `${place} holds ${shown(pattern)}, which is no range of that file's lines, ${lines.join(", ")}.`,
+    );
+  }
   if (patterns.some((pattern) => known.has(pattern) || known.has(parseRange(pattern)?.[0] ?? "")))
     return patterns;
   if (attached.some(fileMatcher(patterns))) return patterns;

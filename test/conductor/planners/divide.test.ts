@@ -166,12 +166,35 @@ describe("large material", () => {
     expect(sent().length).toBeLessThan(30_000);
   });
 
-  test("makes an answer partial that was guessed from the start of a file", async () => {
-    const { conductor } = await scriptedTeam({ "*": ["About 9."] });
-    const result = await conductor.solve(TASK, { files: [orders(100_000).file], plan: lists([0, "Count."]) });
-    expect(result.status).toBe("partial");
-    expect(result.warnings.join()).toMatch(/No worker read all of: .*orders.csv.*strategy divide/);
+  test("leaves the small files beside it whole", async () => {
+    const notes = `${"A note.\n".repeat(1000)}The last note.\n`;
+    const { conductor, sent } = await scriptedTeam({});
+    await conductor.solve(TASK, {
+      files: [orders(100_000).file, scratch({ notes })],
+      plan: lists([0, "Count."]),
+    });
+    expect(sent()).toContain("The last note.");
+    expect(sent().length).toBeLessThan(30_000);
   });
+
+  test("gets no unconfined shell from a config that lifts the sandbox", async () => {
+    const { conductor, server } = await scriptedTeam({}, { sandbox: "none" });
+    const { reasoning } = await conductor.plan(TASK, { files: [orders(100_000).file] });
+    expect([reasoning, server.requests]).toEqual([expect.stringMatching(/^w reads 3.1 MB in/), []]);
+  });
+
+  test.each([[[]], [[sh("no-such-program")]]])(
+    "makes a guess from its start partial, after %j",
+    async (tries) => {
+      const { conductor } = await scriptedTeam({ "*": [...tries, "About 9."] });
+      const result = await conductor.solve(TASK, {
+        files: [orders(100_000).file],
+        plan: lists([0, "Count."]),
+      });
+      expect(result.status).toBe("partial");
+      expect(result.warnings.join()).toMatch(/No worker read all of: .*orders.csv.*strategy divide/);
+    },
+  );
 
   test("past 256 MiB is refused, with the limit", async () => {
     const file = join(scratch(), "huge.log");
@@ -196,6 +219,9 @@ test("a plan whose ranges skip a fifth of a file is partial, and its coverage sh
   const short = await conductor.solve(TASK, { files: [file], plan: planFor(800) });
   expect(short.status).toBe("partial");
   expect(short.coverage!.read / bytes).toBeCloseTo(0.8, 1);
+  await expect(conductor.solve(TASK, { files: [file], plan: planFor(400) })).rejects.toThrow(
+    "which is no range of that file's lines, 1-1001.",
+  );
 });
 
 test("the terminal, show and MCP give the levels and the coverage", async () => {

@@ -69,6 +69,10 @@ test("search mends what the parts left, from their merged files", async () => {
 test.each([
   ["a small fix", [planText([0, "Fix it."])]],
   ["rivals that the planner would merge", [planText([0, "Try."], [0, "Try."], [0, "Join them.", ["all"]])]],
+  [
+    "rivals in other words",
+    [planText([0, "Fix it."], [0, "Mend it."], [0, "Pick the better fix.", ["all"]])],
+  ],
   ["a planner that writes no plan", ["Hm.", "Hm."]],
 ])("%s costs one attempt", async (_, plans) => {
   const { result, attempts } = await solve(plans, "abcd");
