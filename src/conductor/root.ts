@@ -6,7 +6,7 @@ import type { Ranked } from "../domain/standings.ts";
 import { decides, isAccepted } from "../domain/verdict.ts";
 import { shapeFault } from "../pool/answer-shape.ts";
 import type { Pool } from "../pool/pool.ts";
-import type { StepRequest } from "../pool/worker.ts";
+import { type StepRequest, WorkerFailed } from "../pool/worker.ts";
 import { OutOfBudget } from "../recursion/ledger.ts";
 import { CONDUCTOR_NAME } from "../recursion/nesting.ts";
 import { countOf, listOf } from "../text/format.ts";
@@ -50,6 +50,12 @@ export async function conductRoot(
   });
 
   const best = workflow.bestOrThrow();
+  if (scope.run.spec.material?.division && !best.isAnswer)
+    throw workflow.stoppedBy
+      ? new OutOfBudget(workflow.stoppedBy)
+      : new WorkerFailed(
+          `The reports were not merged. To try that again: conductor resume ${scope.run.id} --retry`,
+        );
   const { known } = workflow.request;
   const hasFailed =
     !isAccepted(best.check) && (check?.optional ? best.check !== undefined : known.evidence.length > 0);

@@ -60,7 +60,7 @@ export interface RunSpec {
   workspace?: WorkspaceSpec;
   /** With `search`: a model may first divide the change into parts. */
   dividesChange?: boolean;
-  /** Present when the attached text is too large for a prompt, or is to be divided. */
+  /** Present when the attached text is too large for a prompt or for the best worker's window, or is to be divided. */
   material?: MaterialSpec;
   /** What the OpenAI API needs to show a stored response again. */
   api?: unknown;
@@ -82,6 +82,8 @@ export interface MaterialSpec {
   bytes: number;
   /** Workers that call tools can run commands on the files, even with no project. */
   shell?: "confined" | "unconfined";
+  /** The most characters of them that such a worker is shown whole, where its window holds less than a prompt may. */
+  fits?: number;
   division?: Division;
 }
 
@@ -91,6 +93,8 @@ export interface Division {
   partBytes: number;
   /** What it should cost. */
   usd: number;
+  /** What the budget must have beside that, for the worst case of the last request. */
+  reserveUsd: number;
 }
 
 /** The spec without the text of large material, which only a run that is to work on it needs. */

@@ -30,6 +30,8 @@ interface Sizing extends Pick<Limits, "depth" | "steps"> {
   /** What the limits must allow. */
   needs: Amount;
   parts: number;
+  /** Says why the reader is not the best worker. */
+  notice?: string;
 }
 
 /**
@@ -49,7 +51,12 @@ export function sizeDivision(
     try {
       const sizing = sizeFor(worker, task, bytes, fixed);
       if ((["usd", "tokens", "calls"] as const).every((key) => sizing.needs[key] <= limits[key]))
-        return sizing;
+        return {
+          ...sizing,
+          notice:
+            refused[0] &&
+            `${worker.name} reads the material, since the budget is too small for ${refused[0].division.reader}. For that, raise ${lacksOf(refused[0].needs, limits)}.`,
+        };
       refused.push(sizing);
     } catch (error) {
       if (!(error instanceof ConductorError)) throw error;
@@ -62,15 +69,20 @@ export function sizeDivision(
       fault ?? new ConductorError("invalid_input", "The pool has no worker that can read. Add a model to it.")
     );
   const { needs, division, parts } = cheapest;
-  const lacks = [
+  throw new ConductorError(
+    "budget_too_small",
+    `The budget cannot cover the material, so nothing was sent. For ${division.reader} to read ${formatBytes(bytes)} in ${countOf(parts, "part")} should cost about ${formatUsd(division.usd)}. Attach less, or raise ${lacksOf(needs, limits)}.`,
+  );
+}
+
+function lacksOf(needs: Amount, limits: Limits): string {
+  return [
     needs.usd > limits.usd && `usd to ${Math.ceil(needs.usd * 100) / 100} (--max-usd)`,
     needs.tokens > limits.tokens && `tokens to ${Math.ceil(needs.tokens)} (--max-tokens)`,
     needs.calls > limits.calls && `calls to ${needs.calls} (--max-calls)`,
-  ];
-  throw new ConductorError(
-    "budget_too_small",
-    `The budget cannot cover the material, so nothing was sent. For ${division.reader} to read ${formatBytes(bytes)} in ${countOf(parts, "part")} should cost about ${formatUsd(division.usd)}. Attach less, or raise ${lacks.filter(Boolean).join(" and ")}.`,
-  );
+  ]
+    .filter(Boolean)
+    .join(" and ");
 }
 
 function sizeFor(worker: AnsweringWorker, task: Task, bytes: number, fixed: Partial<Limits>): Sizing {
@@ -112,7 +124,13 @@ function sizeFor(worker: AnsweringWorker, task: Task, bytes: number, fixed: Part
     tokens,
     calls: calls + (depth > 0 ? Math.ceil(parts / (steps - 1) ** 2) : 0),
   };
-  return { division: { reader: worker.name, partBytes, usd }, needs, depth, steps, parts };
+  return {
+    division: { reader: worker.name, partBytes, usd, reserveUsd: pricing.cost(last) },
+    needs,
+    depth,
+    steps,
+    parts,
+  };
 }
 
 function shapeOf(

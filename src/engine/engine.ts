@@ -192,6 +192,7 @@ export class Engine {
       const { depth = this.config.limits?.depth, steps = this.config.limits?.steps } = options;
       const sizing = sizeDivision(hidden.task, large.material.bytes, pool, limits, { depth, steps });
       large.material.division = sizing.division;
+      if (sizing.notice) warnings.push(sizing.notice);
       Object.assign(limits, { depth: sizing.depth, steps: sizing.steps });
     }
     const planning = await this.#planning.choose(

@@ -5,6 +5,7 @@ import type { MaterialSpec } from "../domain/spec.ts";
 import type { Task } from "../domain/task.ts";
 import { ConductorError } from "../errors.ts";
 import { isLarge } from "../files/file-parts.ts";
+import { CHARACTERS_PER_TOKEN } from "../pool/context.ts";
 import type { Pool } from "../pool/pool.ts";
 import { findsFiles } from "../pool/worker.ts";
 import { isDividedPlan } from "./given-plan.ts";
@@ -37,7 +38,9 @@ export async function treatMaterial(
       'The divide strategy reads attached text, and there is none. Name some in "files" (--file), or name a project.',
     );
   const isAsked = asksToDivide(options, planner) && files.length > 0 && !output?.tools;
-  if (!isAsked && !isLarge(files)) return { divides: false };
+  const window = task.project ? undefined : pool.inOrderOfAsking[0]?.contextTokens;
+  const fits = window && window * CHARACTERS_PER_TOKEN;
+  if (!isAsked && !isLarge(files, fits)) return { divides: false };
   const bytes = files.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0);
   if (isAsked) return { material: { bytes }, divides: true };
 
@@ -45,9 +48,10 @@ export async function treatMaterial(
   const sandbox = await projects
     .sandboxFor({ unconfined }, !unconfined && !task.project)
     .catch(() => undefined);
-  const material: MaterialSpec = { bytes, shell: unconfined ? "unconfined" : "confined" };
+  const material: MaterialSpec = { bytes, fits, shell: unconfined ? "unconfined" : "confined" };
   if (sandbox && !output?.tools && pool.ranked.some((worker) => findsFiles(worker, { task, material })))
     return { material, divides: false };
+  if (!isLarge(files)) return { divides: false };
   // In a project, workers can still read and search the files that are its own.
   const isChosen = options.strategy ?? options.plan ?? options.check ?? task.project ?? output?.tools;
   return { material: { bytes }, divides: isChosen === undefined && !isCustomPlanner(planner) };

@@ -112,12 +112,14 @@ export async function previewPlan(
     ],
     warnings: [
       ...warnings,
-      ...likelySkips(plan, deps.pool, run.request).flatMap((limit, position) =>
-        limit
-          ? [
-              `Step 1.${position + 1} would probably be skipped: the ${limit} limit leaves no room for it. Raise it.`,
-            ]
-          : [],
+      // Divided material has been sized to the budget already.
+      ...(spec.material?.division ? [] : likelySkips(plan, deps.pool, run.request)).flatMap(
+        (limit, position) =>
+          limit
+            ? [
+                `Step 1.${position + 1} would probably be skipped: the ${limit} limit leaves no room for it. Raise it.`,
+              ]
+            : [],
       ),
       ...unpriced.map((worker) => unknownPriceWarning(worker.name, countedPricing(worker))),
     ],
@@ -126,7 +128,7 @@ export async function previewPlan(
 }
 
 /** The preview as plain text, for a terminal or a model. */
-export function previewText(preview: PlanPreview, mostFiles = Infinity): string {
+export function previewText(preview: PlanPreview, mostFiles = 100): string {
   const { model_id, subtasks, access_list, workers, reasoning, recipients, usage } = preview;
   const steps = model_id.map((id, position) => {
     const seen = (access_list[position] ?? [])

@@ -99,7 +99,7 @@ function passOrFail({ passed, score }: { passed: boolean; score?: number }): str
 export function progressLine(event: RunEvent, record: RunRecord): string | undefined {
   switch (event.type) {
     case "planned":
-      if (event.steps.some(({ candidate }) => candidate))
+      if (event.reasoning && event.steps.some(({ candidate }) => candidate))
         return `plan ${event.path}: ${oneLine(event.reasoning, 200)}`;
       if (event.steps.length > 0)
         return `plan ${event.path}: ${oneLine(event.steps.map((step) => step.worker).join(", "), 200)}`;

@@ -17,7 +17,7 @@ export function verdictLabel({ verdict, fixed, stillFailing }: PatchEvidence): s
 }
 
 /** A step's result in a word or three. That no test passed says less than that the user's check failed. */
-export function checkLabel(check: StepResult["check"], evidence: StepResult["evidence"]): string {
+export function checkLabel(check: { passed: boolean } | undefined, evidence: StepResult["evidence"]): string {
   if (evidence && !(check && evidence.verdict === "untested")) return verdictLabel(evidence);
   return check ? (check.passed ? "passed" : "failed") : "";
 }
@@ -95,7 +95,9 @@ export function otherPatches({ result, standings }: RunRecord): string[] {
     const { path, worker, isAnswer, reply } = candidate;
     if (!isAnswer || seen.has(reply.patch)) return [];
     seen.add(reply.patch);
-    return `${path} by ${worker} (${verdictLabel(evidenceOf(checkOf(standings, candidate)))})`;
+    const check = checkOf(standings, candidate);
+    const hasRun = check && !check.untested && !check.refused;
+    return `${path} by ${worker} (${checkLabel(hasRun ? check : undefined, evidenceOf(check))})`;
   });
 }
 

@@ -218,7 +218,10 @@ export class RunRecord {
 
   #showBestOf(some: readonly (Candidate | undefined)[]): void {
     const answer = bestOf({
-      candidates: some.filter((each) => each !== undefined),
+      // A report on a part of the material would pass for an answer about all of it.
+      candidates: some
+        .filter((each) => each !== undefined)
+        .filter(({ isAnswer }) => isAnswer || !this.spec.material?.division),
       evidence: this.standings.evidence,
     });
     this.#answer = answer;

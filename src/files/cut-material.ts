@@ -65,11 +65,13 @@ function lastRecordEnd(piece: string): number {
   return end > piece.length / 2 ? end : 0;
 }
 
-/** After the last line or, inside a line that is longer than any piece, after a word. */
+/** After the last line or, inside a line that is longer than any piece, after a record or a word. */
 function lastBreak(piece: string): number {
   const line = piece.lastIndexOf("\n") + 1;
   if (line > 0) return line;
-  const word = Math.max(...["\r", "},", " ", ","].map((mark) => piece.lastIndexOf(mark) + mark.length));
-  if (word > piece.length / 2) return word;
+  for (const mark of ["\r", "},", "],", " ", ","]) {
+    const end = piece.lastIndexOf(mark) + mark.length;
+    if (end > piece.length / 2) return end;
+  }
   return /[\ud800-\udbff]$/.test(piece.slice(-1)) ? piece.length - 1 : piece.length;
 }

@@ -28,11 +28,11 @@ const origins = new WeakMap<TextFile, Origin>();
 const indexes = new WeakMap<TextFile, LineIndex>();
 
 /** No prompt holds such files whole. */
-export function isLarge(files: readonly TextFile[] = []): boolean {
+export function isLarge(files: readonly TextFile[] = [], fits: number = FILE_LIMITS.promptBytes): boolean {
   const lengths = files.map(({ text }) => text.length);
   return (
     lengths.some((length) => length > FILE_LIMITS.promptFileBytes) ||
-    lengths.reduce((sum, length) => sum + length, 0) > FILE_LIMITS.promptBytes
+    lengths.reduce((sum, length) => sum + length, 0) > Math.min(fits, FILE_LIMITS.promptBytes)
   );
 }
 

@@ -27,10 +27,11 @@ export function filePieces(files: readonly TextFile[], spec: RunSpec, hasShell: 
   const places = positions.get(attached) ?? new Map(attached.map((file, index) => [file, index]));
   positions.set(attached, places);
   const own = files.filter((file) => places.has(originOf(file).whole));
-  const isCut = isLarge(own);
+  const fits = hasShell ? spec.material?.fits : undefined;
+  const isCut = isLarge(own, fits);
   // One file of data does not keep the small files beside it from being shown whole.
-  const small = own.filter((file) => !isLarge([file]));
-  const uncut = new Set(isLarge(small) ? [] : small);
+  const small = own.filter((file) => !isLarge([file], fits));
+  const uncut = new Set(isLarge(small, fits) ? [] : small);
   const begun = own.filter((file) => !uncut.has(file)).slice(0, hasShell ? MOST_HEADS : MOST_LISTED);
   const listed = own.filter((file) => uncut.has(file) || begun.includes(file));
   const lengths = begun.map(({ text }) => text.length);

@@ -196,6 +196,7 @@ export class MeteredModel {
       floor: Math.min(cap, Math.max(OUTPUT_FLOOR, floor, toBeat, isExempt ? 0 : need)),
       enough: Math.max(STEP_CAPS.medium, 2 * shown, 2 * floor),
       plans: planShape !== undefined,
+      isRetry: floor > 0,
       rate: (this.#settings.pricing ?? FREE).worstRate(inputTokens, writesCache),
       writesAnswer,
       replayed: this.#model.traits.replayed,

@@ -6,7 +6,7 @@ import { ModelError } from "../model/model-error.ts";
 import { OutOfBudget, type Quote } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";
 import { sleep } from "../system/abort.ts";
-import { percentDone } from "../text/format.ts";
+import { countOf, percentDone } from "../text/format.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { cutMiddle } from "../text/shorten.ts";
 import { shapeFault } from "./answer-shape.ts";
@@ -58,6 +58,8 @@ interface Setbacks {
   wasDoubted?: boolean;
   /** The longest reply that ran into its cap, kept in case no later request does better. */
   cutOff?: string;
+  /** The cap that a reply last ran into, unless the budget had lowered it. */
+  cutAt?: number;
   /** Says that a request was made again, and so waits until the budget has let it be. */
   retryNote?: string;
 }
@@ -100,6 +102,12 @@ export class RetriedCall {
       }
     } catch (error) {
       const gaveUp = error instanceof OutOfBudget || (error instanceof WorkerFailed && !error.committed);
+      if (error instanceof OutOfBudget && setbacks.cutAt !== undefined && setbacks.cutOff === undefined)
+        this.#scope.warn(
+          "unfinished",
+          `${this.#settings.name} spent all of its ${countOf(setbacks.cutAt, "output token")} in ${this.#place} with no reply, and the ${error.limit} limit left no room for a longer try.`,
+          { limit: error.limit },
+        );
       if (!gaveUp || setbacks.cutOff === undefined) throw error;
       return this.#incomplete(setbacks.cutOff, error instanceof OutOfBudget ? error.limit : undefined);
     }
@@ -178,6 +186,7 @@ export class RetriedCall {
       const message = `it spent all ${cap} output tokens on reasoning. Raise its maxOutputTokens.`;
       throw new WorkerFailed(message, { fault: "out_of_tokens" });
     }
+    setbacks.cutAt = cap;
     setbacks.retryNote = `${name} ran out of output tokens in ${this.#place}, and was asked again.`;
     this.#question = again;
     return undefined;
@@ -275,9 +284,9 @@ export class RetriedCall {
     if (length >= whole || this.#question.isCutToBudget) return;
     // Each turn of a tool loop would have a figure, and so a warning, of its own.
     const loss =
-      turns.length > 0
+      turns.length > 0 || this.#scope.run.spec.material?.division
         ? ""
-        : `, to ${percentDone(length, whole)}% of its length. Attach less, or raise the effort so that the plan divides the work`;
+        : `, to ${percentDone(length, whole)}% of its length. Attach less, or choose the strategy divide`;
     this.#scope.warn(
       "shortened",
       `The context of ${this.#place} was shortened for ${this.#settings.name}${loss}.`,

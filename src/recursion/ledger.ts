@@ -12,6 +12,8 @@ export interface Quote {
   floor: number;
   /** With less than this it would rather wait, or borrow from other steps. Without it, that is `cap`. */
   enough?: number;
+  /** It follows a reply that was cut off, so its branch has paid and still has nothing to show. */
+  isRetry?: boolean;
   /** It asks for a plan, which gives its branch nothing to show. */
   plans?: boolean;
   /** Dollars per million tokens, at the dearest tier that it could be billed at. */
@@ -200,11 +202,15 @@ export class Ledger {
     return cap < quote.floor || cap > now.cap;
   }
 
-  #free({ writesAnswer, share, keep }: Partial<Quote>, lessHeld: boolean, asLastChance = false): Amount {
+  #free(
+    { writesAnswer, share, keep, isRetry }: Partial<Quote>,
+    lessHeld: boolean,
+    asLastChance = false,
+  ): Amount {
     const free = this.left;
     if (lessHeld) add(free, this.#held, -1);
     if (this.#answerRoom && !writesAnswer) add(free, this.#answerRoom(lessHeld && this.#held.calls > 0), -1);
-    if (share) add(free, share.promisedToOthers(lessHeld, asLastChance), -1);
+    if (share && !(isRetry && asLastChance)) add(free, share.promisedToOthers(lessHeld, asLastChance), -1);
     return keep ? add(free, keep, -1) : free;
   }
 

@@ -1,6 +1,7 @@
 import type { RunSpec } from "../domain/spec.ts";
 import type { TextFile } from "../domain/task.ts";
 import type { Coverage, PromptPart, RunEvent } from "../events/events.ts";
+import { isLarge } from "../files/file-parts.ts";
 import { isInside } from "../system/inside.ts";
 
 type Span = [from: number, to: number];
@@ -56,12 +57,13 @@ export class Reading {
     const { task, material } = this.#spec;
     if (!task.files?.length) return undefined;
     const summary = { read: 0, total: 0, missed: [] as string[] };
+    const isUnseen = material?.division !== undefined || isLarge(task.files);
     for (const [index, file] of task.files.entries()) {
       const [read, total] = [bytesIn(file.text, this.#spans.get(index) ?? []), Buffer.byteLength(file.text)];
       summary.read += read;
       summary.total += total;
       // A planner may leave a whole file out as beside the point, but not one that it has never seen.
-      const isDue = material !== undefined || this.#parted.has(index);
+      const isDue = isUnseen || this.#parted.has(index);
       if (read < total && isDue && (material?.division || !this.#couldLookUp(file)))
         summary.missed.push(file.path);
     }

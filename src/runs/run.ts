@@ -20,7 +20,7 @@ import type { SharedCap } from "../recursion/shared-cap.ts";
 import { listOf } from "../text/format.ts";
 import type { AttachedFiles } from "../tools/attached-files.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
-import { refuseTinyBudget, refuseTinyResumption } from "./tiny-budget.ts";
+import { refuseShortReading, refuseTinyBudget, refuseTinyResumption } from "./tiny-budget.ts";
 import { Reading } from "./coverage.ts";
 import { RunStopped } from "./run-stopped.ts";
 
@@ -129,7 +129,11 @@ export class Run {
     this.#deps = deps;
     this.#isStored = options.isStored ?? false;
     if (!history) refuseTinyBudget(deps.pool, this.request);
-    else if (!toolResults && !options.onAnyBudget) refuseTinyResumption(deps.pool, this.request, history);
+    else if (!toolResults && !options.onAnyBudget) {
+      const { read = 0, total = 0 } = this.#reading.summary() ?? {};
+      if (spec.material?.division) refuseShortReading(this.request, 1 - read / Math.max(1, total));
+      else refuseTinyResumption(deps.pool, this.request, history);
+    }
   }
 
   get id(): string {
@@ -201,9 +205,10 @@ export class Run {
   #noteUnread(): void {
     const { missed = [] } = this.#reading.summary() ?? {};
     if (missed.length === 0) return;
-    const remedy = this.record.spec.material?.division
+    const { material, continues } = this.record.spec;
+    const remedy = material?.division
       ? `To have only the rest read: conductor resume ${this.id} --retry`
-      : "To have every part read, choose the strategy divide.";
+      : `To have every part read, choose the strategy divide.${continues ? " If the earlier answer is all that a follow-up needs, leave the files out with --file '!*'." : ""}`;
     this.noteMissingInput(`No worker read all of: ${listOf(missed, 5)}. ${remedy}`);
   }
 

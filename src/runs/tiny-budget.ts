@@ -60,3 +60,16 @@ export function refuseTinyResumption(pool: Pool, request: StepRequest, history: 
     `Run ${id} has ${formatUsd(Math.max(0, ledger.left.usd))} left, which is too little to take step ${stopped[0]?.path} again, since a request that was stopped counts at its worst case. Its ${countOf(open.length, "open step")} need a limit of at least ${formatUsd(needed)}: conductor resume ${id} --max-usd ${needed}`,
   );
 }
+
+/** `unread` is the share of divided material that is still to be read. */
+export function refuseShortReading({ scope }: StepRequest, unread: number): void {
+  const { ledger, spec, id } = scope.run;
+  const { usd = 0, reserveUsd = 0 } = spec.material?.division ?? {};
+  const rest = unread * usd + reserveUsd;
+  if (unread === 0 || rest <= ledger.left.usd + ROUNDING_USD) return;
+  const needed = Math.ceil((spec.limits.usd - ledger.left.usd + rest) * 100) / 100;
+  throw new ConductorError(
+    "budget_too_small",
+    `Run ${id} has ${formatUsd(Math.max(0, ledger.left.usd))} left, which is too little to read the rest of the material. Requests that were stopped count at their worst case. To go on: conductor resume ${id} --retry --max-usd ${needed}`,
+  );
+}

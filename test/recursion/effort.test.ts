@@ -52,6 +52,15 @@ describe("a task whose replies take 50,000 tokens", () => {
     ]);
   });
 
+  test("is asked again in full, with its siblings' money, after every branch was cut off", async () => {
+    const { conductor } = await poolOn(hardTask(50_000));
+    const { answer, rounds } = await conductor.solve("Hard.", { usd: 4 });
+    expect([answer, rounds[0].steps.slice(0, 2).some(({ reply }) => reply === ANSWER)]).toEqual([
+      ANSWER,
+      true,
+    ]);
+  });
+
   test("is not said to be asked again when the budget forbade that", async () => {
     const { server, conductor } = await poolOn(hardTask(50_000));
     const { warnings } = await conductor.solve("Hard.", { plan: lists([0, "Solve."]), usd: 0.4 });

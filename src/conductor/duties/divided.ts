@@ -19,17 +19,30 @@ export const read: Duty = async ({ scope, step }, _means, ask) => {
   );
 };
 
-export const merge: Duty = async ({ visible, missing = [] }, _means, ask) => {
-  const reports = visible.filter(isCandidate);
-  if (reports.length === 0) throw new WorkerFailed("no part of its material was read.");
-  const hasGap = missing.length > 0 || reports.some(({ reply }) => reply.incomplete);
+export const merge: Duty = async ({ scope, visible, missing = [] }, _means, ask) => {
+  const reports = visible.filter(isCandidate).map(({ reply }) => reply);
+  const [first] = reports;
+  if (!first) throw new WorkerFailed("no part of its material was read.");
+  const hasGap = missing.length > 0 || reports.some(({ incomplete }) => incomplete);
   const gap = hasGap
     ? " Some of the material has no whole report, so say that yours does not cover all of it."
     : "";
-  const reply = await ask({
+  const merged = await ask({
     tools: undefined,
+    visible: visible.map((seen) =>
+      isCandidate(seen) ? { ...seen, reply: { ...seen.reply, unread: undefined } } : seen,
+    ),
     missing: [],
     brief: [`\n\n${promptFile("divide/merge")}${gap}`],
+  }).catch((error: unknown) => {
+    if (!(error instanceof WorkerFailed && error.fault === "out_of_tokens")) throw error;
   });
-  return hasGap ? { ...reply, incomplete: true } : reply;
+  if (merged && !merged.incomplete) return hasGap ? { ...merged, incomplete: true } : merged;
+
+  // A merge that was cut short would lose what was paid for.
+  const isAnswer = scope.role !== "working";
+  if (isAnswer)
+    scope.warn("unfinished", "The reports are too long to merge, so the answer is all of them, in order.");
+  const text = reports.map((report) => report.text).join("\n\n");
+  return { text, origin: { path: scope.path, worker: first.origin.worker }, incomplete: hasGap || isAnswer };
 };

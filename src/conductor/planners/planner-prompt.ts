@@ -143,7 +143,7 @@ function material({ task, answerSoFar, scope }: RoundRequest): string[] {
     : "";
   const howSent = isLarge(files)
     ? `That is too much for a prompt, so a step is shown only how each file begins, unless its files are under a megabyte.${byShell}`
-    : "A step gets them in full, unless you list its files";
+    : `A step gets them in full, unless you list its files.${byShell}`;
   const ranges = isLong
     ? `\nA step's files may name a range of lines, as "log.txt:1-5000". Leave no line out if all of them matter.`
     : "";

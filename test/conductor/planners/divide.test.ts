@@ -87,6 +87,7 @@ describe("divide", () => {
     const conductor = await conductorOf({ workers: [dear, cheap] });
     const result = await conductor.solve(TASK, { files: [file], strategy: "divide" });
     expect([result.answer, result.status, dear.requests]).toEqual([lost, "done", []]);
+    expect(result.warnings).toEqual([expect.stringMatching(/too small for at-100. For that, raise usd to/)]);
   });
 
   test("is previewed with its cost for nothing, and the preview runs", async () => {
@@ -125,11 +126,25 @@ describe("divide", () => {
     let asked = 0;
     const reply = (request: WorkerRequest) => (++asked === 30 && stop.abort(), count(request));
     const { worker, conductor, divide } = await counters({ concurrency: 1 }, reply, scratch());
-    const { id, status } = await divide(file, { signal: stop.signal });
-    expect(status).toBe("cancelled");
-    expect(await conductor.resume(id)).toMatchObject({ status: "done", answer: lost });
+    const { id, status, answer } = await divide(file, { signal: stop.signal });
+    expect([status, answer]).toEqual(["cancelled", null]);
+    const refusal = await conductor.resume(id, { limits: { usd: 0.15 } }).catch((error) => error);
+    const usd = Number(/too little to read the rest.*--max-usd ([\d.]+)/.exec(refusal.message)?.[1]);
+    expect(await conductor.resume(id, { retry: true, limits: { usd } })).toMatchObject({
+      status: "done",
+      answer: lost,
+    });
     const reads = worker.requests.map(({ prompt }) => prompt).filter(lostIn);
     expect(reads.length - new Set(reads).size).toBeLessThanOrEqual(1);
+  });
+
+  test("loses no finding when the reports are too long to merge", async () => {
+    const { file, lost } = orders(20_000);
+    const list = ({ prompt, replies }: WorkerRequest) =>
+      replies.length > 0 ? "Some." : (prompt.match(/^.*,LOST,.*$/gm)?.join("\n") ?? "");
+    const { answer, status, warnings } = await (await counters({}, list)).divide(file, { depth: 0 });
+    expect([`${lostIn(answer ?? "")}`, status]).toEqual([lost, "partial"]);
+    expect(warnings.join()).toContain("too long to merge");
   });
 
   test("reads a project, when nothing else is attached", async () => {
@@ -163,6 +178,18 @@ describe("large material", () => {
     const result = await conductor.solve(TASK, { files: [file], plan: lists([0, "Count."]) });
     expect(toolResults(result)[0]).toContain(`${lost}\n${bytes}`);
     expect(result).toMatchObject({ status: "done", coverage: { total: bytes } });
+    expect(sent().length).toBeLessThan(30_000);
+  });
+
+  test("includes a file that only exceeds the worker's window", async () => {
+    const { file, lost } = orders(20_000);
+    const { config, sent } = await scriptedTeam({ "*": [sh(`grep -rhc ,LOST, .`), lost] });
+    const conductor = await conductorOf(
+      { workers: [{ ...config.workers[0], contextTokens: 100_000 }] },
+      { home: scratch() },
+    );
+    const result = await conductor.solve(TASK, { files: [file], plan: lists([0, "Count."]) });
+    expect([result.status, toolResults(result)[0]?.trim()]).toEqual(["done", lost]);
     expect(sent().length).toBeLessThan(30_000);
   });
 
