@@ -6,7 +6,7 @@ import type { Ranked } from "../domain/standings.ts";
 import { decides, isAccepted } from "../domain/verdict.ts";
 import { shapeFault } from "../pool/answer-shape.ts";
 import type { Pool } from "../pool/pool.ts";
-import type { StepRequest } from "../pool/worker.ts";
+import { type StepRequest, WorkerFailed } from "../pool/worker.ts";
 import { OutOfBudget } from "../recursion/ledger.ts";
 import { CONDUCTOR_NAME } from "../recursion/nesting.ts";
 import { countOf, listOf } from "../text/format.ts";
@@ -50,6 +50,12 @@ export async function conductRoot(
   });
 
   const best = workflow.bestOrThrow();
+  if (scope.run.spec.material?.division && !best.isAnswer)
+    throw workflow.stoppedBy
+      ? new OutOfBudget(workflow.stoppedBy)
+      : new WorkerFailed(
+          `The reports were not merged. To try that again: conductor resume ${scope.run.id} --retry`,
+        );
   const { known } = workflow.request;
   const hasFailed =
     !isAccepted(best.check) && (check?.optional ? best.check !== undefined : known.evidence.length > 0);
@@ -141,7 +147,9 @@ function lastResort(
   limit: BudgetLimit,
 ): RoundPlan | undefined {
   // A plain answer is no review: it has no checked findings, and it could bring a patch.
-  if (request.scope.run.spec.strategy === "review") return undefined;
+  // Nor could one call read what had to be divided.
+  const { strategy } = request.scope.run.spec;
+  if (strategy === "review" || strategy === "divide") return undefined;
   // A fresh step would not know of the caller's tool calls, and would have their effects again.
   if (answerSoFar || rounds.at(-1)?.plan.lastResort || request.scope.run.resumed?.hasWaited) return undefined;
   const worker = (limit === "dailyUsd" ? cheapestAnswer : affordableAnswer)(deps.pool, request)?.worker;
@@ -156,7 +164,8 @@ async function checkRound(start: Workflow, check: CheckRunner): Promise<Workflow
   if (!round || round.plan.steps.at(-1)?.candidate) return start;
   // Where nothing failed to begin with, a part of the work would pass as well as the whole.
   const judgesParts =
-    !check.inProject || start.request.visible.some((seen) => isFailedCheck(seen) && seen.of === "project");
+    !round.scope.run.spec.material?.division &&
+    (!check.inProject || start.request.visible.some((seen) => isFailedCheck(seen) && seen.of === "project"));
   let workflow = start;
   for (const { scope, seen } of round.ended.toReversed()) {
     const candidate = seen.find(isCandidate);

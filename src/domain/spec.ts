@@ -5,8 +5,10 @@ export const EFFORTS = ["low", "medium", "high", "max"] as const;
 export type Effort = (typeof EFFORTS)[number];
 
 /** The planners that call no model to plan. */
-export const STRATEGIES = ["search", "aggregate", "cascade", "review"] as const;
+export const STRATEGIES = ["search", "aggregate", "cascade", "review", "divide"] as const;
 export type StrategyName = (typeof STRATEGIES)[number];
+
+const MOST_SHOWN_BYTES = 2 ** 21;
 
 /** Shared by the whole tree of a run. */
 export interface Budget {
@@ -56,6 +58,10 @@ export interface RunSpec {
   protect?: string[];
   /** Present when steps can change files: the task has a project, or the check names one. */
   workspace?: WorkspaceSpec;
+  /** With `search`: a model may first divide the change into parts. */
+  dividesChange?: boolean;
+  /** Present when the attached text is too large for a prompt or for the best worker's window, or is to be divided. */
+  material?: MaterialSpec;
   /** What the OpenAI API needs to show a stored response again. */
   api?: unknown;
   /** The run that this one follows up. */
@@ -83,4 +89,29 @@ export interface Stage {
   programs: string[];
   /** Holds the build caches. The project's usual ones may hold later code. */
   caches: string;
+}
+
+export interface MaterialSpec {
+  bytes: number;
+  /** Workers that call tools can run commands on the files, even with no project. */
+  shell?: "confined" | "unconfined";
+  /** The most characters of them that such a worker is shown whole, where its window holds less than a prompt may. */
+  fits?: number;
+  division?: Division;
+}
+
+/** How the `divide` strategy reads the material. */
+export interface Division {
+  reader: string;
+  partBytes: number;
+  /** What it should cost. */
+  usd: number;
+  /** What the budget must have beside that, for the worst case of the last request. */
+  reserveUsd: number;
+}
+
+/** The spec without the text of large material, which only a run that is to work on it needs. */
+export function withoutMaterial(spec: RunSpec): RunSpec {
+  if ((spec.material?.bytes ?? 0) <= MOST_SHOWN_BYTES) return spec;
+  return { ...spec, task: { ...spec.task, files: spec.task.files?.map((file) => ({ ...file, text: "" })) } };
 }

@@ -2,6 +2,7 @@ import type { RoundPlanner } from "../conductor/planner.ts";
 import { isCustomPlanner } from "../conductor/planners/custom.ts";
 import { type LearnedPrompt, loadLearnedPrompt } from "../conductor/planners/guidance/learned-prompt.ts";
 import type { PlannerPromptOptions } from "../conductor/planners/planner-prompt.ts";
+import { dividingSearch } from "../conductor/planners/dividing-search.ts";
 import { PromptedPlanner } from "../conductor/planners/prompted.ts";
 import { isPolicyChoice, isStrategyChoice, type PlannerChoice } from "../config/planner.ts";
 import type { Config } from "../config/schema.ts";
@@ -14,7 +15,7 @@ import { type ChosenPlanner, createPlanner, strategyPlanner } from "./planners.t
 import { asksForRounds, type TaskOptions } from "./request.ts";
 import type { WorkerRegistry } from "./worker-registry.ts";
 
-type PlanningSpec = Pick<RunSpec, "plan" | "strategy" | "plansLocally" | "skipsEasyReview">;
+type PlanningSpec = Pick<RunSpec, "plan" | "strategy" | "plansLocally" | "skipsEasyReview" | "dividesChange">;
 
 export type ConfiguredPrompt = PlannerPromptOptions & { learned?: LearnedPrompt };
 
@@ -83,9 +84,12 @@ export class Planning {
   ): Promise<{ spec: PlanningSpec; warnings: string[] }> {
     const plan = options.plan === undefined ? undefined : parseGivenPlan(options.plan, workers, limits, task);
     const strategy = strategyFor(this.#config.planner, options, { task, plan, check });
+    const isHigh = options.effort === "high" || options.effort === "max";
+    const isByDefault = strategy === "search" && !options.strategy && !isStrategyChoice(this.#config.planner);
     const spec = {
       plan,
       strategy,
+      dividesChange: (isByDefault && task.project && (isHigh || plan) && true) || undefined,
       skipsEasyReview: !asksForRounds(this.#config.limits, options) || undefined,
     };
 
@@ -108,6 +112,8 @@ export class Planning {
     configured: ChosenPlanner,
   ): RoundPlanner {
     const { strategy, workers, workersAreChosen } = spec;
+    if (spec.dividesChange)
+      return dividingSearch(new PromptedPlanner(configured.prompt), strategyPlanner("search"));
     if (strategy) return strategyPlanner(strategy);
     // The config may have gained its planner since a resumed run began.
     const { model } = configured;
@@ -151,7 +157,9 @@ function strategyFor(
       "invalid_input",
       `The ${named} strategy cannot call your tools or shape JSON. Choose aggregate, or no strategy.`,
     );
-  if (isUnfit || (named === "search" && check === undefined)) return undefined;
+  // The engine has already made `divide` the caller's choice, if there is anything to divide.
+  if (isUnfit || (named === "search" && check === undefined) || (named === "divide" && !options.strategy))
+    return undefined;
   // A search's own preview may come back as the given plan.
   // With no check of the user's the task may be a question, so a model plans it.
   const searches = plan

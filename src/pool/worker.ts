@@ -1,6 +1,7 @@
 import type { Seen } from "../domain/candidate.ts";
 import type { PlannedStep } from "../domain/plan.ts";
 import type { FaultName, StepReply } from "../domain/reply.ts";
+import type { RunSpec } from "../domain/spec.ts";
 import type { Standings } from "../domain/standings.ts";
 import type { Task } from "../domain/task.ts";
 import type { StartingFiles, Workspace } from "../domain/workspace.ts";
@@ -10,7 +11,8 @@ import type { Quote } from "../recursion/ledger.ts";
 import type { Scope } from "../recursion/scope.ts";
 import type { ToolSource } from "../tools/tool.ts";
 import type { Health } from "./health.ts";
-import type { Piece, Prompt } from "./prompt.ts";
+import type { Piece } from "../events/prompt-text.ts";
+import type { Prompt } from "./prompt.ts";
 
 /** Anything that takes a step: a model, a command, a vote, or the conductor itself. */
 export interface PoolWorker {
@@ -23,6 +25,8 @@ export interface PoolWorker {
 
 /** A worker that writes its own replies, and so can be ranked, priced and put in another's place. */
 export interface AnsweringWorker extends PoolWorker {
+  /** The most output tokens that it is ever allowed. */
+  readonly largestCap: number;
   readonly settings: { provider: string; model?: string; baseURL?: string };
   readonly traits: ModelTraits;
   readonly pricing: Pricing | undefined;
@@ -53,6 +57,15 @@ export function countedPricing({
   traits,
 }: Pick<AnsweringWorker, "pricing" | "traits">): Pricing | undefined {
   return pricing ?? (traits.isBilled ? ASSUMED : undefined);
+}
+
+/** Whether it can run commands on large attached files. */
+export function findsFiles(
+  { traits }: Pick<AnsweringWorker, "traits">,
+  { task, material }: Pick<RunSpec, "task" | "material">,
+): boolean {
+  if (!material?.shell || traits.replayed) return false;
+  return traits.explores ? task.project !== undefined : (traits.tools ?? false);
 }
 
 /** Who made its model, as far as is known. */
