@@ -82,13 +82,18 @@ export function readChoice(reply: string, options: Options): string | undefined 
   const isOffered = (letter: string): boolean => options.size === 0 || options.has(letter);
   const short = reply.length <= 200 && statementsOf(reply).next().done ? finalStatement(reply) : undefined;
   let denial: Statement | undefined;
+  let last: Statement | undefined;
   for (const statement of short ? [short] : statementsOf(reply)) {
+    last ??= statement;
     const letter = statedLetter(bare(statement), options);
     if (letter === HEDGED || (letter && denial && takesBack(denial, { ...statement, text: letter })))
       return undefined;
     if (letter && isOffered(letter)) return letter;
     if (denies(statement)) denial ??= statement;
   }
+  const inferred = last && inferredLetter(unadorned(bare(last)), options);
+  if (inferred === HEDGED) return undefined;
+  if (inferred && isOffered(inferred)) return inferred;
   const concluded = concludedLetter(reply.slice(-CONCLUSION_LENGTH), options, isOffered);
   return concluded === HEDGED ? undefined : (concluded ?? openingLetter(reply, isOffered));
 }
@@ -113,7 +118,15 @@ export function lettersIn(text: string, options: Options): string | undefined {
 export function readChoices(reply: string, options: Options): string | undefined {
   const statement = finalStatement(reply);
   const said = statement && bare({ ...statement, text: unadorned(statement.text) });
-  const [list = ""] = withoutLeadIn(said ?? "").split(/[.。]|,? (?:because|since|are)\b/, 1);
+  const letters = [...options].reduce(
+    (text, [letter, option]) =>
+      [`. ${option}`, `) ${option}`, ` (${option})`, `: ${option}`].reduce(
+        (rest, form) => rest.replace(letter + form, letter),
+        text,
+      ),
+    said ?? "",
+  );
+  const [list = ""] = withoutLeadIn(letters).split(/[.。]|,? (?:because|since|are)\b/, 1);
   return lettersIn(list, options) ?? readChoice(reply, options);
 }
 
@@ -122,11 +135,17 @@ function statedLetter(statement: string, options: Options): string | undefined {
     letterAt(Math.max(...FOREIGN_LETTERS.map((letters) => letters.indexOf(letter)))),
   );
   const claim = withoutLeadIn(text);
-  const direct = openingChoice(text, options) ?? (claim === text ? undefined : claimedChoice(claim, options));
-  if (direct) return direct;
+  return openingChoice(text, options) ?? (claim === text ? undefined : claimedChoice(claim, options));
+}
+
+/** Only for a reply that states no letter outright, since explanations reason about the other options in the same words. */
+function inferredLetter(text: string, options: Options): string | undefined {
   const inference = [...text.matchAll(INFERENCE)].at(-1);
   if (!inference || /\b(?:if|unless|suppose)\b/i.test(text)) return undefined;
-  return claimedChoice(withoutLeadIn(text.slice(inference.index + inference[0].length)), options);
+  const claim = withoutLeadIn(text.slice(inference.index + inference[0].length));
+  return /\b(?:but|however|though|although|cannot)\b/i.test(claim)
+    ? undefined
+    : claimedChoice(claim, options);
 }
 
 /** Within a sentence a letter may be its subject, as in "so D has a larger radius", and then it is not chosen. */

@@ -1,6 +1,6 @@
 import { SENTENCE_END } from "./languages.ts";
 import { plainMath, quantityOf } from "./notation.ts";
-import { isDenial, isHedge, withoutLeadIn } from "./stance.ts";
+import { isDenial, isHedge, withoutOpinion } from "./stance.ts";
 import { bare, denies, finalStatement, LONGEST_ANSWER } from "./statement.ts";
 
 const MOST_WORDS = 6;
@@ -37,7 +37,7 @@ export function readPhrase(task: string, reply: string): string | undefined {
   if (statement && denies(statement)) return undefined;
   const opening = reply.trimStart().slice(0, LONGEST_ANSWER).split(/\r?\n/, 1)[0] ?? "";
   const said = bare(statement ?? { text: opening, delimited: false });
-  const text = statement ? withoutLeadIn(said) : said;
+  const text = statement ? withoutOpinion(said) : said;
   const isOneWord = /^\p{L}+$/u.test(text) && !opening.endsWith(":");
   const answer =
     /^(yes|no|true|false)[,.!] /i.exec(text)?.[1] ??

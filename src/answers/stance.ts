@@ -30,6 +30,16 @@ export function withoutLeadIn(stated: string): string {
   return stated.replace(LEAD_IN, "");
 }
 
+const OPINION = new RegExp(
+  `^(?:(?:well|so|hmm|overall|on balance), )?(?:in my (?:opinion|view),? |${I_HOLD} )(?:${IT_IS})?`,
+  "i",
+);
+
+/** As `withoutLeadIn`, for an answer in words, which may itself begin with "well" or "this is". */
+export function withoutOpinion(stated: string): string {
+  return stated.replace(OPINION, "");
+}
+
 /** The words that lead from one candidate to a rival: "or", "or maybe", "but it could be". */
 export const RIVAL = `(?:${OR}(?:,? (?:maybe|perhaps|possibly|else|alternatively|even|it (?:could|might|may) be),?)?|\\b(?:(?:but|although|though),? )?(?:(?:it )?(?:could|might|may)(?: also| well| equally)? be|maybe|perhaps|possibly|otherwise))`;
 

@@ -76,12 +76,14 @@ function summaryOf(result: Omit<Result, "id" | "status">, mostRounds: number): E
     ...(patch !== undefined && { patch, evidence: evidence?.verdict ?? "untested" }),
     stoppedBy,
     usage: { calls, inputTokens, outputTokens, usd, seconds },
-    plan: steps.map(({ path, worker, subtask, access, seesAll }) => ({
-      path,
-      worker,
-      subtask,
-      access: seesAll ? "all" : access,
-    })),
+    plan: steps
+      .filter(({ status, usage }) => usage.calls > 0 || status === "done" || status === "failed")
+      .map(({ path, worker, subtask, access, seesAll }) => ({
+        path,
+        worker,
+        subtask,
+        access: seesAll ? "all" : access,
+      })),
     depth: result.levels?.at(-1)?.depth ?? 0,
     // The call that writes a final answer after a cut is listed as one more round.
     rounds: Math.min(

@@ -2,7 +2,7 @@ import { asksForSeveral } from "../../answers/choice.ts";
 import { kindOf } from "../../answers/task-kind.ts";
 import { foldName, isColumnFor } from "./columns.ts";
 import { exactJson } from "./exact-json.ts";
-import { faultAt, shownText, type TaskRow, textOf } from "./row.ts";
+import { faultAt, shownText, type TaskRow, textList, textOf } from "./row.ts";
 import type { Shape } from "./shape.ts";
 import type { GraderName } from "./task.ts";
 
@@ -14,7 +14,11 @@ const VERDICT = /^(?:[01]|true|false)$/i;
 export function goldCell(row: TaskRow, shape: Shape, grader: GraderName | undefined): string {
   const asked = shownText(row.fields[shape.columns.question ?? ""]);
   const column = answerColumn(row, shape, asked, grader);
-  const value = row.fields[column ?? ""];
+  const cell = row.fields[column ?? ""];
+  // A table has a list as Python prints it. One of several texts may be the answer as it stands.
+  const listed =
+    typeof cell === "string" && row.delimiter && kindOf(asked).kind !== "output" ? textList(cell) : undefined;
+  const value = listed?.length === 1 || (listed?.length && hasOptions(row, shape, asked)) ? listed : cell;
   if (column === undefined || !Array.isArray(value)) return textOf(row, column) ?? "";
   // The output of a program may itself be a list.
   const isPlain = value.every((item) => typeof item !== "object") && kindOf(asked).kind !== "output";

@@ -47,7 +47,9 @@ export function* tableRows(text: string, fileName: string, options: TableOptions
         `it has more cells than the header's ${width}. Put double quotes around a cell that holds ${JSON.stringify(delimiter)}.`,
       );
     }
-    yield { line, delimiter, fields: Object.fromEntries(names.map((name, at) => [name, cells[at]])) };
+    // The column with no name is the index that pandas and R write.
+    const fields = names.flatMap((name, at) => (name === "" ? [] : [[name, cells[at]]]));
+    yield { line, delimiter, fields: Object.fromEntries(fields) };
   }
 }
 

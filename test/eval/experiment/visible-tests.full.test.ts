@@ -29,3 +29,9 @@ test.skipIf(process.platform !== "linux")(
     );
   },
 );
+
+test("a step that the search did not need is not counted as taken", async () => {
+  const { evaluate } = await laboratory({ workers: [coder("first", "n + n")] });
+  const { report } = await evaluate({ tasks: [task], methods: ["search"], depths: [0] });
+  expect(report.results[0]?.domains[0]?.workers).toEqual({ first: 1 });
+});

@@ -171,3 +171,8 @@ test.each([
 ])("where A and C are right, %j is %s", async (reply, verdict) =>
   expect(await grade({ question: ASKED, grader: "choice", answer: "AC" }, reply)).toMatchObject({ verdict }),
 );
+
+test("a table that pandas saved loads, with its index and its lists", async () => {
+  const text = ",question,final_answer\n0,What is 107 + 34?,['141']\n";
+  expect(await loadText("t.csv", text)).toMatchObject([{ question: "What is 107 + 34?", answer: "141" }]);
+});
