@@ -10,6 +10,7 @@ const LEVELS = [
   ["train"],
   ["eval"],
   ["index.ts"],
+  ["library"],
   ["engine"],
   ["config"],
   ["runs", "viewer"],

@@ -1,11 +1,15 @@
 import { Engine } from "./engine/engine.ts";
 import { loadConfig } from "./config/load.ts";
 import { type PlanPreview, previewPlan } from "./engine/preview.ts";
-import type { Check, TaskOptions } from "./engine/request.ts";
+import type { Check } from "./engine/request.ts";
 import { type Config, parseConfig } from "./config/schema.ts";
 import { ConductorError } from "./errors.ts";
 import type { RunEvent } from "./events/events.ts";
-import type { RetryOptions } from "./runs/runs.ts";
+import { type CodeOptions, type LibraryOptions, ownPartsOf, requestOf } from "./library/request.ts";
+import { type Schema, type Shape, shapeOf, type ValueOf } from "./library/schema.ts";
+import { traceRun } from "./library/spans.ts";
+import type { LiveRun, RetryOptions } from "./runs/runs.ts";
+import { jsonText, parseJson } from "./text/json.ts";
 import type { Result } from "./events/result.ts";
 
 export type { Planner, PlanRequest } from "./conductor/planners/custom.ts";
@@ -19,7 +23,9 @@ export type {
   WorkerRequest,
   Worker,
 } from "./pool/custom-worker.ts";
-export type { Check, Config, PlanPreview, Result, RunEvent };
+export type { FileContent, Message } from "./library/request.ts";
+export { type Tool, tool } from "./library/tools.ts";
+export type { Check, Config, PlanPreview, Result, RunEvent, Schema };
 export { ConductorError };
 
 export interface ConductorOptions {
@@ -27,6 +33,8 @@ export interface ConductorOptions {
   home?: string;
   /** False stores no run, so none can be resumed. */
   journal?: boolean;
+  /** Puts prompts, replies, and tools' arguments and results in OpenTelemetry spans. */
+  traceContent?: boolean;
 }
 
 export interface RunControls {
@@ -36,15 +44,33 @@ export interface RunControls {
   onEvent?: (event: RunEvent) => void;
 }
 
-export interface SolveOptions extends TaskOptions, RunControls {}
+export interface SolveOptions<Given extends Schema = Schema> extends LibraryOptions<Given>, RunControls {}
+
+export interface ResumeOptions<Given extends Schema = Schema>
+  extends CodeOptions<Given>,
+    RunControls,
+    RetryOptions {
+  check?: Check;
+}
+
+export interface ResultWith<Value> extends Result {
+  /** With a `schema`: the answer, if it fits. */
+  object?: Value;
+}
 
 export interface Conductor {
   /** Throws a `ConductorError` for bad input. A run that fails or meets a limit is a result, with its cost. */
-  solve(task: string, options?: SolveOptions): Promise<Result>;
+  solve<Given extends Schema>(
+    task: string,
+    options?: SolveOptions<Given>,
+  ): Promise<ResultWith<ValueOf<Given>>>;
   /** Asks for the first plan, and runs no step. */
   plan(task: string, options?: Omit<SolveOptions, "onEvent">): Promise<PlanPreview>;
-  /** Goes on with an interrupted or cancelled run. With `retry`, also a partial or failed one. A check function must be passed again. */
-  resume(id: string, options?: RunControls & { check?: Check } & RetryOptions): Promise<Result>;
+  /** Goes on with an interrupted or cancelled run. With `retry`, also a partial or failed one. A check function, tools and a zod schema are passed again. */
+  resume<Given extends Schema>(
+    id: string,
+    options?: ResumeOptions<Given>,
+  ): Promise<ResultWith<ValueOf<Given>>>;
   /** Interrupts the runs in progress, and frees the models and the store. */
   close(): Promise<void>;
 }
@@ -52,7 +78,7 @@ export interface Conductor {
 /** `config` is the config's shape or a config file's path. With none, it is found as the command finds it. */
 export async function createConductor(
   config?: Config | string,
-  { home, journal }: ConductorOptions = {},
+  { home, journal, traceContent = false }: ConductorOptions = {},
 ): Promise<Conductor> {
   const env = home === undefined ? process.env : { ...process.env, CONDUCTOR_HOME: home };
   const loaded =
@@ -65,17 +91,31 @@ export async function createConductor(
     if (isClosed) throw new ConductorError("invalid_input", "This conductor is closed. Create another.");
     return opened;
   };
+  const modelOf = (name: string): { provider: string; model?: string } | undefined =>
+    opened.registry.models.find((worker) => worker.name === name)?.settings;
+  const resultOf = async <Value>({ run, ended }: LiveRun, given?: Shape): Promise<ResultWith<Value>> => {
+    traceRun(run, { modelOf, withContent: traceContent });
+    const result = await ended;
+    const stored = run.record.spec.task.output?.json?.schema;
+    const shape = given ?? (stored && shapeOf(stored, "schema"));
+    const value = shape && result.answer !== null ? parseJson(jsonText(result.answer)) : undefined;
+    const parsed = value !== undefined && (await shape?.parse(value));
+    return parsed && "value" in parsed ? { ...result, object: parsed.value as Value } : result;
+  };
   return {
-    async solve(text, { signal, onEvent, ...options } = {}) {
-      const prepared = await engine().prepare({ text }, options);
+    async solve(text, { signal, onEvent, ...given } = {}) {
+      const { task, options, caller, shape } = await requestOf(text, given);
+      const prepared = await engine().prepare(task, options, caller);
       if (opened.poolNotice) prepared.warnings.unshift(opened.poolNotice);
-      return engine().start(prepared, { signal, onEvent }).ended;
+      return resultOf(engine().start(prepared, { signal, onEvent }), shape);
     },
-    async plan(text, { signal, ...options } = {}) {
-      return previewPlan(opened, await engine().prepare({ text }, options), signal);
+    async plan(text, { signal, ...given } = {}) {
+      const { task, options, caller } = await requestOf(text, given);
+      return previewPlan(opened, await engine().prepare(task, options, caller), signal);
     },
-    async resume(id, options) {
-      return (await engine().resume(id, options)).ended;
+    async resume(id, { tools, schema, ...options } = {}) {
+      const { shape, ...own } = ownPartsOf({ tools, schema });
+      return resultOf(await engine().resume(id, { ...options, own }), shape);
     },
     close() {
       isClosed = true;

@@ -104,10 +104,16 @@ test("has types that compile strictly, and that catch a mistake", async () => {
   mkdirSync(join(folder, "typed"));
   writeFileSync(
     join(folder, "typed", "use.ts"),
-    `import { createConductor, type Result, type Worker } from "recursive-conductor";
+    `import { createConductor, type Result, tool, type Worker } from "recursive-conductor";
+     import { z } from "zod";
      const echo: Worker = { name: "echo", run: ({ prompt }) => prompt };
      const conductor = await createConductor({ workers: [echo, { name: "gpt", provider: "openai", model: "m" }] });
      export const result: Result = await conductor.solve("task", { depth: 2, usd: 0.5 });
+     const schema = z.object({ n: z.number() });
+     const tools = [tool({ name: "next", parameters: schema, run: ({ n }) => n + 1 })];
+     export const n: number | undefined = (await conductor.solve("task", { schema, tools })).object?.n;
+     // @ts-expect-error The object has the schema's type.
+     export const text: string | undefined = (await conductor.solve("task", { schema })).object?.n;
      // @ts-expect-error A hosted worker needs a model.
      await createConductor({ workers: [{ name: "gpt", provider: "openai" }] });`,
   );

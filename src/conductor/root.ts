@@ -63,7 +63,8 @@ export async function conductRoot(
   const reply = workflow.replyFrom(withImagesUnseen(best, pool, request));
   // No check makes up for that.
   const { json } = request.task.output ?? {};
-  const isMalformed = json !== undefined && (await shapeFault(reply.text, json)) !== undefined;
+  const isMalformed =
+    json !== undefined && (await shapeFault(reply.text, json, scope.run.refine)) !== undefined;
   // Tests that nobody asked for do not make up for skipped work, unless that was only a second opinion.
   const isShown =
     isAccepted(best.check) &&

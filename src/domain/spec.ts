@@ -62,6 +62,10 @@ export interface RunSpec {
   dividesChange?: boolean;
   /** Present when the attached text is too large for a prompt or for the best worker's window, or is to be divided. */
   material?: MaterialSpec;
+  /** The names of the program's own tools. */
+  tools?: string[];
+  /** The program's own notes on the run. */
+  metadata?: Record<string, unknown>;
   /** What the OpenAI API needs to show a stored response again. */
   api?: unknown;
   /** The run that this one follows up. */

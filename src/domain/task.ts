@@ -82,6 +82,9 @@ export interface OutputFormat {
   toolChoice?: "auto" | "none" | "required" | { name: string };
 }
 
+/** What is wrong with an answer's JSON beyond what its JSON Schema can say, if anything. */
+export type Refine = (value: unknown) => Promise<string | undefined>;
+
 export interface Tool {
   name: string;
   description?: string;

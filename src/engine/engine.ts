@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { ConductorError, messageOf } from "../errors.ts";
-import type { Limits, MaterialSpec, RunSpec } from "../domain/spec.ts";
+import type { Limits, RunSpec } from "../domain/spec.ts";
 import { type Caller, textsOf, withMaterial, withStagedMaterial } from "./material.ts";
 import type { Task } from "../domain/task.ts";
 import { Profiles } from "../pool/profiles/profiles.ts";
@@ -14,7 +14,7 @@ import { type LiveRun, type ResumeOptions, Runs, type StartOptions } from "../ru
 import { Secrets } from "../text/secrets.ts";
 import { mergeLimits, DIVIDE_LIMITS, PROJECT_LIMITS, TOOL_LIMITS } from "../config/limits.ts";
 import { sweepLeftovers } from "../system/leftovers.ts";
-import { Toolbox } from "./toolbox.ts";
+import { requireTools, Toolbox } from "./toolbox.ts";
 import { treatMaterial } from "./large-material.ts";
 import { AttachedFiles } from "../tools/attached-files.ts";
 import { Projects } from "./projects.ts";
@@ -27,7 +27,14 @@ import { type ChosenPlanner, withVote } from "./planners.ts";
 import { type ConfiguredPrompt, Planning } from "./planning.ts";
 import { WorkerRegistry } from "./worker-registry.ts";
 import { providerContext } from "./provider-context.ts";
-import { type Check, holdToBudget, limitsFor, parseTaskOptions, type TaskOptions } from "./request.ts";
+import {
+  type Check,
+  holdToBudget,
+  limitsFor,
+  type OwnParts,
+  parseTaskOptions,
+  type TaskOptions,
+} from "./request.ts";
 import type { Config } from "../config/schema.ts";
 
 export interface EngineOptions {
@@ -134,18 +141,18 @@ export class Engine {
 
   /** The limits of a run whose caller sets none. A remote caller may not raise their budget. */
   configuredLimits(
-    { output, project }: Task,
-    material?: MaterialSpec,
+    { task: { output, project }, material, tools }: Pick<RunSpec, "task" | "material" | "tools">,
     divides = Boolean(material?.division),
   ): Limits {
-    const hasTools = output?.tools ?? this.config.tools ?? material?.shell;
+    const hasTools = output?.tools ?? this.config.tools ?? material?.shell ?? tools;
     const layers = [hasTools && TOOL_LIMITS, project && PROJECT_LIMITS, divides ? DIVIDE_LIMITS : undefined];
     return mergeLimits(...layers, this.config.limits);
   }
 
   /** Throws a `ConductorError` for anything wrong with the request, before any model is called. */
   async prepare(asked: Task, unchecked: TaskOptions = {}, caller: Caller = {}): Promise<Prepared> {
-    const { remote, mayRunCommands = false } = caller;
+    const { remote, mayRunCommands = false, own = {} } = caller;
+    const tools = own.tools?.map(({ definition }) => definition.name);
     const options = parseTaskOptions(asked.text, unchecked);
     const earlier =
       options.continue === undefined ? undefined : this.runs.record(options.continue, { withMaterial: true });
@@ -165,7 +172,7 @@ export class Engine {
       planner: this.config.planner,
       unconfined,
     });
-    const configured = this.configuredLimits(task, large.material, large.divides);
+    const configured = this.configuredLimits({ task, material: large.material, tools }, large.divides);
     const limits = limitsFor(configured, options, task);
     const warnings = remote ? holdToBudget(limits, configured) : [];
     const { fault } = this.profiles;
@@ -225,9 +232,11 @@ export class Engine {
       protect: options.protect,
       workspace: project.spec,
       continues: earlier?.result.id,
+      tools,
+      metadata: this.registry.secrets.hideIn(caller.metadata),
     };
     const custom = typeof options.check === "function" ? options.check : undefined;
-    return { spec, deps: this.#deps(spec, await this.planner(), custom), warnings };
+    return { spec, deps: this.#deps(spec, await this.planner(), custom, own), warnings };
   }
 
   /** A stored spec once more, for a new run. */
@@ -241,13 +250,16 @@ export class Engine {
     return options.store === false ? live : this.#recordingChecks(live);
   }
 
-  async resume(id: string, options: ResumeOptions & { check?: Check } = {}): Promise<LiveRun> {
+  async resume(
+    id: string,
+    options: ResumeOptions & { check?: Check; own?: OwnParts } = {},
+  ): Promise<LiveRun> {
     const planner = await this.planner();
     const returned = this.registry.secrets.hideIn({
       toolResults: options.toolResults,
       output: options.output,
     });
-    const depsFor = (spec: RunSpec): RunDeps => this.#deps(spec, planner, options.check);
+    const depsFor = (spec: RunSpec): RunDeps => this.#deps(spec, planner, options.check, options.own);
     return this.#recordingChecks(this.runs.resume(id, depsFor, { ...options, ...returned }));
   }
 
@@ -275,7 +287,7 @@ export class Engine {
     return { run, ended };
   }
 
-  #deps(spec: RunSpec, chosen: ChosenPlanner, customCheck: Check | undefined): RunDeps {
+  #deps(spec: RunSpec, chosen: ChosenPlanner, customCheck: Check | undefined, own: OwnParts = {}): RunDeps {
     const { task, workspace } = spec;
     const pool = this.registry.pool(spec.workers, this.ranking(task));
     const planner = this.#planning.plannerOf(spec, chosen);
@@ -286,6 +298,7 @@ export class Engine {
         "invalid_config",
         `Worker "${unfit.name}" may not work on a project. ${unfit.traits.whyNoProjects}`,
       );
+    requireTools(spec, own.tools, pool);
     const checkIn = this.#checks.create(spec, customCheck);
     const { shell, division } = spec.material ?? {};
     const attached =
@@ -304,6 +317,7 @@ export class Engine {
         tools: this.#toolbox.forRun(
           workspace && { check: trial, hasNetwork, mayExplore: task.project !== undefined, attached: folder },
           newRunner,
+          own.tools,
         ),
       };
     };
@@ -312,6 +326,7 @@ export class Engine {
       planner,
       secondOpinion: this.#planning.secondOpinionFor(spec),
       attached,
+      refine: own.refine,
       ...partsIn(),
       openProject:
         workspace &&

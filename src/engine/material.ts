@@ -4,7 +4,7 @@ import type { RunRecord } from "../events/run-record.ts";
 import type { Stage } from "../domain/spec.ts";
 import type { Exclusion, Project, Task, Turn } from "../domain/task.ts";
 import { isInside } from "../system/inside.ts";
-import type { TaskOptions } from "./request.ts";
+import type { OwnParts, TaskOptions } from "./request.ts";
 
 /** Who is asking, which decides what they may ask for. */
 export interface Caller {
@@ -14,6 +14,9 @@ export interface Caller {
   mayRunCommands?: boolean;
   /** An experiment, which shows the project in this way. */
   stage?: Stage;
+  /** A program, through the library. */
+  own?: OwnParts;
+  metadata?: Record<string, unknown>;
 }
 
 /** `asked` with what the options attach, and with what it takes over from the run that it follows up. */

@@ -3,7 +3,8 @@ import type { Plan } from "../conductor/syntax/parse-plan.ts";
 import { ConductorError } from "../errors.ts";
 import type { CheckResult } from "../domain/reply.ts";
 import { EFFORTS, STRATEGIES, type StrategyName, type Effort, type Limits } from "../domain/spec.ts";
-import type { Task } from "../domain/task.ts";
+import type { Refine, Task } from "../domain/task.ts";
+import type { WorkerTool } from "../tools/tool.ts";
 import { countOf } from "../text/format.ts";
 import { validate } from "../text/validate.ts";
 import {
@@ -21,6 +22,12 @@ export type Check = (
   options: { signal: AbortSignal; patch?: string },
 ) => CheckVerdict | Promise<CheckVerdict>;
 type CheckVerdict = boolean | (Pick<CheckResult, "passed" | "score"> & { output?: string });
+
+/** A program's own code, which no run can store. */
+export interface OwnParts {
+  tools?: readonly WorkerTool[];
+  refine?: Refine;
+}
 
 /** What a caller may say about one task, through any entry point. */
 export interface TaskOptions extends Partial<Limits> {

@@ -1,5 +1,8 @@
 import type { Workspace } from "../domain/workspace.ts";
-import { messageOf } from "../errors.ts";
+import type { RunSpec } from "../domain/spec.ts";
+import { ConductorError, messageOf } from "../errors.ts";
+import type { Pool } from "../pool/pool.ts";
+import { listOf } from "../text/format.ts";
 import type { ProviderContext } from "../model/provider.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { guarded } from "../tools/define-tool.ts";
@@ -28,17 +31,18 @@ export class Toolbox {
     }
   }
 
-  /** Undefined when the run has no tools. Without `inProject`, its steps have no workspace, and `newRunner` may give each a shell on the attachments. */
+  /** Undefined when the run has no tools. Without `inProject`, its steps have no workspace, and `newRunner` may give each a shell on the attachments. `programs` are the caller's own. */
   forRun(
     inProject?: Omit<WorkspaceToolSettings, "secrets">,
     newRunner?: () => Workspace["exec"],
+    programs: readonly WorkerTool[] = [],
   ): ToolSource | undefined {
     const { runCode, mcpServers = {} } = this.#settings;
     const sources: (() => Promise<StepTools>)[] = [];
     if (runCode)
       sources.push(async () => ({ tools: [await (this.#runCode ??= this.#loadRunCode())], warnings: [] }));
     if (Object.keys(mcpServers).length > 0) sources.push(() => this.#serverTools());
-    if (sources.length === 0 && !inProject && !newRunner) return undefined;
+    if (sources.length === 0 && !inProject && !newRunner && programs.length === 0) return undefined;
     const secrets = this.#secrets;
     let loading: Promise<StepTools> | undefined;
     return async (workspace, model) => {
@@ -51,8 +55,21 @@ export class Toolbox {
           secrets,
         });
       const shell = newRunner ? [(await import("../tools/shell.ts")).attachmentsShellTool(newRunner())] : [];
-      const shared = [...shell, ...tools].map((tool) => guarded(tool, secrets));
-      return { ...own, tools: [...(own?.tools ?? []), ...shared], warnings: secrets.hideIn(warnings) };
+      const safe = (tool: WorkerTool): WorkerTool => guarded(tool, secrets);
+      const ours = [...(own?.tools ?? []), ...[...shell, ...tools].map(safe)];
+      const taken = new Set(programs.map(({ definition }) => definition.name));
+      const isReplaced = ({ definition }: WorkerTool): boolean => taken.has(definition.name);
+      const replaced = ours
+        .filter(isReplaced)
+        .map(
+          ({ definition }) =>
+            `Your tool ${definition.name} takes the place of the conductor's own. To have both, rename it.`,
+        );
+      return {
+        ...own,
+        tools: [...ours.filter((tool) => !isReplaced(tool)), ...programs.map(safe)],
+        warnings: secrets.hideIn([...warnings, ...replaced]),
+      };
     };
   }
 
@@ -80,6 +97,30 @@ export class Toolbox {
     );
     return gather((await this.#servers).map((server) => () => server.tools()));
   }
+}
+
+/** Without the program's tools, or a worker that can call them, an answer would be a guess. */
+export function requireTools(
+  { tools = [] }: RunSpec,
+  given: readonly WorkerTool[] | undefined,
+  pool: Pool,
+): void {
+  const lacking = tools.filter((name) => !given?.some(({ definition }) => definition.name === name));
+  if (lacking.length > 0)
+    throw new ConductorError(
+      "invalid_input",
+      `This run had tools from a program (${listOf(lacking)}), so only that program can go on with it. Pass them to resume() again.`,
+    );
+  if (
+    tools.length > 0 &&
+    pool.ranked.every(
+      ({ traits, settings }) => !traits.tools && !traits.explores && settings.provider !== "local",
+    )
+  )
+    throw new ConductorError(
+      "invalid_input",
+      "tools: no worker of this pool can call tools. Add a hosted model to it.",
+    );
 }
 
 /** A source that fails costs its own tools and no others. */

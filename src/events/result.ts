@@ -97,6 +97,8 @@ export interface Result {
   evidence?: PatchEvidence;
   /** What a review found, confirmed findings first. */
   findings?: Finding[];
+  /** What the program that started the run stored with it. */
+  metadata?: Record<string, unknown>;
   /** How much of the attached text reached a worker. */
   coverage?: Coverage;
   /** What confined the commands that ran in the project. */

@@ -44,6 +44,7 @@ export class RunRecord {
 
   constructor({ id, spec, startedAt }: EventOf<"run_started">) {
     this.result = { id, status: "running", answer: null, warnings: [], usage: noUsage(), rounds: [] };
+    if (spec.metadata) this.result.metadata = spec.metadata;
     this.spec = spec;
     this.startedAt = startedAt;
     this.#root = { usage: this.result.usage };

@@ -2,7 +2,7 @@ import { relative, sep } from "node:path";
 import type { FileSource, Image, TextFile } from "../domain/task.ts";
 import { isInside } from "../system/inside.ts";
 import { countOf } from "../text/format.ts";
-import { type FileContent, type Refusal, refusal, SECRET_NAME } from "./content.ts";
+import { contentOf, type FileContent, type Refusal, refusal, SECRET_NAME } from "./content.ts";
 import { markedIfDiff } from "./diff-sections.ts";
 import { lineCount, linesIn } from "./file-parts.ts";
 import { FILE_LIMITS, formatMib } from "./limits.ts";
@@ -48,11 +48,16 @@ export async function readAttachment(
   return { path, text: text.endsWith("\n") ? text : `${text}\n`, firstLine, source: { file, lastLine } };
 }
 
-export function attachmentOf(path: string, content: FileContent, source: FileSource): Attachment | Refusal {
+export function attachmentOf(path: string, content: FileContent, source?: FileSource): Attachment | Refusal {
   if (content.kind === "refused") return content;
   return content.kind === "text"
     ? { path, text: content.text, source }
     : { path, mediaType: content.mediaType, base64: content.bytes.toString("base64"), source };
+}
+
+/** For a file that is in memory. */
+export async function attachmentFrom(name: string, bytes: Buffer): Promise<Attachment | Refusal> {
+  return hasSecretName(name) ? SECRET_NAME : attachmentOf(name, await contentOf(name, bytes));
 }
 
 /** What is attached so far, in order, and what was passed over. */

@@ -1,4 +1,4 @@
-import type { OutputFormat } from "../domain/task.ts";
+import type { OutputFormat, Refine } from "../domain/task.ts";
 import { jsonText, parseJson } from "../text/json.ts";
 import { oneLine } from "../text/shorten.ts";
 
@@ -8,10 +8,18 @@ const MOST_FAULTS = 5;
 export async function shapeFault(
   text: string,
   { schema }: NonNullable<OutputFormat["json"]>,
+  refine?: Refine,
 ): Promise<string | undefined> {
   const value = parseJson(jsonText(text));
   if (value === undefined) return "It is not one JSON value.";
-  if (!schema) return undefined;
+  if (refine) return refine(value);
+  return schema && schemaFault(value, schema);
+}
+
+export async function schemaFault(
+  value: unknown,
+  schema: Record<string, unknown>,
+): Promise<string | undefined> {
   const { Validator } = await import("@cfworker/json-schema");
   try {
     const draft = /draft-0?([4-7])/.exec(String(schema.$schema))?.[1];

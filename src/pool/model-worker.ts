@@ -203,7 +203,7 @@ export class ModelWorker implements AnsweringWorker {
   askForPlan(
     { task, scope }: Pick<StepRequest, "task" | "scope">,
     prompt: Prompt,
-    planShape: PlanShape,
+    planShape?: PlanShape,
   ): Promise<StepReply> {
     const source = { task, subtask: "", visible: [], path: scope.path };
     const question = {

@@ -225,7 +225,10 @@ export class RetriedCall {
     const { output } = this.#question;
     const { name, replayed } = this.#settings;
     const fault =
-      output?.json && !answer.toolCalls && !answer.incomplete && (await shapeFault(answer.text, output.json));
+      output?.json &&
+      !answer.toolCalls &&
+      !answer.incomplete &&
+      (await shapeFault(answer.text, output.json, this.#scope.run.refine));
     if (!fault) return answer;
     const what = `The reply of ${name} in ${this.#place} is not the JSON that was asked for`;
     if (committed || replayed || setbacks.reshapings++ === MAX_RESHAPINGS) {

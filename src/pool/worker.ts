@@ -43,7 +43,7 @@ export interface AnsweringWorker extends PoolWorker {
   askForPlan(
     request: Pick<StepRequest, "task" | "scope">,
     prompt: Prompt,
-    shape: PlanShape,
+    shape?: PlanShape,
   ): Promise<StepReply>;
 }
 

@@ -1,5 +1,6 @@
 import type { RunSpec } from "../domain/spec.ts";
 import type { EventBody, WarningCode, WarningDetails } from "../events/events.ts";
+import type { Refine } from "../domain/task.ts";
 import type { Clock } from "./clock.ts";
 import type { Share } from "./share.ts";
 import type { Ledger } from "./ledger.ts";
@@ -17,6 +18,7 @@ export interface RunContext {
   readonly clock: Clock;
   readonly samples: Samples;
   readonly needs: OutputNeeds;
+  readonly refine?: Refine;
   /** Present when the run is resumed. */
   readonly resumed: Resumption | undefined;
   /** Whether anyone is shown the answer as it is written, so that it cannot be taken back. */

@@ -7,7 +7,7 @@ import type { Result } from "../events/result.ts";
 import { RunRecord } from "../events/run-record.ts";
 import { NO_STANDINGS } from "../domain/standings.ts";
 import { decides } from "../domain/verdict.ts";
-import type { ToolReturn } from "../domain/task.ts";
+import type { Refine, ToolReturn } from "../domain/task.ts";
 import { AwaitingTools } from "../pool/tool-loop.ts";
 import { type StepRequest, WorkerFailed } from "../pool/worker.ts";
 import { Clock } from "../recursion/clock.ts";
@@ -27,6 +27,7 @@ import { RunStopped } from "./run-stopped.ts";
 /** The live parts that a run's spec names. */
 export interface RunDeps extends RootParts {
   tools?: StepRequest["tools"];
+  refine?: Refine;
   /** The attachments, as files for commands. */
   attached?: AttachedFiles;
   /** Fixes the project's files when the run begins, and gives the parts that work in them. */
@@ -114,6 +115,7 @@ export class Run {
       needs: new OutputNeeds(),
       resumed,
       streamsAnswer,
+      refine: deps.refine,
       emit: (event) => this.#emit(event),
       secondsLeft: () => limits.seconds - clock.now() / 1000,
       nextCallNumber: () => ++lastCall,

@@ -1,8 +1,13 @@
+import { z } from "zod";
 import { ConductorError, messageOf } from "../../errors.ts";
 import type { Effort } from "../../domain/spec.ts";
 import type { Price } from "../../model/pricing.ts";
 import { publicReplies } from "../../pool/custom-worker.ts";
 import { isAnswering, WorkerFailed } from "../../pool/worker.ts";
+import { Prompt } from "../../pool/prompt.ts";
+import { OutOfBudget } from "../../recursion/ledger.ts";
+import { suggest } from "../../text/suggest.ts";
+import { validate } from "../../text/validate.ts";
 import { untilAborted } from "../../system/abort.ts";
 import type { Secrets } from "../../text/secrets.ts";
 import type { RoundPlanner, RoundRequest } from "../planner.ts";
@@ -26,6 +31,8 @@ export interface PlanRequest {
   readonly effort: Effort;
   readonly budgetLeft: { usd: number; tokens: number; calls: number; seconds: number };
   readonly signal: AbortSignal;
+  /** Calls a model under the run's budget: the named worker, else the best. Questions are sent one at a time. */
+  readonly ask: (prompt: string, options?: { system?: string; worker?: string }) => Promise<string>;
 }
 
 /** A planner of your own. If it throws, or its plan is malformed, the best single worker answers. */
@@ -42,18 +49,69 @@ export function customPlanner(planner: Planner, secrets: Secrets): RoundPlanner 
   return {
     async plan(request) {
       const { signal } = request.scope.run;
+      // A resumed run finds each reply by its place in this order.
+      let asked: Promise<unknown> = Promise.resolve();
+      let isOver = false;
+      const ask: PlanRequest["ask"] = (prompt, options) => {
+        const reply = asked.then(() => {
+          if (isOver) throw new Error("ask() was called after the plan was returned.");
+          return askModel(request, secrets.hideIn({ prompt, ...options }));
+        });
+        asked = reply.catch(() => {});
+        return reply;
+      };
       try {
-        const plan = await untilAborted(Promise.resolve(planner.plan(publicRequest(request))), signal);
+        const plan = await untilAborted(
+          Promise.resolve(planner.plan({ ...publicRequest(request), ask })),
+          signal,
+        );
         return parsePlan(planWithOptions(plan) ?? plan, request.rules);
       } catch (error) {
         signal.throwIfAborted();
-        throw error instanceof ConductorError ? error : new WorkerFailed(secrets.hide(messageOf(error)));
+        if (error instanceof ConductorError || error instanceof OutOfBudget) throw error;
+        throw new WorkerFailed(secrets.hide(messageOf(error)));
+      } finally {
+        // One that is in flight is paid for, so it is counted.
+        isOver = true;
+        await asked;
       }
     },
   };
 }
 
-function publicRequest({ task, subtask, choices, visible, round, rules, scope }: RoundRequest): PlanRequest {
+const question = z.strictObject({
+  prompt: z.string().min(1),
+  system: z.string().min(1).optional(),
+  worker: z.string().optional(),
+});
+
+async function askModel(request: RoundRequest, given: unknown): Promise<string> {
+  const {
+    prompt,
+    system = "You help to plan work for a team of models.",
+    worker: name,
+  } = validate(question, given, "invalid_plan");
+  const able = request.pool.inOrderOfAsking;
+  const worker = able.find((each) => name === undefined || each.name === name);
+  if (!worker)
+    throw new Error(
+      `ask(): no worker "${name}" can be asked. ${suggest(
+        name ?? "",
+        able.map((each) => each.name),
+      )}`,
+    );
+  return (await worker.askForPlan(request, new Prompt(system, [prompt]))).text;
+}
+
+function publicRequest({
+  task,
+  subtask,
+  choices,
+  visible,
+  round,
+  rules,
+  scope,
+}: RoundRequest): Omit<PlanRequest, "ask"> {
   return {
     task: task.text,
     subtask,

@@ -151,6 +151,8 @@ function material({ task, answerSoFar, scope }: RoundRequest): string[] {
     project && `Workers with tools can read, change and test this project:\n${project.map}\n\n`,
     lines.length > 0 &&
       `Attached, ${size} in all. ${howSent.replace(/\.$/, "")}:\n${lines.join("\n")}${ranges}\n\n`,
+    scope.run.spec.tools &&
+      `Workers with tools can call these, in any step: ${scope.run.spec.tools.join(", ")}\n\n`,
     tools && `Only the last step can call the user's tools: ${tools}\n\n`,
   ].filter((part) => typeof part === "string");
 }

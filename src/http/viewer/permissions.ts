@@ -16,7 +16,7 @@ export async function settingsOf({ config, context }: Engine): Promise<Settings>
 }
 
 export async function permissionsFor(engine: Engine, spec: RunSpec): Promise<Permissions> {
-  const { usd, tokens, calls, seconds } = engine.configuredLimits(spec.task, spec.material);
+  const { usd, tokens, calls, seconds } = engine.configuredLimits(spec);
   return {
     ceiling: { usd, tokens, calls, seconds },
     refusals: await refusalsFor(spec, await settingsOf(engine)),
@@ -24,7 +24,7 @@ export async function permissionsFor(engine: Engine, spec: RunSpec): Promise<Per
 }
 
 async function refusalsFor(
-  { task, check }: RunSpec,
+  { task, check, tools }: RunSpec,
   { folders }: Settings,
 ): Promise<Permissions["refusals"]> {
   if (task.project) {
@@ -36,7 +36,7 @@ async function refusalsFor(
       return { rerun: why, followUp: why };
     }
   }
-  if (task.output?.tools) return { rerun: "It uses the tools of the program that started it." };
+  if (task.output?.tools ?? tools) return { rerun: "It uses the tools of the program that started it." };
   if (!check || "name" in check || "usual" in check || "remote" in check) return {};
   return "commandLine" in check
     ? { rerun: "Its check is a command line, which this page may not run." }
