@@ -3,7 +3,7 @@ import { type Checker, type Signature, type Symbol, SymbolFlags, type Type } fro
 /** A place where a long text may go on in the next line. */
 export const BREAK = "\0";
 /** Types of the platform, which go by their names. */
-const PLATFORM = new Set(["AbortSignal", "Error", "ErrorOptions"]);
+const PLATFORM = new Set(["AbortSignal", "Error", "ErrorOptions", "Uint8Array"]);
 const OR = `${BREAK}| `;
 const OR_UNDEFINED = `${OR}undefined`;
 
@@ -22,7 +22,9 @@ export class TypeText {
 
   nameOf(type: Type): string | undefined {
     const own = type.getSymbol()?.name ?? "";
-    return this.#names.get(type) ?? (PLATFORM.has(own) ? own : undefined);
+    const generic = type.isTypeReference() ? this.#names.get(type.getTarget()) : undefined;
+    const alias = [...this.#names.values()].find((name) => name === type.getAliasSymbol()?.name);
+    return this.#names.get(type) ?? generic ?? alias ?? (PLATFORM.has(own) ? own : undefined);
   }
 
   of(type: Type, keep = keepAll): string {
