@@ -44,3 +44,16 @@ test.each(pages)("every flag that %s gives a command is one of its own", async (
   }
   expect(unknown).toEqual([]);
 });
+
+test("every error that the troubleshooting page names is in the source", () => {
+  const source = readdirSync(new URL("src", root), { recursive: true, encoding: "utf8" })
+    .filter((file) => file.endsWith(".ts"))
+    .map((file) => readFileSync(new URL(`src/${file}`, root), "utf8"))
+    .join();
+  const headings =
+    readFileSync(new URL("docs/troubleshooting.md", root), "utf8").match(/(?<=^### ).*/gm) ?? [];
+  expect(headings.length).toBeGreaterThan(10);
+  expect(
+    headings.flatMap((heading) => heading.split("…")).filter((part) => !source.includes(part.trim())),
+  ).toEqual([]);
+});
