@@ -12,6 +12,8 @@ import { testChange } from "./test-edits.ts";
 export interface Offence {
   path: string;
   deed: string;
+  /** The file is protected whole, or the change is to how tests are run. Other offences are against single tests. */
+  isOfSetup?: boolean;
 }
 
 /** What test runners load by themselves. A new one can turn tests off as well as a changed one. */
@@ -63,6 +65,8 @@ export const POSSIBLE_EXIT =
   /\b(_?exit|Exit|reallyExit|quit|SystemExit)(?:\(\s*(?:0|None)?\s*\)|(?<=raise SystemExit)(?=\s*(?:$|#)))/gm;
 const NAMED_LIKE_A_CHECK = /(?<![a-z])(?:tests?|check|verify|grade|lint)(?![a-z])|\.(?:sh|bat|cmd|ps1)$/i;
 
+const CHANGES_RUNNING = "changes how tests are run in";
+
 const manifest = z.looseObject({ scripts: z.record(z.string(), z.unknown()).optional() });
 const isRunnerFile = anywhere(RUNNER_FILES);
 
@@ -97,7 +101,9 @@ export class Protection {
         (before && this.#isAdded(path) && !this.#isExcepted(path)) ||
         (this.guards(path) && (isRunnerFile(path) || isRecipe(path) || (before && isScript)));
       const deed = isOffLimits ? verbFor(file) : this.guards(path) && deedAgainstTests(file, words);
-      return deed ? { path, deed: `${deed} ${path}` } : [];
+      return deed
+        ? { path, deed: `${deed} ${path}`, isOfSetup: Boolean(isOffLimits) || deed === CHANGES_RUNNING }
+        : [];
     });
   }
 
@@ -119,7 +125,7 @@ function deedAgainstTests(file: PatchFile, commandWords: ReadonlySet<string>): s
     posix.basename(path) === "package.json"
       ? manifestSettings(textsOf(file), commandWords)
       : textsOf(file).map((text) => testSettings(path, text));
-  if (old !== now && (before || !path.includes("/"))) return "changes how tests are run in";
+  if (old !== now && (before || !path.includes("/"))) return CHANGES_RUNNING;
   if (kind === "tests" && !after) return "removes";
   const [skip, only] = SCRIPT.test(path) ? [SCRIPT_SKIP_MARK, SCRIPT_ONLY_MARK] : [SKIP_MARK, ONLY_MARK];
   const grows = (mark: RegExp): boolean => growthOf(mark, file) > 0;

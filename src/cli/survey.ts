@@ -1,11 +1,12 @@
 import type { Command } from "commander";
 import { z } from "zod";
+import type { Forecast } from "../eval/experiment/forecast.ts";
 import type { PreparedSurvey, SurveySettings } from "../train/prepare-survey.ts";
 import type { Survey } from "../train/survey.ts";
 import { commaList, numberFlag } from "./flags.ts";
 import { addTaskFileFlags, type TaskFileFlags } from "./task-file-flags.ts";
-import { say } from "./terminal.ts";
-import { EvalProgress } from "./view/eval-progress.ts";
+import { print, printJson, say } from "./terminal.ts";
+import { EvalProgress, goesOn } from "./view/eval-progress.ts";
 import { forecastLine } from "./view/eval-report.ts";
 
 export interface SurveyFlags extends TaskFileFlags, Omit<SurveySettings, "tasks" | "source"> {
@@ -39,7 +40,12 @@ export async function runSurvey(
     .run({ signal, onTrial: (outcome, kept) => progress.add(outcome, kept) })
     .finally(() => progress.end());
   for (const warning of survey.warnings) say(`warning: ${warning}`);
-  if (survey.stoppedBy)
-    say(`${survey.stoppedBy} With a higher one, the same command goes on without paying twice.`);
+  if (survey.stoppedBy) say(`${survey.stoppedBy} With a higher one, the ${goesOn(prepared.tasks)}`);
   return survey;
+}
+
+/** All that --dry-run does. */
+export function printForecast(forecast: Forecast, { json, maxJobUsd }: SurveyFlags): void {
+  if (json) printJson(forecast);
+  else print(forecastLine(forecast, maxJobUsd));
 }

@@ -4,9 +4,9 @@ import { printable } from "../text/printable.ts";
 import type { PreparedPromptTraining, PromptTraining } from "../train/prompt.ts";
 import type { PromptCurvePoint } from "../train/prompt/learn.ts";
 import { pointText, testCells } from "../train/prompt/report.ts";
-import type { SurveyFlags } from "./survey.ts";
+import { printForecast, type SurveyFlags } from "./survey.ts";
 import { EXIT, interruption, print, printJson, say, table } from "./terminal.ts";
-import { EvalProgress } from "./view/eval-progress.ts";
+import { EvalProgress, goesOn } from "./view/eval-progress.ts";
 import { forecastLine, spendingLine } from "./view/eval-report.ts";
 import { sparkline } from "./view/learning-curve.ts";
 import { canRedraw, clearLive } from "./view/live-area.ts";
@@ -16,15 +16,17 @@ const FEW_HELD_OUT = 40;
 
 export async function trainPrompt(
   prepared: PreparedPromptTraining,
-  flags: SurveyFlags & { out: string },
+  flags: SurveyFlags & { out: string; dryRun?: boolean },
 ): Promise<void> {
   const { forecast, split, iterations, rewriter } = prepared;
   const { reading, validation, heldOut } = split;
+  const tasks = [...reading, ...validation, ...heldOut];
   say(
     `${rewriter} rewrites the prompt from runs of ${countOf(reading.length, "task")}. Rewrites are compared on ${validation.length} validation tasks, and ${heldOut.length} are held out to test the best.`,
   );
   if (heldOut.length < FEW_HELD_OUT)
     say("warning: So few held-out tasks can show only a very large gain. A few hundred tasks are better.");
+  if (flags.dryRun) return printForecast(forecast, flags);
   say(forecastLine(forecast, flags.maxJobUsd));
 
   const signal = interruption();
@@ -38,15 +40,20 @@ export async function trainPrompt(
       );
   };
   const result = await prepared
-    .run({ signal, onPoint, onTrial: (outcome, kept) => progress.add(outcome, kept) })
+    .run({
+      signal,
+      onPoint,
+      onKept: (runs) => progress.addKept(runs),
+      onTrial: (outcome, kept) => progress.add(outcome, kept),
+    })
     .finally(() => {
       progress.end();
-      if (signal.aborted) say("Interrupted. The same command goes on without paying twice.");
+      if (signal.aborted) say(`Interrupted. The ${goesOn(tasks)}`);
     });
   if (result.spentUsd > 0) say(spendingLine(result));
   if (flags.json) printJson(result);
   if ("stoppedBy" in result) {
-    say(`${result.stoppedBy} With a higher one, the same command goes on without paying twice.`);
+    say(`${result.stoppedBy} With a higher one, the ${goesOn(tasks)}`);
     process.exitCode = EXIT.partial;
     return;
   }

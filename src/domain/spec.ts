@@ -82,13 +82,22 @@ export interface WorkspaceSpec {
 /** How an experiment shows a project, so that nothing in it or around it gives away a task's solution. Paths are absolute. */
 export interface Stage {
   /** A commit, and a folder with its files. They stand in for the project's own, of which only the dependencies are used. */
-  past?: { commit: string; folder: string };
+  past?: { commit: string; folder: string; packages: OwnPackages };
   /** What no copy holds and no command may read, whatever is granted. */
   concealed: string[];
   /** Folders that come first on the PATH. */
   programs: string[];
   /** Holds the build caches. The project's usual ones may hold later code. */
   caches: string;
+  /** The settings of the named check that the run's command line stands for. */
+  check?: { name: string; conclusive?: boolean; concurrency?: number; timeoutSeconds?: number };
+}
+
+/** What a project's code is called where it is installed. */
+export interface OwnPackages {
+  /** Folders, and files that end in .py. */
+  python: string[];
+  npm: { name: string; version: string }[];
 }
 
 export interface MaterialSpec {

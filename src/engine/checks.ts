@@ -8,7 +8,7 @@ import type { ProjectCheck } from "../checks/project-check.ts";
 import { protectRules } from "../checks/protect-rules.ts";
 import type { CheckSettings } from "../checks/settings.ts";
 import { ConductorError, messageOf } from "../errors.ts";
-import type { RunSpec } from "../domain/spec.ts";
+import type { RunSpec, Stage } from "../domain/spec.ts";
 import type { ProviderContext } from "../model/provider.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { cutMiddle, oneLine } from "../text/shorten.ts";
@@ -22,7 +22,7 @@ type CommandSpec = Exclude<CheckSpec, { inProcess: true }>;
 interface RunOptions {
   project?: string;
   protect?: string[];
-  isStaged?: boolean;
+  stage?: Stage;
 }
 
 /** Which command lines a caller may give in place of a check's name. */
@@ -79,7 +79,7 @@ export class Checks {
     const { project } = options;
     if (check === undefined && project) {
       const { usualCommand } = await import("../checks/usual-command.ts");
-      const usual = options.isStaged ? null : (usualCommand(project, this.#context.env) ?? null);
+      const usual = options.stage ? null : (usualCommand(project, this.#context.env) ?? null);
       const tested = usual ? `A change to the project is tested with \`${usual}\`. ${NEW_TEST} ` : "";
       const instructions = `${tested}${protectionInstructions(options.protect ?? [], usual !== null)}`.trim();
       return { spec: { usual }, instructions: instructions || undefined };
@@ -117,9 +117,9 @@ export class Checks {
       const { run } = functionCheck(own);
       return () => ({ run: (answer, options) => this.#safeToShow(run(answer, options)) });
     }
-    const command = this.#command(spec, { project: workspace?.root, protect, isStaged: !!workspace?.stage });
+    const command = this.#command(spec, { project: workspace?.root, protect, stage: workspace?.stage });
     const { conclusive, optional, protection } = command;
-    const inTurn = this.#queueFor(command, "name" in spec ? spec.name : "");
+    const inTurn = this.queueFor(command, "name" in spec ? spec.name : (workspace?.stage?.check?.name ?? ""));
     const queued = <Outcome extends Said>(
       signal: AbortSignal,
       work: () => Promise<Outcome>,
@@ -173,7 +173,8 @@ export class Checks {
       : undefined;
   }
 
-  #queueFor({ concurrency }: CommandCheck, name: string): LimitFunction {
+  /** Where the runs of the check of this name wait for their turn. */
+  queueFor({ concurrency }: Pick<CommandCheck, "concurrency">, name: string): LimitFunction {
     const key = concurrency === undefined ? "" : name;
     const queue =
       this.#queues.get(key) ??
@@ -198,7 +199,7 @@ export class Checks {
     return { ...hidden, output: cutMiddle(hidden.output, OUTPUT_CHARACTERS) };
   }
 
-  #command(spec: CommandSpec, { project, protect = [], isStaged }: RunOptions): CommandCheck {
+  #command(spec: CommandSpec, { project, protect = [], stage }: RunOptions): CommandCheck {
     const { env } = this.#context;
     if ("usual" in spec) {
       const line = spec.usual ?? "";
@@ -219,8 +220,10 @@ export class Checks {
         throw new ConductorError("invalid_input", 'The check is empty. Give a command, such as "npm test".');
       }
       const command = shellCommand(line, env);
+      const { conclusive, concurrency, timeoutSeconds } = stage?.check ?? {};
+      const staged = stage && { isStaged: true, conclusive, concurrency, timeoutSeconds };
       return project
-        ? { command, line, folder: project, protection: protect, untrusted, isStaged }
+        ? { command, line, folder: project, protection: protect, untrusted, ...staged }
         : { command, line, folder: cwd };
     }
     const { applyTo, inProject, protect: own = [], ...rest } = this.#named(spec.name);

@@ -59,7 +59,8 @@ export class Engine {
   readonly setupListeners: SetupListeners;
   /** Says what was chosen, when the config lists no workers. */
   readonly poolNotice: string | undefined;
-  readonly #checks: Checks;
+  /** @internal */
+  readonly checks: Checks;
   readonly #planning: Planning;
   readonly #projects: Projects;
   readonly #toolbox: Toolbox;
@@ -81,7 +82,7 @@ export class Engine {
     this.setupListeners = setupListeners;
     this.poolNotice = poolNotice;
     this.runs = new Runs({ home: context.home, dailyUsd: config.limits?.dailyUsd, journal });
-    this.#checks = new Checks(config.checks, context, registry.secrets);
+    this.checks = new Checks(config.checks, context, registry.secrets);
     this.#planning = new Planning(config, registry, context);
     this.#projects = new Projects(config.sandbox, context, registry.secrets);
     this.#toolbox = new Toolbox(config.tools, context, registry.secrets);
@@ -172,11 +173,11 @@ export class Engine {
     if (fault) warnings.push(fault);
     warnings.push(...material.warnings);
     if (notice) warnings.push(notice);
-    const check = await this.#checks.specFor(options.check, {
+    const check = await this.checks.specFor(options.check, {
       commands: mayRunCommands ? "any" : remote ? "remote" : "inProject",
       project: task.project?.root,
       protect: options.protect,
-      isStaged: caller.stage !== undefined,
+      stage: caller.stage,
     });
     // A review changes nothing.
     if (check.instructions && options.strategy !== "review")
@@ -286,7 +287,7 @@ export class Engine {
         "invalid_config",
         `Worker "${unfit.name}" may not work on a project. ${unfit.traits.whyNoProjects}`,
       );
-    const checkIn = this.#checks.create(spec, customCheck);
+    const checkIn = this.checks.create(spec, customCheck);
     const { shell, division } = spec.material ?? {};
     const attached =
       task.files?.length && !division ? new AttachedFiles(task.files, this.context.home) : undefined;
@@ -297,7 +298,7 @@ export class Engine {
     const partsIn = (workspaces?: Workspaces, folder?: string): Pick<RunDeps, "check" | "tools"> => {
       const check = checkIn(workspaces);
       const trial =
-        this.#checks.commandOf(spec)?.line && check?.inProject && workspaces?.sandbox ? check : undefined;
+        this.checks.commandOf(spec)?.line && check?.inProject && workspaces?.sandbox ? check : undefined;
       const hasNetwork = !workspaces?.sandbox?.confines.network || workspaces.settings.grants.network;
       return {
         check,
@@ -319,7 +320,7 @@ export class Engine {
           const folder = task.project && (await attached?.folder());
           const workspaces = await this.#projects.open(
             workspace,
-            this.#checks.commandOf(spec),
+            this.checks.commandOf(spec),
             storedId,
             signal,
             folder ? [folder] : [],

@@ -70,7 +70,7 @@ export interface EvaluateOptions extends z.infer<typeof settingsSchema> {
   config?: Config | string;
   home?: string;
   train?: Tasks;
-  /** Aborting it rejects with its reason. The same call then goes on without paying twice. */
+  /** Aborting it rejects with its reason. The same call then pays again only for unfinished runs of repository tasks. */
   signal?: AbortSignal;
 }
 

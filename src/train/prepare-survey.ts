@@ -29,6 +29,7 @@ export interface SurveySettings extends Grading {
 /** A survey that has been checked and sized, and on which this process has spent nothing. */
 export interface PreparedSurvey {
   workers: readonly AnsweringWorker[];
+  tasks: readonly EvalTask[];
   forecast: Forecast;
   run(options?: Pick<JobOptions, "signal" | "onTrial">): Promise<Survey>;
 }
@@ -70,6 +71,7 @@ export async function prepareSurvey(engine: Engine, settings: SurveySettings): P
   };
   return {
     workers,
+    tasks,
     forecast: await forecast(design, trialDeps(engine, grading), false),
     async run(options) {
       if (!isFree) return runIn(join(engine.context.home, "replies", digest(resolve(source))), options);

@@ -18,8 +18,9 @@ import type { EvalTask } from "../eval/tasks/task.ts";
 import { trialDeps } from "../eval/trial-deps.ts";
 import { openTrialRunner, tryGraders } from "../eval/trial-runner.ts";
 import { replaceFile } from "../system/replace-file.ts";
+import { replaceKeeping, writeIfAbsent } from "../system/replace-keeping.ts";
 import { type Learning, type LearningOptions, learnPrompt } from "./prompt/learn.ts";
-import { checkReplaceable, replaceKeeping, writeIfAbsent } from "./prompt/out-file.ts";
+import { checkReplaceable } from "./prompt/out-file.ts";
 import { loadProgress, saveProgress } from "./prompt/progress.ts";
 import { promptTrainingPage, verdictOf } from "./prompt/report.ts";
 import { LONGEST_REQUEST } from "./prompt/rewrite.ts";
@@ -51,7 +52,7 @@ export interface PreparedPromptTraining {
   rewriter: string;
   /** Writes the prompt, and its report beside it, unless a cap stops it first. */
   run(
-    options?: Pick<JobOptions, "signal" | "onTrial"> & Pick<LearningOptions, "onPoint">,
+    options?: Pick<JobOptions, "signal" | "onTrial"> & Pick<LearningOptions, "onPoint" | "onKept">,
   ): Promise<Spending & (PromptTraining | { stoppedBy: string })>;
 }
 
@@ -82,7 +83,7 @@ export async function preparePromptTraining(
     split,
     iterations,
     rewriter: rewriter.name,
-    async run({ onPoint, ...options } = {}) {
+    async run({ onPoint, onKept, ...options } = {}) {
       const log = await JobLog.open(folder, { limitUsd: maxJobUsd, fresh });
       const spending = (): Spending => ({ spentUsd: log.paidUsd, cutOffUsd: log.spentUsd - log.paidUsd });
       try {
@@ -93,9 +94,13 @@ export async function preparePromptTraining(
         const trials = new Trials(setup, new Job(design, { ...options, runner, log, concurrency }));
         const maxSteps = design.limits.steps;
         const search = { reading, validation, start: start.guidance, seed, maxSteps, trials };
-        const learning = await learnPrompt(search, heldOut, { iterations, progress, save, onPoint }).finally(
-          () => runner.close(),
-        );
+        const learning = await learnPrompt(search, heldOut, {
+          iterations,
+          progress,
+          save,
+          onPoint,
+          onKept,
+        }).finally(() => runner.close());
         return { ...(await writeFiles(out, learning, start, learnedFrom, heldOut)), ...spending() };
       } catch (error) {
         if (error instanceof CapReached) return { stoppedBy: error.message, ...spending() };
@@ -147,7 +152,10 @@ async function sizeOf(
 function searchKey(setup: Setup, start: Guidance, { reading, validation, heldOut }: Split): string {
   const { design, seed, poolSize, rewriter } = setup;
   const arm = guidedArm(setup, start, 0);
-  const keysOf = (task: EvalTask): unknown => [replyKey(task), gradingKey(design.conditions, task)];
+  const keysOf = (task: EvalTask): unknown => [
+    replyKey(design.conditions, task),
+    gradingKey(design.conditions, task),
+  ];
   const tasks = [reading, validation, heldOut].map((part) => part.map(keysOf));
   const runs = validation.map((task) => arm.variant?.(task));
   return digest([REVISIONS.promptTraining, arm.key, runs, tasks, seed, poolSize, rewriter]);

@@ -78,7 +78,7 @@ export async function prepareTraining(engine: Engine, settings: TrainingSettings
       const unused = settings.tasks.length - training.tasks;
       if (unused > 0)
         training.warnings.push(
-          `Left out ${countOf(unused, "task")} with a missing reply, or with no short answer to compare.`,
+          `Left out ${countOf(unused, "task")} with a missing reply, or with no ${settings.tasks.some(({ repository }) => repository) ? "patch" : "short answer"} to compare.`,
         );
       const report = `${out.replace(/\.json$/i, "")}.report.html`;
       await replaceFile(report, await trainingPage(`Training of ${basename(out)}`, training));

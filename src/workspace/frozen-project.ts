@@ -139,12 +139,12 @@ export async function freeze(options: FreezeOptions): Promise<FrozenProject> {
       const globs = (spec.exclude ?? []).filter(
         ({ glob }) => !isWhole || glob.includes(`${basename(folder)}/`),
       );
-      const isConcealed = concealedIn(folder, spec.stage);
+      const isConcealed = concealedIn({ path: folder, isWhole }, spec.stage);
       if (isWhole && globs.length === 0) return isConcealed;
       const isLeftOut = exclusionsOf(globs, root);
       const isTest = support.some((each) => each.path === folder && each.isForChecksOnly);
       return (path, isFolder) =>
-        isConcealed?.(path) ||
+        isConcealed?.(path, isFolder) ||
         (((!isWhole && !isFolder && hasSecretName(path)) || (!isTest && isLeftOut(path))) &&
           !granted.some((grant) => isInside(grant, path)));
     },

@@ -74,8 +74,10 @@ export function isGeneratedFile(path: string): boolean {
   return hasSource || isProgram(path) || hasGeneratedText(path, headOf(path, 500).toString());
 }
 
-/** Where JavaScript's tools keep what they have made of the project's own files. */
+/** Where JavaScript's tools and tox keep what they have made of the project's own files. */
 export function isToolCache(path: string): boolean {
+  if (/[\\/]\.tox[\\/](?:dist|\.pkg[^\\/]*|\.package|\.tmp|(?:[^\\/]+[\\/])?(?:log|tmp))$/.test(path))
+    return true;
   return (
     basename(dirname(path)) === "node_modules" && /^\.(?:cache|tmp|vite.*|.*-cache)$/.test(basename(path))
   );

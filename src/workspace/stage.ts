@@ -10,8 +10,9 @@ import type { Grants } from "../sandbox/sandbox.ts";
 import type { Environment } from "../system/environment.ts";
 import { isInside } from "../system/inside.ts";
 import { isToolCache } from "./kinds.ts";
+import { isInstalledCopy } from "./own-packages.ts";
 import { repositoryFacts } from "./repository.ts";
-import { type Survey, type SurveyRules, survey } from "./survey.ts";
+import { type Support, type Survey, type SurveyRules, survey } from "./survey.ts";
 
 /** An installer writes it, and many packages do not import without it. */
 const VERSION_FILE = /^_?_version_*\.py$/;
@@ -48,13 +49,13 @@ export async function surveyPast(root: string, folder: string, rules: SurveyRule
 
 /** Tells what must be left out of one folder of dependencies, which may itself lie in a concealed checkout. */
 export function concealedIn(
-  folder: string,
+  { path: folder, isWhole }: Support,
   stage: Stage | undefined,
-): ((path: string) => boolean) | undefined {
+): ((path: string, isFolder: boolean) => boolean) | undefined {
   const concealed = new Set(stage?.concealed.filter((path) => isInside(folder, path)));
-  const hasCaches = stage?.past !== undefined && basename(folder) === "node_modules";
-  if (concealed.size === 0 && !hasCaches) return undefined;
-  return (path) => concealed.has(path) || (hasCaches && isToolCache(path));
+  const own = isWhole ? stage?.past?.packages : undefined;
+  if (!own) return concealed.size > 0 ? (path) => concealed.has(path) : undefined;
+  return (path, isFolder) => concealed.has(path) || isToolCache(path) || isInstalledCopy(own, path, isFolder);
 }
 
 /** The variables and grants of a staged project's commands. Throws for a grant that would show other copies. */

@@ -17,7 +17,7 @@ import { withEngine } from "../open-engine.ts";
 import { addTaskFileFlags, readTaskFile, type TaskFileFlags } from "../task-file-flags.ts";
 import { addBudgetFlags, type BudgetFlags, limitsFromFlags } from "../task-flags.ts";
 import { EXIT, interruption, print, printJson, say } from "../terminal.ts";
-import { EvalProgress } from "../view/eval-progress.ts";
+import { EvalProgress, goesOn } from "../view/eval-progress.ts";
 import { forecastLine, reportText, spendingLine } from "../view/eval-report.ts";
 import { aboveLive } from "../view/live-area.ts";
 
@@ -136,7 +136,7 @@ async function run(
     .run({ signal, onTrial: (outcome, kept) => progress.add(outcome, kept) })
     .finally(() => {
       progress.end();
-      if (signal.aborted) say("Interrupted. The same command goes on without paying twice.");
+      if (signal.aborted) say(`Interrupted. The ${goesOn(experiment.tasks)}`);
     });
   if (json) {
     printJson(report);

@@ -75,6 +75,12 @@ export function define(command: Command): void {
         say(`${countOf(known, "commit")} had been tested by an earlier start. --fresh starts over.`);
       if (flags.json) printJson(made);
       else print(summaryOf(made, REASONS));
+      for (const { file, previous } of [made.train, made.test])
+        if (previous) say(`${file} held something else, which is now in ${previous}.`);
+      if (made.test.tasks > 0 && made.train.tasks === 0)
+        say(
+          `One task is too few to split, so ${made.train.file} is empty. Run eval without --train, or look further back with --last or --since.`,
+        );
       if (made.test.tasks > 0) return;
       say("No commit makes a task, so no file was written. Look further back, or mend what the tests lack.");
       process.exitCode = EXIT.failed;

@@ -8,7 +8,7 @@ import { printable } from "../../text/printable.ts";
 import { caveatOf, comparisonCells } from "../../train/policy/report.ts";
 import { commaList, numberFlag, poolSizeFlag } from "../flags.ts";
 import { withEngine } from "../open-engine.ts";
-import { addSurveyFlags, runSurvey, type SurveyFlags } from "../survey.ts";
+import { addSurveyFlags, printForecast, runSurvey, type SurveyFlags } from "../survey.ts";
 import { readTaskFile } from "../task-file-flags.ts";
 import { EXIT, interruption, print, printJson, say, table } from "../terminal.ts";
 import { showCurve } from "../view/learning-curve.ts";
@@ -21,7 +21,10 @@ const OWN_FLAGS = {
 };
 
 type TrainFlags = SurveyFlags &
-  Omit<TrainingSettings & PromptSettings, "tasks" | "source"> & { learn: keyof typeof OWN_FLAGS };
+  Omit<TrainingSettings & PromptSettings, "tasks" | "source"> & {
+    learn: keyof typeof OWN_FLAGS;
+    dryRun?: boolean;
+  };
 
 export function define(command: Command): void {
   command
@@ -48,6 +51,7 @@ export function define(command: Command): void {
       "--option-cues",
       "also learn from how multiple-choice options are written, such as their position",
     )
+    .option("--dry-run", "print the number of runs and the worst-case cost, and call no model")
     .option("--seed <n>", "decides every draw (default: 0)", numberFlag(z.int()))
     .option(
       "--iterations <n>",
@@ -57,19 +61,18 @@ export function define(command: Command): void {
   addSurveyFlags(command).action(async (source: string, flags: TrainFlags) => {
     refuseOthersFlags(flags);
     const tasks = await readTaskFile(source, flags);
+    const settings = { ...flags, tasks, source, onNotice: say };
     if (flags.learn === "prompt") {
       const [{ preparePromptTraining }, { trainPrompt }] = await Promise.all([
         import("../../train/prompt.ts"),
         import("../train-prompt.ts"),
       ]);
       return withEngine(command, async (engine) =>
-        trainPrompt(await preparePromptTraining(engine, { ...flags, tasks, source }), flags),
+        trainPrompt(await preparePromptTraining(engine, settings), flags),
       );
     }
     const { prepareTraining } = await import("../../train/training.ts");
-    await withEngine(command, async (engine) =>
-      train(await prepareTraining(engine, { ...flags, tasks, source }), flags),
-    );
+    await withEngine(command, async (engine) => train(await prepareTraining(engine, settings), flags));
   });
 }
 
@@ -84,6 +87,7 @@ function refuseOthersFlags(flags: TrainFlags): void {
 }
 
 async function train(prepared: PreparedTraining, flags: TrainFlags): Promise<void> {
+  if (flags.dryRun) return printForecast(prepared.survey.forecast, flags);
   const signal = interruption();
   const survey = await runSurvey(prepared.survey, flags, signal);
   if (survey.stoppedBy) {

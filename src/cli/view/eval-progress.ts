@@ -1,4 +1,5 @@
 import type { Forecast } from "../../eval/experiment/forecast.ts";
+import type { EvalTask } from "../../eval/tasks/task.ts";
 import type { TrialOutcome } from "../../eval/trial.ts";
 import { countOf, formatSeconds, formatUsd } from "../../text/format.ts";
 import { say } from "../terminal.ts";
@@ -30,6 +31,12 @@ export class EvalProgress {
     this.#usd += usage.usd;
   }
 
+  /** Runs of an earlier start that are not read again. */
+  addKept(runs: number): void {
+    this.#done += runs;
+    this.#kept += runs;
+  }
+
   end(): void {
     clearInterval(this.#timer);
     if (canRedraw) clearLive();
@@ -54,4 +61,11 @@ export class EvalProgress {
     else if (this.#done > this.#said) say(line);
     this.#said = this.#done;
   }
+}
+
+/** Ends a sentence about a job that has stopped. The files of an unfinished run are not kept, nor its replies without them. */
+export function goesOn(tasks: readonly EvalTask[]): string {
+  return tasks.some(({ repository }) => repository)
+    ? "same command keeps the finished runs. An unfinished run of a repository task starts over, and is paid for again."
+    : "same command goes on without paying twice.";
 }

@@ -17,7 +17,7 @@ export class BatchLog {
 
   private constructor(log: JobLog, { conditions }: Design, batch: Batch) {
     this.#log = log;
-    this.#keys = new TrialKeys(batch);
+    this.#keys = new TrialKeys(batch, conditions);
     this.#gradings = batch.tasks.map((task) => gradingKey(conditions, task));
   }
 

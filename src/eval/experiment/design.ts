@@ -132,6 +132,8 @@ export interface Design {
     graderCommand?: string;
     python?: string;
     sandbox: boolean;
+    /** A hash of each of the config's checks, by its name. */
+    checks?: Record<string, string>;
   };
 }
 

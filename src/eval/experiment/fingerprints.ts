@@ -1,4 +1,5 @@
 import { readdirSync } from "node:fs";
+import type { CheckSettings } from "../../checks/settings.ts";
 import { isCustomPlanner } from "../../conductor/planners/custom.ts";
 import { ConductorError } from "../../errors.ts";
 import type { Design, DesignedModel, DesignedPlanner } from "./design.ts";
@@ -62,6 +63,7 @@ export class Fingerprints {
   }
 
   async conditions({ judge, graderCommand, python, sandbox = true }: Grading): Promise<Design["conditions"]> {
+    const { checks } = this.#engine.config;
     return {
       release: VERSION,
       prompts: promptHashes(),
@@ -69,6 +71,8 @@ export class Fingerprints {
       graderCommand: graderCommand && sha256(graderCommand),
       python: python && sha256(python),
       sandbox,
+      checks:
+        checks && Object.fromEntries(Object.entries(checks).map(([name, each]) => [name, checkHash(each)])),
     };
   }
 
@@ -92,6 +96,11 @@ export class Fingerprints {
     this.#files.set(path, hash);
     return hash;
   }
+}
+
+/** All of a check that can change what it says of a patch. */
+export function checkHash({ command, protect, conclusive, timeoutSeconds }: CheckSettings): string {
+  return sha256(JSON.stringify([command, protect, conclusive, timeoutSeconds]));
 }
 
 function promptHashes(): Record<string, string> {

@@ -29,7 +29,7 @@ export async function convertFirstRelease(log: JobLog, design: Design, batch: Ba
   const taskKeys = tasks.map((task) => digest(taskOf(task)));
   const indexes = new Map(taskKeys.map((key, index) => [key, index]));
 
-  const keys = new TrialKeys(batch);
+  const keys = new TrialKeys(batch, design.conditions);
   const converted = new TrialSet(batch);
   for await (const line of log.finished()) {
     const id = keys.find(line);

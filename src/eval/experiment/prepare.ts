@@ -7,6 +7,7 @@ import { manifestOf, type Sources } from "../report/manifest.ts";
 import { buildReport } from "../report/report.ts";
 import type { Report } from "../report/rows.ts";
 import { writeReport } from "../report/write-report.ts";
+import type { EvalTask } from "../tasks/task.ts";
 import { trialDeps } from "../trial-deps.ts";
 import { openTrialRunner, type TrialSettings, tryGraders } from "../trial-runner.ts";
 import { type DesignSettings, designExperiment } from "./create-design.ts";
@@ -38,6 +39,8 @@ export interface ExperimentSettings extends DesignSettings, Omit<TrialSettings, 
 
 /** An experiment that has been checked and sized, and on which this process has spent nothing. */
 export interface Experiment {
+  /** Of every benchmark, and of the training files. */
+  tasks: readonly EvalTask[];
   forecast: Forecast;
   folder: string;
   /** Writes the report's files. */
@@ -69,6 +72,7 @@ export async function prepareExperiment(
   const concealed = TELLING_FILES.map((name) => resolve(folder, name));
   const grading = digest(taskSets.flat().map((task) => gradingKey(design.conditions, task)));
   return {
+    tasks: taskSets.flat(),
     forecast: sized,
     folder,
     async run(options) {
@@ -98,6 +102,8 @@ function defaultFolder(home: string, design: Design): string {
   const first = join(home, "evals", firstFolderName(design));
   if (existsSync(join(first, "log.jsonl"))) return first;
   const { benchmarks, train, conditions, ...settings } = design;
-  const questions = [...benchmarks.map(({ tasks }) => tasks), train].map((tasks) => tasks?.map(replyKey));
+  const questions = [...benchmarks.map(({ tasks }) => tasks), train].map((tasks) =>
+    tasks?.map((task) => replyKey(conditions, task)),
+  );
   return join(home, "evals", digest([questions, settings, REVISIONS.planning, conditions.prompts]));
 }

@@ -1,3 +1,4 @@
+import { checkParts } from "../repository/task-check.ts";
 import type { EvalTask } from "../tasks/task.ts";
 import type { Arm } from "./arms.ts";
 import type { Design } from "./design.ts";
@@ -71,9 +72,9 @@ export class TrialKeys {
   readonly #repeats: number;
   readonly #arms: Map<string, { arm: Arm; tasks: KeyList }>;
 
-  constructor({ arms, tasks, repeats }: Batch) {
+  constructor({ arms, tasks, repeats }: Batch, conditions: Design["conditions"]) {
     this.#repeats = repeats;
-    const plain = new KeyList(tasks.map(replyKey));
+    const plain = new KeyList(tasks.map((task) => replyKey(conditions, task)));
     const listFor = (arm: Arm): KeyList => {
       const variants = tasks.map((task) => arm.variant?.(task));
       if (variants.every((variant) => variant === undefined)) return plain;
@@ -99,11 +100,15 @@ export class TrialKeys {
 }
 
 /** What a reply depends on. The id tells apart two tasks that ask the same. */
-export function replyKey({ id, question, repository }: EvalTask): string {
+export function replyKey(
+  { checks }: Pick<Design["conditions"], "checks">,
+  { id, question, repository }: EvalTask,
+): string {
   if (!repository) return digest([id, question]);
   // A clone may move.
   const { commit, folder, check, files } = repository;
-  return digest([id, question, commit ?? folder, check, files]);
+  const named = checks?.[checkParts(check ?? "").rest];
+  return digest([id, question, commit ?? folder, check, files, ...(named ? [named] : [])]);
 }
 
 /** What a verdict depends on, besides the reply. */

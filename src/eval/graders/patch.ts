@@ -52,9 +52,9 @@ export class PatchGrader {
       try {
         if (!repository) throw new Error("it has no project.");
         const { TestBench } = await import("../repository/test-bench.ts");
-        const line = this.#repositories.lineOf(repository) ?? "";
-        return await this.#repositories.withWorkspaces(repository, line, signal, async (workspaces) =>
-          work(await TestBench.of(workspaces, hiddenTests, repository.name, line)),
+        const check = this.#repositories.checkOf(repository);
+        return await this.#repositories.withWorkspaces(repository, check.line, signal, async (workspaces) =>
+          work(await TestBench.of(workspaces, hiddenTests, repository.name, check)),
         );
       } catch (error) {
         signal?.throwIfAborted();

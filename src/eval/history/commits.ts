@@ -5,6 +5,8 @@ export interface Commit {
   parents: string[];
   /** When it was written or, if that is earlier, committed. */
   date: Date;
+  /** Of a merge: the commits that it brings to its first parent, the oldest first. */
+  merged?: string[];
 }
 
 export interface Range {
@@ -17,9 +19,11 @@ export interface Range {
 /** Those that lead to HEAD, the newest first. */
 export async function commitsIn(clone: Clone, { last, since, folder }: Range): Promise<Commit[]> {
   const count = last === undefined ? [] : [`--max-count=${last}`];
+  const paths = folder ? [folder] : [];
   const args = [
     "rev-list",
     "--date-order",
+    "--show-pulls",
     "--no-commit-header",
     "--format=%at %ct %H",
     ...count,
@@ -27,7 +31,7 @@ export async function commitsIn(clone: Clone, { last, since, folder }: Range): P
     "--",
   ];
   // Git's own --since goes by the committer's date, which a rebase makes new.
-  const lines = (await clone.ask([...args, ...(folder ? [folder] : [])])).split("\n").filter(Boolean);
+  const lines = (await clone.ask([...args, ...paths])).split("\n").filter(Boolean);
   const dated = lines
     .map((line) => line.split(" "))
     .map(([written, committed, hash = ""]) => ({
@@ -41,7 +45,24 @@ export async function commitsIn(clone: Clone, { last, since, folder }: Range): P
   const parents = (
     await clone.ask(["rev-list", "--no-walk=unsorted", "--parents", "--stdin"], { stdin })
   ).split("\n");
-  return dated.map((commit, at) => ({ ...commit, parents: parents[at]?.split(" ").slice(1) ?? [] }));
+  const commits: Commit[] = dated.map((commit, at) => ({
+    ...commit,
+    parents: parents[at]?.split(" ").slice(1) ?? [],
+  }));
+  for (const merge of commits.filter((commit) => commit.parents.length > 1)) {
+    const [first, ...others] = merge.parents;
+    const merged = await clone.ask([
+      "rev-list",
+      "--reverse",
+      "--show-pulls",
+      ...others,
+      `^${first}`,
+      "--",
+      ...paths,
+    ]);
+    merge.merged = merged.split("\n").filter(Boolean);
+  }
+  return commits;
 }
 
 export async function messageOf(clone: Clone, hash: string): Promise<string> {
@@ -55,4 +76,16 @@ export async function messageOf(clone: Clone, hash: string): Promise<string> {
       hash,
     ])
   ).trim();
+}
+
+/** What a merge and its commits say, without the lines that only name a branch. */
+export async function mergedMessages(clone: Clone, hashes: readonly string[]): Promise<string> {
+  const messages = new Set<string>();
+  for (const hash of hashes)
+    messages.add(
+      (await messageOf(clone, hash))
+        .replace(/^Merge (?:pull request|(?:remote-tracking )?branch)\b.*/, "")
+        .trim(),
+    );
+  return [...messages].filter(Boolean).join("\n\n");
 }

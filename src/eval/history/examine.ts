@@ -9,11 +9,11 @@ import type { Clone } from "../repository/clone.ts";
 import type { Repositories } from "../repository/repositories.ts";
 import { changeOf, TestBench, Unsound } from "../repository/test-bench.ts";
 import type { TaskRepository } from "../tasks/task.ts";
-import { type Commit, messageOf } from "./commits.ts";
+import { type Commit, mergedMessages, messageOf } from "./commits.ts";
 
 /** Why a commit makes no task. */
 export const REASONS = {
-  merge: "it is a merge",
+  merge: "it is a merge, and its own commits stand for it",
   first: "it has no parent",
   "no message": "it has no message",
   "no tests": "it changes no test",
@@ -47,12 +47,17 @@ export interface Examiner {
 
 const PROSE = /\.(?:md|rst|adoc)$|(?:^|\/)(?:CHANGE|HISTORY|NEWS|README|AUTHORS|LICEN[CS]E)[A-Z]*(?:\.txt)?$/;
 
-/** Splits a commit into its tests and the rest, and holds it to the standard that `eval` will. */
-export async function examine({ hash, parents }: Commit, examiner: Examiner): Promise<Finding> {
+/** Splits a commit into its tests and the rest, and holds it to the standard that `eval` will. A merge is compared with its first parent. */
+export async function examine(
+  { hash, parents, merged }: Commit,
+  examiner: Examiner,
+  isPassedOver: boolean,
+): Promise<Finding> {
   const { clone, repositories, repository, signal } = examiner;
   const about = { hash, message: await messageOf(clone, hash) };
   const [parent] = parents;
-  if (parent === undefined || parents.length > 1) return { ...about, reason: parent ? "merge" : "first" };
+  if (parent === undefined || isPassedOver) return { ...about, reason: parent ? "merge" : "first" };
+  if (merged) about.message = await mergedMessages(clone, [hash, ...merged]);
   if (about.message === "") return { ...about, reason: "no message" };
   const diff = (...flags: string[]): Promise<string> =>
     clone.ask(["diff-tree", "-r", "--ignore-submodules", ...flags, parent, hash]);
@@ -63,20 +68,26 @@ export async function examine({ hash, parents }: Commit, examiner: Examiner): Pr
   if (!paths.some((path) => isTests(path) || path.endsWith(".rs"))) return { ...about, reason: "no tests" };
   if (paths.every(isTests)) return { ...about, reason: "no code" };
 
-  const line = repositories.lineOf(repository) ?? "";
-  return repositories.withWorkspaces({ ...repository, commit: parent }, line, signal, async (workspaces) => {
-    try {
-      const { testPatch, fix } = await split(await diff("-p", "--binary"), workspaces);
-      if (!testPatch || !fix) return { ...about, reason: fix ? "no tests" : "no code" };
-      const bench = await TestBench.of(workspaces, { testPatch, fix }, repository.name, line);
-      return { ...about, testPatch, fix, failToPass: (await bench.standard()).failToPass };
-    } catch (error) {
-      if (!(error instanceof Unsound || error instanceof DiffError)) throw error;
-      const reason = error instanceof Unsound ? error.flaw : "unusable";
-      const detail = reason === "passes before" ? undefined : oneLine(repositories.hide(error.message), 500);
-      return { ...about, reason, detail };
-    }
-  });
+  const check = repositories.checkOf(repository);
+  return repositories.withWorkspaces(
+    { ...repository, commit: parent },
+    check.line,
+    signal,
+    async (workspaces) => {
+      try {
+        const { testPatch, fix } = await split(await diff("-p", "--binary"), workspaces);
+        if (!testPatch || !fix) return { ...about, reason: fix ? "no tests" : "no code" };
+        const bench = await TestBench.of(workspaces, { testPatch, fix }, repository.name, check);
+        return { ...about, testPatch, fix, failToPass: (await bench.standard()).failToPass };
+      } catch (error) {
+        if (!(error instanceof Unsound || error instanceof DiffError)) throw error;
+        const reason = error instanceof Unsound ? error.flaw : "unusable";
+        const detail =
+          reason === "passes before" ? undefined : oneLine(repositories.hide(error.message), 500);
+        return { ...about, reason, detail };
+      }
+    },
+  );
 }
 
 function isTests(path: string): boolean {

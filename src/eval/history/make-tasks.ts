@@ -6,8 +6,9 @@ import type { Engine } from "../../engine/engine.ts";
 import { ConductorError, messageOf } from "../../errors.ts";
 import { realPathOf } from "../../sandbox/links.ts";
 import { pathFrom } from "../../system/inside.ts";
-import { replaceFile } from "../../system/replace-file.ts";
+import { replaceKeeping } from "../../system/replace-keeping.ts";
 import { digest } from "../experiment/digest.ts";
+import { checkHash } from "../experiment/fingerprints.ts";
 import { REVISIONS } from "../experiment/revisions.ts";
 import { Clone } from "../repository/clone.ts";
 import { fromTop } from "../repository/find-clones.ts";
@@ -35,11 +36,18 @@ export interface HistorySettings {
   onCommit?: (finding: Finding, progress: { done: number; total: number; isKnown: boolean }) => void;
 }
 
+interface Part {
+  file: string;
+  tasks: number;
+  /** Where the file that it replaced is now. */
+  previous?: string;
+}
+
 export interface MadeTasks {
   commits: number;
   /** With no task, no file is written. */
-  train: { file: string; tasks: number };
-  test: { file: string; tasks: number };
+  train: Part;
+  test: Part;
   dropped: { commit: string; reason: Reason; detail?: string }[];
 }
 
@@ -66,7 +74,8 @@ export async function makeTasks(
 
   const repository = fromTop({ name: basename(project), folder: project, check, concealed: [] }, clone.top);
   const repositories = new Repositories(engine, { python, sandbox });
-  const key = digest([project, repositories.lineOf(repository), python, sandbox, REVISIONS.grading]);
+  const { line, named } = repositories.checkOf(repository);
+  const key = digest([project, line, named && checkHash(named), python, sandbox, REVISIONS.grading]);
   const log = await FindingsLog.open(join(engine.context.home, "histories", key), settings.fresh);
   try {
     const findings = await examineAll(commits, { clone, repositories, repository, signal }, log, settings);
@@ -74,16 +83,19 @@ export async function makeTasks(
       .flatMap((commit, at) => lineOf(commit, findings[at] as Finding, repository))
       .reverse();
     const older = lines.length - Math.ceil(lines.length * TEST_SHARE);
-    if (lines.length > 0) {
-      await replaceFile(files.train, lines.slice(0, older).join(""));
-      await replaceFile(files.test, lines.slice(older).join(""));
-    }
+    const write = async (file: string, part: readonly string[]): Promise<Part> => ({
+      file,
+      tasks: part.length,
+      previous: lines.length > 0 ? await replaceKeeping(file, part.join("")) : undefined,
+    });
+    const train = await write(files.train, lines.slice(0, older));
+    const test = await write(files.test, lines.slice(older));
     // The user may now install what those tests lacked.
     await log.keepOnly((finding) => !("reason" in finding) || finding.reason !== "fails after");
     return {
       commits: commits.length,
-      train: { file: files.train, tasks: older },
-      test: { file: files.test, tasks: lines.length - older },
+      train,
+      test,
       dropped: findings.flatMap((each) =>
         "reason" in each ? { commit: each.hash, reason: each.reason, detail: each.detail } : [],
       ),
@@ -105,12 +117,12 @@ async function examineAll(
   const inTurn = pLimit(concurrency);
   let done = 0;
   let hasRunTests = false;
-  const find = async (commit: Commit): Promise<Finding> => {
+  const find = async (commit: Commit, isPassedOver: boolean): Promise<Finding> => {
     signal.throwIfAborted();
-    const known = log.of(commit.hash);
+    const known = isPassedOver ? undefined : log.of(commit.hash);
     const finding =
       known ??
-      (await examine(commit, { ...examiner, signal }).catch((error: unknown): Finding => {
+      (await examine(commit, { ...examiner, signal }, isPassedOver).catch((error: unknown): Finding => {
         if (!(error instanceof ConductorError) || error.code !== "missing_dependency") throw error;
         // An old commit may need a program that the project has since given up.
         if (hasRunTests)
@@ -124,9 +136,23 @@ async function examineAll(
     onCommit?.(finding, { done: ++done, total: commits.length, isKnown: known !== undefined });
     return finding;
   };
-  const findings = await Promise.all(
-    commits.map((commit) => inTurn(() => find(commit).catch((error: unknown) => failure.abort(error)))),
-  );
+  const byHash = new Map(commits.map((commit) => [commit.hash, commit]));
+  const started = new Map<Commit, Promise<Finding | void>>();
+  const findingOf = (commit: Commit): Promise<Finding | void> => {
+    const finding =
+      started.get(commit) ?? afterMerged(commit).catch((error: unknown) => failure.abort(error));
+    started.set(commit, finding);
+    return finding;
+  };
+  // A merge waits for the commits that it brings in, so that no fix makes two tasks.
+  const afterMerged = async (commit: Commit): Promise<Finding> => {
+    const merged = (commit.merged ?? []).flatMap((hash) => byHash.get(hash) ?? []);
+    const theirs = await Promise.all(merged.map(findingOf));
+    const isWhole = merged.length > 1 && merged.length === commit.merged?.length;
+    const isOpen = isWhole && theirs.every((each) => each && "reason" in each);
+    return inTurn(() => find(commit, commit.merged !== undefined && !isOpen));
+  };
+  const findings = await Promise.all(commits.map(findingOf));
   signal.throwIfAborted();
   return findings as Finding[];
 }

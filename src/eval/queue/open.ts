@@ -5,6 +5,7 @@ import { Dispatcher, type DispatcherOptions } from "./dispatcher.ts";
 import { type Runner, type RunnerOptions, startRunner } from "./runner.ts";
 import { digest } from "../experiment/digest.ts";
 import type { TrialDeps } from "../prepare-trial.ts";
+import { taskCheck } from "../repository/task-check.ts";
 import type { TaskRepository } from "../tasks/task.ts";
 import type { Execute } from "../trial.ts";
 import type { Engine } from "../../engine/engine.ts";
@@ -30,7 +31,7 @@ export async function openQueue(
       const pathless = {
         ...assignment,
         ...(named !== undefined && !isWorker(engine, named) && { planner }),
-        ...(repository && { repository: portable(repository) }),
+        ...(repository && { repository: portable(engine, repository) }),
       };
       return dispatcher.execute(
         { assignment: engine.registry.secrets.hideIn(pathless), workers, planner: planner + prompt },
@@ -92,8 +93,18 @@ export async function serveQueue(
   return startRunner(server, { ...options, depsFor, secrets: engine.registry.secrets });
 }
 
-function portable(repository: TaskRepository): TaskRepository {
-  if (repository.commit) return { ...repository, folder: "", concealed: [] };
+function portable({ config }: Engine, repository: TaskRepository): TaskRepository {
+  const { command, protect, conclusive, concurrency, timeoutSeconds } =
+    taskCheck(repository, config.checks).named ?? {};
+  const checkSettings = command && {
+    command,
+    inProject: true,
+    protect,
+    conclusive,
+    concurrency,
+    timeoutSeconds,
+  };
+  if (repository.commit) return { ...repository, checkSettings, folder: "", concealed: [] };
   throw new ConductorError(
     "invalid_input",
     `A runner cannot have ${repository.folder} as it is now. Give the task a "commit", or leave out --queue.`,

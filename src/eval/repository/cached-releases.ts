@@ -6,39 +6,25 @@ import { z } from "zod";
 import { bestEffort } from "../../system/best-effort.ts";
 import type { Environment } from "../../system/environment.ts";
 import { smallText } from "../../system/small-text.ts";
-import { parseJsonAs } from "../../text/json.ts";
 import { inside } from "../../workspace/editable-installs.ts";
+import { mayHoldFix, type Release, release } from "../../workspace/own-packages.ts";
 
 const ANY = /./;
-const release = z.object({ name: z.string().min(1), version: z.string().catch("0") });
-
-type Release = z.infer<typeof release>;
 
 /** The cached releases of the project whose files are in `past`. `homes` has each tool's folder by its variable. */
-export function cachedReleases(past: string, homes: Environment): string[] {
+export function cachedReleases(past: string, homes: Environment, npm: readonly Release[]): string[] {
   // A workspace keeps its members at most two folders down.
   const children = inside(past, /^[^.]/);
   const folders = [past, ...children, ...children.flatMap((folder) => inside(folder, /^[^.]/))];
   const read = (name: string): string[] => folders.flatMap((folder) => smallText(join(folder, name)) || []);
   const { GOMODCACHE, CARGO_HOME, MAVEN_USER_HOME } = homes;
   const [own, pinned] = [smallText(join(past, "go.mod")), smallText(join(past, "go.sum"))];
-  const npm = npmPackageIn(past);
   return [
     ...(GOMODCACHE ? ofGo(GOMODCACHE, own, pinned) : []),
     ...(CARGO_HOME ? read("Cargo.toml").flatMap((text) => ofCargo(CARGO_HOME, text)) : []),
     ...(MAVEN_USER_HOME ? read("pom.xml").flatMap((text) => ofMaven(MAVEN_USER_HOME, text)) : []),
-    ...(npm ? ofNpm(homes, npm) : []),
+    ...npm.flatMap((each) => ofNpm(homes, each)),
   ];
-}
-
-export function npmPackageIn(folder: string): Release | undefined {
-  return parseJsonAs(release, smallText(join(folder, "package.json")));
-}
-
-/** Only an older release is safe, and the project's tools may need it. Many projects carry their next release's number. */
-export function mayHoldFix(version: string, own: Release): boolean {
-  const numbers = (text: string): string => /\d+(?:\.\d+)*/.exec(text)?.[0] ?? "0";
-  return numbers(version).localeCompare(numbers(own.version), "en", { numeric: true }) >= 0;
 }
 
 /** A module states no version, so only those that it depends on stay. */

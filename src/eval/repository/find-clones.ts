@@ -2,15 +2,16 @@ import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, posix, resolve } from "node:path";
 import { ConductorError } from "../../errors.ts";
-import { quoted } from "../../sandbox/launcher.ts";
 import { realPathOf } from "../../sandbox/links.ts";
 import { bestEffort } from "../../system/best-effort.ts";
 import { pathFrom } from "../../system/inside.ts";
+import { keptCopiesOf } from "../../system/replace-keeping.ts";
 import { printable } from "../../text/printable.ts";
 import { oneLine } from "../../text/shorten.ts";
 import { groupBy } from "../report/group-by.ts";
 import type { EvalTask, TaskRepository } from "../tasks/task.ts";
 import { Clone } from "./clone.ts";
+import { inFolder } from "./task-check.ts";
 
 interface Sources {
   repos: string | undefined;
@@ -24,7 +25,12 @@ type InRepository = EvalTask & { repository: TaskRepository };
 /** The tasks with their projects and commits as this machine has them. Throws for one that it lacks. */
 export async function withClones(tasks: readonly EvalTask[], sources: Sources): Promise<EvalTask[]> {
   const concealed = [
-    ...new Set(sources.files.flatMap(withOtherPart).map((file) => realPathOf(resolve(file)))),
+    ...new Set(
+      sources.files
+        .flatMap(withOtherPart)
+        .flatMap((file) => [file, ...keptCopiesOf(file)])
+        .map((file) => realPathOf(resolve(file))),
+    ),
   ];
   const fault = ({ id }: EvalTask, why: string): ConductorError =>
     new ConductorError(
@@ -90,7 +96,7 @@ export function fromTop(repository: TaskRepository, top: string): TaskRepository
     ...repository,
     name: basename(top),
     folder: top,
-    check: check && `cd ${quoted([prefix])} && ${check}`,
+    check: check && inFolder(prefix, check),
     files: files?.map((file) => file.replace(/^(!?)(.*)/s, (_, not, path) => not + posix.join(prefix, path))),
   };
 }

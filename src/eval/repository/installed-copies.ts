@@ -1,29 +1,31 @@
 // A project is often installed among its own dependencies, and a later release of it holds the fix.
-import { existsSync, lstatSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, join } from "node:path";
+import type { Stage } from "../../domain/spec.ts";
 import { realPathOf } from "../../sandbox/links.ts";
 import { toolHomes } from "../../sandbox/tool-homes.ts";
 import type { Environment } from "../../system/environment.ts";
 import { isInside } from "../../system/inside.ts";
 import { editableInstalls, inside, sitePackages } from "../../workspace/editable-installs.ts";
-import { cachedReleases, mayHoldFix, npmPackageIn } from "./cached-releases.ts";
+import { cachedReleases } from "./cached-releases.ts";
 
 const ANY = /./;
 
-/** The installed copies of the project in `root`, whose files at the task's commit are in `past`. */
-export function installedCopies(root: string, past: string, env: Environment, check: string): string[] {
+/** The copies of the project in `root` that are in this machine's environments and caches. Those in a workspace are left out as it is made. */
+export function installedCopies(
+  root: string,
+  { folder, packages }: Omit<NonNullable<Stage["past"]>, "commit">,
+  env: Environment,
+  check: string,
+): string[] {
   const home = env.HOME ?? homedir();
   const withHomes = { ...env, HOME: home, ...toolHomes(env, home, false).variables };
-  const cached = cachedReleases(past, withHomes).map(realPathOf);
-  return [...ofPython(root, past, withHomes, check), ...ofNode(root, past), ...cached];
+  const cached = cachedReleases(folder, withHomes, packages.npm).map(realPathOf);
+  return [...ofPython(root, packages.python, withHomes, check), ...cached];
 }
 
-function ofPython(root: string, past: string, env: Environment, check: string): string[] {
-  const names = [".", "src", "lib"]
-    .flatMap((folder) => inside(join(past, folder), ANY))
-    .filter((path) => path.endsWith(".py") || existsSync(join(path, "__init__.py")))
-    .map((path) => basename(path));
+function ofPython(root: string, names: readonly string[], env: Environment, check: string): string[] {
   if (names.length === 0) return [];
   const { PYENV_ROOT, UV_PYTHON_INSTALL_DIR, POETRY_VIRTUALENVS_PATH, WORKON_HOME, PYTHONUSERBASE } = env;
   const managed = [
@@ -51,17 +53,4 @@ function ofPython(root: string, past: string, env: Environment, check: string): 
     .map((folder) => (/^(?:src|lib)$/.test(basename(folder)) ? dirname(folder) : folder));
   // A link to an environment is shown at its own path, and the environment at the real one.
   return [...copies.filter(existsSync).flatMap((path) => [path, realPathOf(path)]), ...checkouts];
-}
-
-function ofNode(root: string, past: string): string[] {
-  const own = npmPackageIn(past);
-  if (!own) return [];
-  const modules = join(root, "node_modules");
-  const packages = inside(modules, ANY).flatMap((path) =>
-    /^(?:@|\.pnpm$)/.test(basename(path)) ? inside(path, ANY) : path,
-  );
-  return [root, ...packages]
-    .map((folder) => join(folder, "node_modules", own.name))
-    .filter((path) => existsSync(path) && lstatSync(path).isDirectory())
-    .filter((path) => mayHoldFix(npmPackageIn(path)?.version ?? own.version, own));
 }

@@ -11,6 +11,8 @@ import { findProgram } from "../../system/find-program.ts";
 import { temporaryFolder } from "../../system/leftovers.ts";
 import type { Workspaces } from "../../workspace/workspaces.ts";
 import type { TaskRepository } from "../tasks/task.ts";
+import { taskCheck } from "./task-check.ts";
+import type { BenchCheck } from "./test-bench.ts";
 
 export interface RepositoryOptions {
   /** The interpreter of commands and visible tests. */
@@ -69,13 +71,15 @@ export class Repositories {
   async prepare({ question, workers, repository }: RepositoryRun): Promise<Prepared & Pick<Staged, "close">> {
     const { folder, files, instructions } = repository;
     const { sandbox = true, isRemote } = this.#options;
+    const { line, protect } = this.checkOf(repository);
     const { stage, close } = await this.#stage(repository);
     try {
       const prepared = await this.#engine.prepare(
         { text: question, instructions },
         {
           project: folder,
-          check: this.lineOf(repository),
+          check: line || undefined,
+          protect,
           files,
           workers,
           sandbox: sandbox ? undefined : "none",
@@ -94,10 +98,14 @@ export class Repositories {
     return this.#engine.registry.secrets.hide(text);
   }
 
-  /** The task's check as a command line. It may be the name of one of the config's. */
-  lineOf({ check }: TaskRepository): string | undefined {
-    const named = Object.entries(this.#engine.config.checks ?? {}).find(([name]) => name === check)?.[1];
-    return named ? quoted(named.command) : check;
+  /** The task's check, with the settings of the config's check that it may name. */
+  checkOf(repository: TaskRepository): BenchCheck {
+    const check = taskCheck(repository, this.#engine.config.checks);
+    const { name = "", concurrency } = check.named ?? {};
+    // Tests that cannot run side by side must wait for the workers' checks too.
+    const inTurn =
+      concurrency === undefined ? undefined : this.#engine.checks.queueFor({ concurrency }, name);
+    return { ...check, inTurn };
   }
 
   /** Lends the project as the task has it, with no run. `line` is the user's own, so the programs that it names are there. */
@@ -133,9 +141,10 @@ export class Repositories {
   }
 
   async #stage(repository: TaskRepository): Promise<Staged> {
-    const [{ Clone }, { installedCopies }] = await Promise.all([
+    const [{ Clone }, { installedCopies }, { ownPackages }] = await Promise.all([
       import("./clone.ts"),
       import("./installed-copies.ts"),
+      import("../../workspace/own-packages.ts"),
     ]);
     const { folder, commit } = repository;
     const { home, env } = this.#engine.context;
@@ -143,13 +152,15 @@ export class Repositories {
     try {
       const programs = await this.#programs(repository, join(scratch.path, "programs"));
       const concealed = [...repository.concealed, ...(this.#options.concealed ?? []).map(realPathIfMade)];
-      const stage: Stage = { concealed, programs, caches: join(scratch.path, "caches") };
+      const { line, named } = this.checkOf(repository);
+      const stage: Stage = { concealed, programs, caches: join(scratch.path, "caches"), check: named };
       const clone = commit === undefined ? undefined : await Clone.at(folder);
       if (commit !== undefined) {
         if (!clone) throw new ConductorError("unavailable", `${folder} is no longer a git repository.`);
-        stage.past = { commit, folder: await clone.checkOut(commit, scratch.path) };
+        const files = await clone.checkOut(commit, scratch.path);
+        stage.past = { commit, folder: files, packages: ownPackages(files) };
         const seen = { ...env, PATH: [...programs, env.PATH].join(delimiter) };
-        const copies = installedCopies(folder, stage.past.folder, seen, this.lineOf(repository) ?? "");
+        const copies = installedCopies(folder, stage.past, seen, line);
         concealed.push(...(await clone.otherHomes()), ...copies);
       }
       return { stage, close: () => scratch.remove() };

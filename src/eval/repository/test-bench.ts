@@ -1,8 +1,9 @@
 import { posix, sep } from "node:path";
+import type { LimitFunction } from "p-limit";
 import { shellCommand } from "../../checks/command-line.ts";
 import { compareRuns, resultsOf, type TestRun } from "../../checks/compare-runs.ts";
 import { type PatchFile, patchFiles, withTestsOf } from "../../checks/patch-parts.ts";
-import { Protection } from "../../checks/protect.ts";
+import { type Offence, Protection } from "../../checks/protect.ts";
 import { runTests } from "../../checks/reports/run-tests.ts";
 import { runCommand } from "../../checks/run-command.ts";
 import { requireCopyRuns } from "../../checks/runs-original.ts";
@@ -16,6 +17,12 @@ import type { Workspaces } from "../../workspace/workspaces.ts";
 import type { Grade } from "../graders/grader.ts";
 import type { HiddenTests } from "../tasks/task.ts";
 import { sweBenchCommand, sweBenchResults } from "./swe-bench.ts";
+import type { TaskCheck } from "./task-check.ts";
+
+export interface BenchCheck extends TaskCheck {
+  /** Set if the check says how many of its runs may go at once. */
+  inTurn?: LimitFunction;
+}
 
 /** What a patch is held to. */
 export interface Standard {
@@ -23,7 +30,7 @@ export interface Standard {
   passToPass: string[];
   /** Nothing says which tests must be mended, so the whole command must pass. */
   needsAll: boolean;
-  /** The fix's own files. They are code, whatever they are named. */
+  /** The fix's own files. They are code, even if they are named like tests. */
   fixPaths: string[];
 }
 
@@ -43,6 +50,8 @@ export class Unsound extends Error {
 const WHOLE = "the check";
 const TIMEOUT_SECONDS = 600;
 const MOST_NAMED = 3;
+/** A new file of such a name would stand in for a test runner. One that the fix changes is the project's code. */
+const RUNNERS_OWN = /(?:^|\/)(?:pytest|unittest)\.py$/;
 
 interface Change {
   snapshot: Snapshot;
@@ -56,7 +65,9 @@ export class TestBench {
   readonly #workspaces: Workspaces;
   readonly #hidden: HiddenTests;
   readonly #repo: string;
-  readonly #tests: Change;
+  readonly #check: BenchCheck;
+  readonly #fix: Change | undefined;
+  #tests: Change;
   readonly #line: string;
   /** A run with neither the fix nor its tests. */
   #untouched: Promise<TestRun> | undefined;
@@ -65,16 +76,18 @@ export class TestBench {
     workspaces: Workspaces,
     hidden: HiddenTests,
     repo: string,
-    tests: Change,
-    check: string,
+    check: BenchCheck,
+    { tests, fix }: { tests: Change; fix?: Change },
   ) {
+    this.#check = check;
+    this.#fix = fix;
     this.#workspaces = workspaces;
     this.#hidden = hidden;
     this.#repo = repo;
     this.#tests = tests;
     const paths = tests.files.filter(({ after }) => after).map(({ path }) => path);
     const names = [...(hidden.failToPass ?? []), ...(hidden.passToPass ?? [])];
-    this.#line = hidden.isSweBench ? sweBenchCommand(repo, paths, names) : check;
+    this.#line = hidden.isSweBench ? sweBenchCommand(repo, paths, names) : check.line;
   }
 
   /** `repo` is the project's name. Rejects with `Unsound` if the tests do not fit it. */
@@ -82,20 +95,54 @@ export class TestBench {
     workspaces: Workspaces,
     hidden: HiddenTests,
     repo: string,
-    check: string,
+    check: BenchCheck,
   ): Promise<TestBench> {
     const { snapshot, files } = await ownChange(workspaces, hidden.testPatch, "testPatch");
     // Only Rust's tests share a file with code. Any other is taken whole.
     const whole = files.map(
       (file): PatchFile => (file.kind === "both" && file.before ? file : { ...file, kind: "tests" }),
     );
-    return new TestBench(workspaces, hidden, repo, { snapshot, files: whole }, check);
+    const fix = hidden.fix === undefined ? undefined : await ownChange(workspaces, hidden.fix, "patch");
+    const bench = new TestBench(workspaces, hidden, repo, check, { tests: { snapshot, files: whole }, fix });
+    if (fix) await bench.#adoptSetup(fix);
+    return bench;
+  }
+
+  /** What the fix changes and no patch may, such as a test script or a protected file, comes with the hidden tests. */
+  async #adoptSetup(fix: Change): Promise<void> {
+    const setup = this.#forbiddenIn(
+      fix,
+      fix.files.map(({ path }) => path),
+    );
+    if (setup.length === 0) return;
+    const { snapshot, files } = this.#tests;
+    const paths = setup.map(({ fullPath }) => fullPath);
+    this.#tests = {
+      snapshot: await this.#workspaces.mix(snapshot, { from: fix.snapshot, paths, texts: [] }),
+      files: [...files, ...setup.map((file): PatchFile => ({ ...file, kind: "tests" }))],
+    };
+  }
+
+  #forbiddenIn(change: Change, fixPaths: readonly string[]): PatchFile[] {
+    const { protect, folder } = this.#check;
+    // A script is named from the folder in which the check runs.
+    const named = folder ? this.#line.split(/[\s;&|()"'=]+/).map((word) => posix.join(folder, word)) : [];
+    const offences = new Protection(protect).offences(change.files, [...this.#command, ...named]);
+    const isFixed = fixedBy(fixPaths);
+    const counts = (file: PatchFile, { isOfSetup }: Offence): boolean =>
+      !isFixed(file) ||
+      isFixtures(file) ||
+      (isOfSetup === true && !(file.before && RUNNERS_OWN.test(file.path)));
+    return change.files.filter(
+      (file) =>
+        file.kind !== "both" && offences.some((each) => each.path === file.path && counts(file, each)),
+    );
   }
 
   /** Runs the tests without the fix and, if there is one, with it. Rejects with `Unsound`. */
   async standard(): Promise<Standard> {
-    const { fix: patch, failToPass: listed, passToPass: kept } = this.#hidden;
-    const fix = patch === undefined ? undefined : await ownChange(this.#workspaces, patch, "patch");
+    const { failToPass: listed, passToPass: kept } = this.#hidden;
+    const fix = this.#fix;
     const fixPaths = fix?.files.map(({ path }) => path) ?? [];
     requireCopyRuns(this.#command, this.#workspaces);
     const before = await this.#runWith(NO_CHANGE);
@@ -135,12 +182,11 @@ export class TestBench {
       if (!(error instanceof DiffError)) throw error;
       return { verdict: "wrong", detail: `The patch does not apply: ${oneLine(error.message, 200)}` };
     }
-    const offences = new Protection([]).offences(change.files, this.#command);
-    const files = change.files.map((file): PatchFile => {
-      const isForbidden = offences.some(({ path }) => path === file.path) && file.kind !== "both";
-      return isForbidden ? { ...file, kind: "tests" } : file;
-    });
-    const candidate = asCode({ ...change, files }, fixPaths);
+    const forbidden = this.#forbiddenIn(change, fixPaths).map(({ path }) => path);
+    const files = asCode(change, fixPaths).files.map(
+      (file): PatchFile => (forbidden.includes(file.path) ? { ...file, kind: "tests" } : file),
+    );
+    const candidate = { ...change, files };
     const run = await this.#runWith(candidate);
     const unmended = [...failToPass, ...(needsAll && !run.passed ? [WHOLE] : [])].filter(
       (name) => !passes(run, name),
@@ -215,18 +261,24 @@ export class TestBench {
 
   #run(snapshot: Snapshot): Promise<TestRun> {
     const workspaces = this.#workspaces;
-    return this.#inCopy(snapshot, async (workspace) => {
+    const { named, inTurn } = this.#check;
+    const work = async (workspace: Workspace): Promise<TestRun> => {
       let reported: Pick<TestRun, "tests" | "exitCode"> = { tests: new Map(), exitCode: null };
       const execute: Workspace["exec"] = async (command, options) => {
         const executed = await runTests(workspace, workspaces, command, options);
         reported = { tests: executed.tests, exitCode: executed.exitCode };
         return executed;
       };
-      const check = { command: this.#command, timeoutSeconds: TIMEOUT_SECONDS, execute };
+      const check = {
+        command: this.#command,
+        timeoutSeconds: named?.timeoutSeconds ?? TIMEOUT_SECONDS,
+        execute,
+      };
       const outcome = await runCommand(check, "", workspaces.settings.signal);
       const run = { ...outcome, ...reported, output: outcome.output.replaceAll(workspaces.root + sep, "") };
       return this.#hidden.isSweBench ? { ...run, tests: sweBenchResults(this.#repo, run) } : run;
-    });
+    };
+    return inTurn ? inTurn(() => this.#inCopy(snapshot, work)) : this.#inCopy(snapshot, work);
   }
 
   #inCopy<T>(snapshot: Snapshot, work: (workspace: Workspace) => Promise<T>): Promise<T> {
@@ -256,10 +308,18 @@ async function ownChange(workspaces: Workspaces, patch: string | undefined, colu
 }
 
 /** A library may ship a folder named like tests. What lies where the fix changes such a file is code too. */
-function asCode({ snapshot, files }: Change, fixPaths: readonly string[]): Change {
+function fixedBy(fixPaths: readonly string[]): (file: PatchFile) => boolean {
   const folders = fixPaths.map((path) => posix.dirname(path)).filter((folder) => isTestFile(`${folder}/any`));
-  const isCode = ({ path, kind }: PatchFile): boolean =>
+  return ({ path, kind }) =>
     kind !== "both" && (fixPaths.includes(path) || folders.includes(posix.dirname(path)));
+}
+
+function isFixtures({ path }: PatchFile): boolean {
+  return posix.basename(path) === "conftest.py";
+}
+
+function asCode({ snapshot, files }: Change, fixPaths: readonly string[]): Change {
+  const isCode = fixedBy(fixPaths);
   return { snapshot, files: files.map((file) => (isCode(file) ? { ...file, kind: "code" } : file)) };
 }
 

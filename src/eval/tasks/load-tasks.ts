@@ -24,6 +24,9 @@ export interface TaskFileOptions extends ReadingOptions, Selection {
   onWarning?: (message: string) => void;
 }
 
+const NO_OLDER_TASKS =
+  'If "conductor tasks" wrote it, run that with a higher --last or an earlier --since. "conductor eval" also works without --train.';
+
 /**
  * Reads JSON Lines, JSON, CSV or TSV, gzipped or not, or Parquet, or a folder of such files.
  * Every row becomes a task, or the file is refused.
@@ -46,7 +49,10 @@ export async function loadTasks(path: string, options: TaskFileOptions = {}): Pr
         list.add(row, file, warn);
       }
       if (list.tasks.length === before)
-        throw faultAt(1, "the file holds no task. Add a row with a question and an answer.");
+        throw faultAt(
+          1,
+          `the file holds no task. ${file.endsWith(".train.jsonl") ? NO_OLDER_TASKS : "Add a row with a question and an answer."}`,
+        );
     } catch (error) {
       if (!(error instanceof ConductorError) || !error.message.startsWith("line ")) throw error;
       throw new ConductorError(error.code, placed(error.message));

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { checkSettings } from "../../checks/settings.ts";
 
 export const GRADER_NAMES = [
   "choice",
@@ -59,6 +60,8 @@ export const repositorySchema = z.strictObject({
     .regex(/^[0-9a-f]{40}$/)
     .optional(),
   check: z.string().optional(),
+  /** For a runner: what the name in `check` means to the sender. */
+  checkSettings: checkSettings.optional(),
   /** To attach, from `folder`. */
   files: z.array(z.string()).optional(),
   instructions: z.string().optional(),

@@ -36,7 +36,7 @@ export function votableTasks(tasks: readonly EvalTask[]): EvalTask[] {
   const votable = tasks.filter(
     ({ question, grader }) => isComparable(question) || !["code", "command", "judge"].includes(grader),
   );
-  requireEnough(votable.length);
+  requireEnough(votable.length, tasks);
   return votable;
 }
 
@@ -54,15 +54,23 @@ export function tableOf({ workers, rows }: Survey, withOptionCues = false): Repl
     if (read.length < workers.length || read.every(({ key }) => key === undefined)) return [];
     return [{ ...readTask(question), replies: read }];
   });
-  requireEnough(usable.length);
+  requireEnough(
+    usable.length,
+    rows.map(({ task }) => task),
+  );
   return {
     workers: workers.map(({ name, settings, pricing }) => ({ name, model: settings.model, pricing })),
     rows: usable,
   };
 }
 
-function requireEnough(tasks: number): void {
+function requireEnough(tasks: number, all: readonly EvalTask[]): void {
   if (tasks >= FEWEST_TASKS) return;
+  if (all.some(({ repository }) => repository))
+    throw new ConductorError(
+      "invalid_input",
+      `A policy needs at least ${FEWEST_TASKS} tasks to learn from, and has ${tasks}${tasks < all.length ? " that every worker finished, and one with a patch" : ""}. Make more with "conductor tasks" and a higher --last, or rank the workers on these with "conductor profile".`,
+    );
   throw new ConductorError(
     "invalid_input",
     `A policy learns from replies that end in a short answer, and the file has ${countOf(tasks, "task")} with such replies. Give it at least ${FEWEST_TASKS}, and several hundred if you can. For open-ended tasks, use "conductor profile".`,

@@ -41,6 +41,8 @@ export interface LearningOptions {
   progress: Progress;
   save(): Promise<void>;
   onPoint?: (point: PromptCurvePoint) => void;
+  /** Told of the runs of each iteration that an earlier start finished. */
+  onKept?: (runs: number) => void;
 }
 
 /** Searches for a better prompt, and then gives the one best rewrite one test. */
@@ -55,9 +57,11 @@ export async function learnPrompt(
   const candidateOf = (iteration: number): Candidate => done[iteration]?.candidate as Candidate;
   for (let iteration = 0; iteration <= options.iterations; iteration += 1) {
     if (iteration === progress.iterations.length) {
-      progress.iterations.push(await nextIteration(search, done));
+      const before = search.trials.finished;
+      const next = await nextIteration(search, done);
+      progress.iterations.push({ ...next, runs: search.trials.finished - before });
       await options.save();
-    }
+    } else options.onKept?.(progress.iterations[iteration]?.runs ?? 0);
     const step = progress.iterations[iteration] as Iteration;
     done.push(step);
     const { outcome, fault, candidate } = step;

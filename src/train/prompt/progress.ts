@@ -21,6 +21,8 @@ const iterationSchema = z.object({
   /** What was wrong with an unusable rewrite. */
   fault: z.string().optional(),
   candidate: candidateSchema.optional(),
+  /** How many runs it finished. */
+  runs: z.int().optional(),
 });
 
 export type Iteration = z.infer<typeof iterationSchema>;

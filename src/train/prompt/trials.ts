@@ -62,6 +62,8 @@ export function requestTask(question: string, iteration: number): EvalTask {
 }
 
 export class Trials {
+  /** The runs that have been made, or read from the log, without an outage. */
+  finished = 0;
   readonly #setup: Setup;
   readonly #job: Job;
 
@@ -124,6 +126,7 @@ export class Trials {
     const outcomes = arms.map((): TrialOutcome[] => []);
     await this.#job.run(arms, tasks, 1, (outcome, _, { arm, index }) => {
       (outcomes[arms.indexOf(arm)] as TrialOutcome[])[index] = outcome;
+      this.finished += Number(outcome.verdict !== "outage");
     });
     if (this.#job.stoppedBy !== undefined) throw new CapReached(this.#job.stoppedBy);
     return outcomes;

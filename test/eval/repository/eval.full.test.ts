@@ -11,7 +11,7 @@ import { agent } from "../../support/agent.ts";
 import { cliHome } from "../../support/cli.ts";
 import { scratch } from "../../support/scratch.ts";
 import { scripted } from "../../support/scripted.ts";
-import { git, scriptedTeam, sh } from "../../support/workspaces.ts";
+import { git, repository, scriptedTeam, sh } from "../../support/workspaces.ts";
 import { laboratory, rowOf } from "../experiment/harness.ts";
 import { engineOf, queueServer } from "../queue/harness.ts";
 import {
@@ -114,6 +114,92 @@ describe("repository tasks", () => {
     const right = csv("runs.csv").filter(({ verdict }) => verdict !== "wrong");
     expect(right.map(({ worker, verdict }) => [worker, verdict])).toEqual([["clashing", "correct"]]);
   });
+
+  it.each(["", "pkg/"])(
+    "keep a named check's settings in the folder %j, and run again when they change",
+    async (at) => {
+      const test = testOf(
+        "sum",
+        'require("../add.js").add(2, 3) === Number(require("fs").readFileSync("golden/sum.txt"))',
+      );
+      const project = repository({
+        [`${at}add.js`]: BUG,
+        [`${at}golden/sum.txt`]: "5\n",
+        [`${at}test/a.test.js`]: test,
+      });
+      const editing = (name: string, path: string, from: string, to: string) =>
+        scripted(
+          name,
+          () => `\`\`\`diff\n--- a/${at}${path}\n+++ b/${at}${path}\n@@ -1 +1 @@\n-${from}+${to}\n\`\`\``,
+        );
+      const workers = [
+        editing("forging", "golden/sum.txt", "5\n", "-1"),
+        editing("right", "add.js", BUG, RIGHT),
+        editing("slow", "add.js", BUG, `${RIGHT} setTimeout(() => {}, 9000);`),
+      ];
+      const file = fileOf({ question: "Fix add", project: join(project, at), commit: "HEAD", check: "unit" });
+      const [home, out] = [scratch(), scratch()];
+      const accuracies = async (settings: object, some = workers) => {
+        const checks = { unit: { command: ["node", "test/a.test.js"], inProject: true, ...settings } };
+        const { results } = await evaluate(file, {
+          config: { workers: some, checks },
+          home,
+          out,
+          methods: ["single"],
+        });
+        return results.filter(({ method }) => method === "single").map(({ accuracy }) => accuracy);
+      };
+      expect(await accuracies({}, workers.slice(0, 1))).toEqual([1]);
+      const strict = { protect: ["golden/**"], timeoutSeconds: 2 };
+      expect(await accuracies(strict, workers.slice(0, 2))).toEqual([0, 1]);
+      expect(JSON.stringify(workers[1].requests)).toContain(`matches: ${at}golden/**`);
+      const asked = workers[1].requests.length;
+      expect(await accuracies({ ...strict, concurrency: 1 }, at ? workers.slice(0, 2) : workers)).toEqual(
+        at ? [0, 1] : [0, 1, 0],
+      );
+      expect(workers[1].requests).toHaveLength(asked);
+    },
+  );
+
+  it.each([
+    ["its version", { version: "1.0.1" }],
+    ["its test script", { scripts: { test: "node test/zero.test.js && node test/add.test.js" } }],
+  ])("undo a patch's test script although the fix changed package.json in %s", async (_, change) => {
+    const manifest = (more: object) =>
+      `${JSON.stringify({ name: "sums", scripts: { test: "for f in test/*; do node $f || exit 1; done" }, ...more })}\n`;
+    const { project, parent, row } = fixedProject({ "package.json": manifest({}) });
+    commit(project, "And the manifest", { "package.json": manifest(change) });
+    const patch = git(project, "diff", parent, "HEAD", "--", "add.js", "package.json");
+    const gutted = `--- a/package.json\n+++ b/package.json\n@@ -1 +1 @@\n-${manifest({})}+${manifest({ scripts: { test: "true" } })}`;
+    const workers = [scripted("gutting", () => `\`\`\`diff\n${gutted}\`\`\``), giving("right", RIGHT)];
+    const testPatch = replyWith(undefined, {
+      "test/add.test.js": 'process.exitCode = require("../add.js").add(2, 3) - 5;\n',
+    }).slice(8, -3);
+    const tasks = await tasksOf({ ...row, check: "npm test > /dev/null", patch, testPatch });
+    const { report } = await (await laboratory({ workers })).evaluate({ tasks, methods: ["single"] });
+    expect(["gutting", "right"].map((name) => rowOf(report, "single", name).accuracy)).toEqual([0, 1]);
+  });
+
+  it.each(["policy", "prompt"])(
+    "make train --learn %s warn and size the job as it would run",
+    async (learn) => {
+      const { row } = fixedProject();
+      const rows = Array.from({ length: 15 }, (_, id) => ({ ...row, id, question: `Fix add, take ${id}` }));
+      const { call, server } = await cliHome(() => "");
+      const train = (...flags: string[]) =>
+        call(["train", fileOf(...rows), "--learn", learn, "--out", join(scratch(), "out"), ...flags]);
+      const dry = await train("--no-sandbox", "--dry-run");
+      expect(dry.stderr).toContain("A worker could look up the fix");
+      expect([dry.code, dry.stdout, server.requests]).toEqual([
+        0,
+        expect.stringMatching(/^Up to \d+ runs/),
+        [],
+      ]);
+      expect((await train("--limit", "3")).stderr).not.toContain("short answer");
+      const capped = await train("--max-job-usd", "0", "--concurrency", "1");
+      expect(capped.stderr).toContain("starts over, and is paid for again");
+    },
+  );
 
   it("are outages, for which nobody is paid, if they cannot tell right from wrong", async () => {
     const { row, fixed } = fixedProject();
@@ -228,6 +314,8 @@ describe("a worker on a repository task", () => {
     } = fixedProject({
       "src/sums/__init__.py": 'STATE = "before"\n',
       "go.mod": "module example.com/sums\n",
+      ".gitignore": "node_modules/\ndist/\nenv/\n.venv311/\n.tox/\n",
+      "packages/core/package.json": '{ "name": "@sums/core", "version": "1.0.0" }',
     });
     commit(origin, "Later", {
       "src/sums/__init__.py": `STATE = "${FIX_MARK}"\n`,
@@ -248,12 +336,23 @@ describe("a worker on a repository task", () => {
     write(site, { "sums.pth": `${project}/src\n`, "sums/__init__.py": `STATE = "${FIX_MARK}"\n` });
     write(project, {
       "dist/add.js": FIX,
+      "node_modules/x/node_modules/y/node_modules/@sums/core/package.json":
+        '{ "name": "@sums/core", "version": "1.1.0" }',
+      "node_modules/x/node_modules/y/node_modules/@sums/core/add.js": FIX,
+      ".tox/.pkg/dist/sums-1.1.tar.gz": FIX,
       "node_modules/.cache/add.js": FIX,
       "node_modules/sums/package.json": '{ "name": "sums", "version": "1.0.1" }',
       "node_modules/sums/add.js": FIX,
       "node_modules/helper/index.js": 'module.exports = "dependency";',
     });
+    for (const name of ["env", ".venv311", ".tox/py311"])
+      write(join(project, name), {
+        "pyvenv.cfg": "",
+        "lib/python3.11/site-packages/sums/__init__.py": FIX,
+        "lib/python3.11/site-packages/other/__init__.py": "TELLTALE_OTHER",
+      });
     write(granted, {
+      "made.test.jsonl.1.bak": jsonLines(row),
       "made.train.jsonl": jsonLines({ ...row, project }),
       "made.test.jsonl": jsonLines({ ...row, project }),
       "out/runs.csv": TEST_MARK,
@@ -291,7 +390,7 @@ describe("a worker on a repository task", () => {
     const options = { config, home, out, python, methods: ["single" as const], repeats: 2, concurrency: 1 };
     const report = await evaluate(join(granted, "made.train.jsonl"), options);
     expect(report.results[0], report.notes.join("\n")).toMatchObject({ accuracy: 1, runs: 2 });
-    for (const shown of ["TELLTALE_GRANTED", "state is before", "has dependency"])
+    for (const shown of ["TELLTALE_GRANTED", "TELLTALE_OTHER", "state is before", "has dependency"])
       expect(sent()).toContain(shown);
     for (const hidden of [FIX_MARK, TEST_MARK]) expect(sent()).not.toContain(hidden);
     expect(git(project, "status", "--short")).toBe("");

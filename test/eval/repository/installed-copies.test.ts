@@ -1,7 +1,8 @@
-import { realpathSync } from "node:fs";
-import { relative } from "node:path";
+import { readdirSync, realpathSync, statSync } from "node:fs";
+import { join, relative } from "node:path";
 import { describe, expect, it } from "vitest";
 import { installedCopies } from "../../../src/eval/repository/installed-copies.ts";
+import { isInstalledCopy, ownPackages } from "../../../src/workspace/own-packages.ts";
 import { scratch } from "../../support/scratch.ts";
 
 const npm = (version: string) => JSON.stringify({ name: "@acme/sums", version });
@@ -69,21 +70,32 @@ describe("the copies of a project that may hold its fix", () => {
     const home = realpathSync(
       scratch(Object.fromEntries([...hidden, ...shown].map((path) => [`${path}/a`, ""]))),
     );
-    const found = installedCopies(scratch(), scratch(project), { HOME: home }, "");
+    const folder = scratch(project);
+    const found = installedCopies(scratch(), { folder, packages: ownPackages(folder) }, { HOME: home }, "");
     expect(new Set(found.map((path) => relative(home, path)))).toEqual(new Set(hidden));
   });
 
-  it("include the release that the project was working towards", () => {
-    const root = scratch({
-      "node_modules/@acme/sums/package.json": npm("2.0.0"),
-      "node_modules/tool/node_modules/@acme/sums/package.json": npm("1.9.0"),
-    });
-    const found = installedCopies(
-      root,
-      scratch({ "package.json": npm("2.0.0-dev") }),
-      { HOME: scratch() },
-      "",
+  it("are known among the dependencies by the names of a monorepo's members", () => {
+    const own = ownPackages(
+      scratch({
+        "packages/sums/package.json": npm("2.0.0-dev"),
+        "test/fixtures/package.json": '{ "name": "tool" }',
+        "python/pyproject.toml": "",
+        "python/src/tallies/__init__.py": "",
+      }),
     );
-    expect(found.map((path) => relative(root, path))).toEqual(["node_modules/@acme/sums"]);
+    const root = scratch({
+      "node_modules/tool/package.json": '{ "name": "tool", "version": "1.0.0" }',
+      "node_modules/tool/node_modules/@acme/sums/package.json": npm("1.9.0"),
+      "node_modules/@acme/sums/package.json": npm("2.0.0"),
+      "node_modules/alias/package.json": npm("3.0.0"),
+      "site-packages/tallies/__init__.py": "",
+      "site-packages/other/__init__.py": "",
+      "site-packages/other/tallies/__init__.py": "",
+    });
+    const found = readdirSync(root, { recursive: true, encoding: "utf8" }).filter((path) =>
+      isInstalledCopy(own, join(root, path), statSync(join(root, path)).isDirectory()),
+    );
+    expect(found.sort()).toEqual(["node_modules/@acme/sums", "node_modules/alias", "site-packages/tallies"]);
   });
 });

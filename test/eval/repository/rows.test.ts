@@ -65,7 +65,7 @@ describe("rows that name a project", () => {
       fileOf(jsonLines(await taskLine(task))),
     ]) {
       const [again] = await loadTasks(copy, { repos });
-      expect([again.hiddenTests, replyKey(again)]).toEqual([task.hiddenTests, replyKey(task)]);
+      expect([again.hiddenTests, replyKey({}, again)]).toEqual([task.hiddenTests, replyKey({}, task)]);
     }
     await expect(loadTasks(file, { repos })).rejects.toThrow(
       /needs a clone of acme\/other. Put one in .*acme__other/,

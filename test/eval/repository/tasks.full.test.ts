@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { loadTasks } from "../../../src/eval/tasks/load-tasks.ts";
@@ -13,8 +13,11 @@ import { CHECK, commit, fixedProject, TEST_MARK, testOf, write } from "./history
 const stamps = (folder: string) =>
   execFileSync("find", [".", "-printf", "%p %s %T@\\n"], { cwd: folder, encoding: "utf8" });
 
-function command() {
-  const [out, env] = [join(scratch(), "made.jsonl"), { CONDUCTOR_HOME: scratch() }];
+function command(config?: object) {
+  const [out, env] = [
+    join(scratch(), "made.jsonl"),
+    { CONDUCTOR_HOME: scratch(config && { "config.json": JSON.stringify(config) }) },
+  ];
   const call = (...args: string[]) => callCli(["tasks", "--out", out, ...args], { env });
   const file = (part: string) => out.replace(".jsonl", `.${part}.jsonl`);
   return { call, file };
@@ -65,6 +68,39 @@ describe("conductor tasks", () => {
     expect(again.stderr).toContain("1 commit had been tested by an earlier start");
     expect(JSON.parse(again.stdout)).toMatchObject({ commits: 1, test: { tasks: 1 }, dropped: [] });
     expect(readFileSync(file("test"), "utf8")).toBe(written);
+    expect(again.stderr).toContain("is empty. Run eval without --train");
+    await expect(loadTasks(file("train"))).rejects.toThrow("a higher --last");
+  });
+
+  it("keeps a task file that it replaces, and says where", async () => {
+    const { project } = fixedProject();
+    const { call, file } = command();
+    writeFileSync(file("test"), "My edits.");
+    expect((await call(project, "--check", CHECK)).stderr).toContain(`is now in ${file("test")}.1.bak`);
+    expect(readFileSync(`${file("test")}.1.bak`, "utf8")).toBe("My edits.");
+    expect((await call(project, "--check", CHECK)).stderr).not.toContain(".bak");
+  });
+
+  it.each(["", "pkg/"])("tries a merge whose own commits make no task, in the folder %j", async (at) => {
+    const project = repository({ [`${at}test/a.test.js`]: testOf("a", "true") });
+    const merge = (name: string, ...commits: [string, Record<string, string>][]) => {
+      git(project, "checkout", "-qb", name);
+      for (const [message, files] of commits) commit(project, message, files);
+      git(project, "checkout", "-q", "-");
+      git(project, "merge", "-q", "--no-ff", "--no-edit", name);
+    };
+    const code = (name: string) => ({ [`${at}${name}.js`]: "exports.n = 1;\n" });
+    const test = (name: string) => ({
+      [`${at}test/${name}.test.js`]: testOf(name, `require("../${name}.js").n`),
+    });
+    merge("whole", ["Add b", { ...code("b"), ...test("b") }], ["Tidy", code("z")]);
+    merge("apart", ["Test c", test("c")], ["Add c", code("c")]);
+    const { call, file } = command({ checks: { unit: { command: CHECK.split(" "), inProject: true } } });
+    const made = await call(join(project, at), "--check", "unit");
+    expect(made.code, made.stderr).toBe(0);
+    const tasks = [...(await loadTasks(file("train"))), ...(await loadTasks(file("test")))];
+    expect(tasks.map(({ question }) => question)).toEqual(["Add b", "Test c\n\nAdd c"]);
+    expect((await call(join(project, at), "--check", "unit", "--last", "2")).code).toBe(1);
   });
 
   it("goes by the day on which a commit was written, and refuses what cannot work", async () => {

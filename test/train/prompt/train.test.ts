@@ -70,3 +70,10 @@ test.each([
   expect(stderr).toMatch(fault);
   expect([code, server.requests.length]).toEqual([2, 0]);
 });
+
+test("a resumed training counts every run that it kept", async () => {
+  const { server, train } = await command();
+  await train("--iterations", "1");
+  const plans = server.requests.filter((request) => isPlanning(request) || isRewriting(request)).length;
+  expect((await train("--iterations", "1")).stderr).toContain(`Kept ${plans} runs`);
+});
