@@ -50,7 +50,7 @@ export function define(command: Command): void {
         import("../../eval/history/examine.ts"),
       ]);
       const { config, ...loaded } = await loadConfig(configFlag(command), process.env);
-      const engine = await Engine.open({ ...loaded, config: { workers: [], ...config } });
+      const engine = await Engine.open({ ...loaded, config: { ...config, workers: config.workers ?? [] } });
       const signal = interruption();
       let known = 0;
       const onCommit: HistorySettings["onCommit"] = (finding, { done, total, isKnown }) => {
