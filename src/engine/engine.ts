@@ -66,7 +66,8 @@ export class Engine {
   readonly setupListeners: SetupListeners;
   /** Says what was chosen, when the config lists no workers. */
   readonly poolNotice: string | undefined;
-  readonly #checks: Checks;
+  /** @internal */
+  readonly checks: Checks;
   readonly #planning: Planning;
   readonly #projects: Projects;
   readonly #toolbox: Toolbox;
@@ -88,7 +89,7 @@ export class Engine {
     this.setupListeners = setupListeners;
     this.poolNotice = poolNotice;
     this.runs = new Runs({ home: context.home, dailyUsd: config.limits?.dailyUsd, journal });
-    this.#checks = new Checks(config.checks, context, registry.secrets);
+    this.checks = new Checks(config.checks, context, registry.secrets);
     this.#planning = new Planning(config, registry, context);
     this.#projects = new Projects(config.sandbox, context, registry.secrets);
     this.#toolbox = new Toolbox(config.tools, context, registry.secrets);
@@ -179,11 +180,11 @@ export class Engine {
     if (fault) warnings.push(fault);
     warnings.push(...material.warnings);
     if (notice) warnings.push(notice);
-    const check = await this.#checks.specFor(options.check, {
+    const check = await this.checks.specFor(options.check, {
       commands: mayRunCommands ? "any" : remote ? "remote" : "inProject",
       project: task.project?.root,
       protect: options.protect,
-      isStaged: caller.stage !== undefined,
+      stage: caller.stage,
     });
     // A review changes nothing.
     if (check.instructions && options.strategy !== "review")
@@ -299,7 +300,7 @@ export class Engine {
         `Worker "${unfit.name}" may not work on a project. ${unfit.traits.whyNoProjects}`,
       );
     requireTools(spec, own.tools, pool);
-    const checkIn = this.#checks.create(spec, customCheck);
+    const checkIn = this.checks.create(spec, customCheck);
     const { shell, division } = spec.material ?? {};
     const attached =
       task.files?.length && !division ? new AttachedFiles(task.files, this.context.home) : undefined;
@@ -310,7 +311,7 @@ export class Engine {
     const partsIn = (workspaces?: Workspaces, folder?: string): Pick<RunDeps, "check" | "tools"> => {
       const check = checkIn(workspaces);
       const trial =
-        this.#checks.commandOf(spec)?.line && check?.inProject && workspaces?.sandbox ? check : undefined;
+        this.checks.commandOf(spec)?.line && check?.inProject && workspaces?.sandbox ? check : undefined;
       const hasNetwork = !workspaces?.sandbox?.confines.network || workspaces.settings.grants.network;
       return {
         check,
@@ -334,7 +335,7 @@ export class Engine {
           const folder = task.project && (await attached?.folder());
           const workspaces = await this.#projects.open(
             workspace,
-            this.#checks.commandOf(spec),
+            this.checks.commandOf(spec),
             storedId,
             signal,
             folder ? [folder] : [],
