@@ -1,20 +1,19 @@
-import { defaultWorkers, LOCAL_LIMITS } from "../engine/default-pool.ts";
+import { existsSync } from "node:fs";
+import { copyFile, mkdir, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import { LOCAL_LIMITS } from "../engine/default-pool.ts";
 import { DEFAULT_LIMITS } from "../config/limits.ts";
-import type { Environment } from "../system/environment.ts";
 
-interface StarterChoice {
-  /** Config objects of the agent CLIs that the user took. */
-  agents: readonly { name: string }[];
-  /** Include the default local model even when there are other workers. */
-  local: boolean;
-}
-
-/** A first config, as commented JSON. It names keys by their variables and never holds one. */
-export function starterConfig(
-  env: Environment,
-  { agents, local }: StarterChoice,
-): { text: string; workers: string[] } {
-  const workers: { name: string; provider?: string }[] = [...defaultWorkers(env), ...agents];
+/**
+ * Writes a first config, as commented JSON, and resolves to its workers' names. It names keys by their variables and never
+ * holds one. The local model is added if `local` is set, or if there is no other worker.
+ */
+export async function writeStarterConfig(
+  path: string,
+  chosen: readonly { name: string; provider: string }[],
+  local = false,
+): Promise<string[]> {
+  const workers = [...chosen];
   // The other limits have defaults that follow the task, which a number here would fix.
   const { usd, seconds } = DEFAULT_LIMITS;
   const limits = { usd, seconds, ...(workers.length === 0 && LOCAL_LIMITS), dailyUsd: 50 };
@@ -25,8 +24,6 @@ export function starterConfig(
   // Put the strongest first. Until "conductor profile" has measured them, it plans and takes every fallback.
   "workers": [
 ${workers.map((worker) => `    ${JSON.stringify(worker)},`).join("\n")}
-    // Ollama cuts a long prompt short without an error. Start it with OLLAMA_CONTEXT_LENGTH equal to "contextTokens".
-    // { "name": "ollama", "provider": "openai-compatible", "baseURL": "http://127.0.0.1:11434/v1", "model": "MODEL", "contextTokens": 32768, "price": { "input": 0, "output": 0 } },
   ],
 
   // usd and seconds are hard limits for each run, as are tokens and calls. dailyUsd is for all runs together.
@@ -39,5 +36,8 @@ ${workers.map((worker) => `    ${JSON.stringify(worker)},`).join("\n")}
   "checks": {},
 }
 `;
-  return { text, workers: workers.map(({ name }) => name) };
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+  if (existsSync(path)) await copyFile(path, `${path}.bak`);
+  await writeFile(path, text, { mode: 0o600 });
+  return workers.map(({ name }) => name);
 }

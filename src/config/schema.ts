@@ -21,7 +21,7 @@ export const configSchema = z.strictObject({
     .array(workerSettings)
     .min(1)
     .optional()
-    .describe("By default, two for each API key that is set."),
+    .describe("By default, those of the API keys that are set, or else of a running Ollama."),
   limits: z
     .strictObject({
       ...limitSettings,

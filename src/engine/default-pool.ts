@@ -1,9 +1,13 @@
 import type { Config } from "../config/schema.ts";
 import { ConductorError } from "../errors.ts";
-import { keyVariableOf } from "../providers/hosted/target.ts";
-import { VENDORS, type Vendor } from "../providers/hosted/vendors.ts";
+import type { ProviderContext } from "../model/provider.ts";
+import { agentOffer, offeredAgents } from "../providers/command/presets.ts";
+import { addressFor, keyVariableOf } from "../providers/hosted/target.ts";
+import { OPENROUTER, VENDORS, type Vendor } from "../providers/hosted/vendors.ts";
+import { type OllamaWorker, ollamaWorkers } from "../providers/ollama/workers.ts";
 import type { Environment } from "../system/environment.ts";
 import { unexpandedNote, variableValue } from "../system/key-sources.ts";
+import { countOf } from "../text/format.ts";
 
 const TIERS = ["strong", "cheap"] as const;
 
@@ -19,11 +23,15 @@ export interface DefaultWorker {
   tags: string[];
 }
 
+type OpenRouterWorker = Omit<DefaultWorker, "provider"> & { provider: "openai-compatible"; baseURL: string };
+
+type Models = Record<Vendor, Record<Tier, Pick<DefaultWorker, "model" | "fallbackModel">>>;
+
 /**
  * The newest models, short of those whose one call would reserve half of a run's budget. Not every account may
  * use the newest: Opus 5.6 refuses those with zero data retention, for one.
  */
-const MODELS: Record<Vendor, Record<Tier, Pick<DefaultWorker, "model" | "fallbackModel">>> = {
+const MODELS: Models = {
   anthropic: {
     strong: { model: "claude-opus-5-6", fallbackModel: "claude-opus-5-5" },
     cheap: { model: "claude-haiku-5-5" },
@@ -36,13 +44,26 @@ const MODELS: Record<Vendor, Record<Tier, Pick<DefaultWorker, "model" | "fallbac
   },
 };
 
+/** Only models that the price table lists for OpenRouter, so that each name is known to exist and each call is reserved at its price. */
+const OPENROUTER_MODELS: Models = {
+  anthropic: {
+    strong: { model: "anthropic/claude-opus-5.5" },
+    cheap: { model: "anthropic/claude-haiku-5.5" },
+  },
+  openai: { strong: { model: "openai/gpt-6.1-sol" }, cheap: { model: "openai/gpt-6-luna" } },
+  google: {
+    strong: { model: "google/gemini-3.1-pro-preview", fallbackModel: "google/gemini-3.5-flash" },
+    cheap: { model: "google/gemini-3.1-flash-lite" },
+  },
+};
+
 // The planner reads these. They claim no more than the tier: `conductor profile` measures the rest.
 const DESCRIPTIONS: Record<Tier, string> = {
   strong: "A strong reasoning model, for hard problems, code, checking others' work and final answers.",
   cheap: "A fast, cheap model, for easy questions, extraction, summaries and first drafts.",
 };
 
-/** A strong and a cheap worker for each key that is set. Strong ones come first, since the first plans. */
+/** A strong and a cheap worker for each vendor's key that is set. Strong ones come first, since the first plans. */
 export function defaultWorkers(env: Environment): DefaultWorker[] {
   const accounts = (Object.keys(MODELS) as Vendor[])
     .map((provider) => ({ provider, apiKeyEnv: keyVariableOf(VENDORS[provider], env) }))
@@ -59,28 +80,73 @@ export function defaultWorkers(env: Environment): DefaultWorker[] {
   );
 }
 
-const KEYS = "OPENAI_API_KEY, ANTHROPIC_API_KEY or GEMINI_API_KEY";
+function openRouterWorkers(env: Environment): OpenRouterWorker[] {
+  const [apiKeyEnv] = OPENROUTER.keyVariables;
+  if (!variableValue(env, apiKeyEnv)) return [];
+  const { baseURL = OPENROUTER.baseURL } = addressFor(apiKeyEnv, OPENROUTER, env);
+  return TIERS.flatMap((tier) =>
+    Object.entries(OPENROUTER_MODELS).map(([maker, models]) => ({
+      name: `openrouter-${maker}-${tier}`,
+      provider: "openai-compatible",
+      ...models[tier],
+      baseURL,
+      apiKeyEnv,
+      description: DESCRIPTIONS[tier],
+      tags: [tier, maker, "openrouter"],
+    })),
+  );
+}
+
+/** Whoever has a vendor's key chose that vendor, even if the key failed to arrive, so OpenRouter is then sent nothing. */
+export function keyedWorkers(env: Environment): (DefaultWorker | OpenRouterWorker)[] {
+  const meantVendor = Object.values(VENDORS).some(({ keyVariables }) =>
+    keyVariables.some((name) => env[name]?.trim()),
+  );
+  return meantVendor ? defaultWorkers(env) : openRouterWorkers(env);
+}
+
+/**
+ * The workers of the keys or else of Ollama, never of both. Keys come first so that where a task goes does not
+ * depend on whether Ollama happens to be running.
+ */
+export async function availableWorkers(
+  env: Environment,
+  onProgress?: ProviderContext["onProgress"],
+): Promise<{ workers: (DefaultWorker | OpenRouterWorker | OllamaWorker)[]; notes: string[] }> {
+  const keyed = keyedWorkers(env);
+  const { workers, notes } =
+    keyed.length > 0 ? { workers: keyed, notes: [] } : await ollamaWorkers(env, onProgress);
+  const unexpanded = [...Object.values(VENDORS), OPENROUTER].flatMap(({ keyVariables }) =>
+    keyVariables.flatMap((name) => unexpandedNote(env, name) ?? []),
+  );
+  return { workers, notes: [...unexpanded, ...notes] };
+}
+
+const KEYS = "OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY";
 
 /** A small model nests and reviews whether or not it helps, and on a CPU each plan takes many seconds. */
 export const LOCAL_LIMITS = { depth: 0, rounds: 1 };
 
-/** Gives a config that lists no workers those of the keys that are set. `notice` says what was chosen. */
-export function withImpliedPool(
+/** Gives a config that lists no workers those that the user already has. `notice` says what was chosen. */
+export async function withImpliedPool(
   config: Config,
   env: Environment,
-  localFallback = false,
-): { config: Config & Required<Pick<Config, "workers">>; notice?: string } {
+  { localFallback, onProgress }: { localFallback?: boolean; onProgress?: ProviderContext["onProgress"] } = {},
+): Promise<{ config: Config & Required<Pick<Config, "workers">>; notice?: string }> {
   if (config.workers) return { config: { ...config, workers: config.workers } };
-  const workers = defaultWorkers(env);
-  const notes = Object.values(VENDORS)
-    .flatMap(({ keyVariables }) => keyVariables.flatMap((name) => unexpandedNote(env, name) ?? []))
-    .map((note) => ` ${note}`)
-    .join("");
+  const { workers, notes } = await availableWorkers(env, onProgress);
+  const hasKey = workers.some((worker) => "apiKeyEnv" in worker);
+  const offers = hasKey ? [] : (await offeredAgents(env)).map((agent) => agentOffer(agent));
+  const told = (text: string): string => [[text, ...notes].join(" "), ...offers].join("\n");
   if (workers.length > 0) {
-    const chosen = workers.map(({ name, model }) => `${name} (${model})`).join(", ");
+    const source = hasKey ? "your API keys, strongest first" : "Ollama";
+    const chosen = workers.map(
+      (worker) =>
+        `${worker.name} (${"contextTokens" in worker ? `a window of ${countOf(worker.contextTokens, "token")}` : worker.model})`,
+    );
     return {
       config: { ...config, workers },
-      notice: `No workers are configured, so the pool comes from your API keys, strongest first: ${chosen}.${notes}`,
+      notice: told(`No workers are configured, so the pool comes from ${source}: ${chosen.join(", ")}.`),
     };
   }
   if (localFallback) {
@@ -90,11 +156,15 @@ export function withImpliedPool(
         workers: [{ name: "local", provider: "local" }],
         limits: { ...LOCAL_LIMITS, ...config.limits },
       },
-      notice: `No workers are configured and no key is set, so a small local model answers. For real work, set ${KEYS}.${notes}`,
+      notice: told(
+        `No workers are configured and no key is set, so a small local model answers. For real work, start Ollama, or set ${KEYS}.`,
+      ),
     };
   }
   throw new ConductorError(
     "missing_key",
-    `There are no workers.${notes} Set ${KEYS} (for an MCP client, then run "conductor install CLIENT" in that shell), or run "conductor init" to write a config.`,
+    told(
+      `There are no workers. Set ${KEYS} (for an MCP client, then run "conductor install CLIENT" in that shell), start Ollama, or run "conductor init" to write a config.`,
+    ),
   );
 }

@@ -35,7 +35,7 @@ export interface EngineOptions {
   home?: string;
   /** False keeps runs in memory only. */
   journal?: boolean;
-  /** With no workers and no key, use the default local model. Only a person at a terminal should get a download. */
+  /** With no workers, no key and no Ollama, use the default local model. Only a person at a terminal should get a download. */
   localFallback?: boolean;
   onProgress?: ProviderContext["onProgress"];
   pacer?: Pacer;
@@ -97,7 +97,7 @@ export class Engine {
       backoffMs = 500,
       onProgress,
     } = options;
-    const { config: implied, notice } = withImpliedPool(loaded.config, env, options.localFallback);
+    const { config: implied, notice } = await withImpliedPool(loaded.config, env, options);
     const config = { ...implied, workers: withVote(implied.workers, implied.planner) };
     await sweepLeftovers(home);
     const secrets = new Secrets();

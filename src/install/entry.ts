@@ -1,7 +1,8 @@
 import { fileURLToPath } from "node:url";
 import type { Config } from "../config/schema.ts";
+import { keyedWorkers } from "../engine/default-pool.ts";
 import { CLOUDS } from "../providers/clouds/cloud.ts";
-import { addressVariablesOf, VENDORS } from "../providers/hosted/vendors.ts";
+import { addressVariablesOf, OPENROUTER, VENDORS } from "../providers/hosted/vendors.ts";
 import { type Environment, variableOf } from "../system/environment.ts";
 import { variableValue } from "../system/key-sources.ts";
 import type { Entry } from "./client-file.ts";
@@ -70,9 +71,17 @@ export function keysFor({ config, env }: Setup): Record<string, string> {
     ...vendors.flatMap(([, vendor]) => [...vendor.keyVariables, ...addressVariablesOf(vendor)]),
     ...workers.flatMap(({ apiKeyEnv, passEnv = [] }) => (apiKeyEnv ? [apiKeyEnv] : passEnv)),
     ...(workers.some(({ provider }) => provider === "local") ? HUB_VARIABLES : []),
+    ...(config.workers ? [] : impliedVariables(env)),
     ...PROXY_VARIABLES,
   ];
   return withValues(Object.fromEntries(names.map((name) => [name, variableValue(env, name)])));
+}
+
+/** What a default pool needs beyond the vendors' variables. */
+function impliedVariables(env: Environment): string[] {
+  const [first] = keyedWorkers(env);
+  if (!first) return ["OLLAMA_HOST"];
+  return first.provider === "openai-compatible" ? [first.apiKeyEnv, OPENROUTER.urlVariable] : [];
 }
 
 function cloudsOf(config: Config): { secrets: readonly string[]; settings: readonly string[] }[] {

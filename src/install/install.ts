@@ -1,10 +1,12 @@
 import { stat } from "node:fs/promises";
 import { loadConfig } from "../config/load.ts";
 import { homeFolder, resolvePath } from "../config/location.ts";
-import { ConductorError } from "../errors.ts";
+import { ConductorError, messageOf } from "../errors.ts";
 import { safeRoots } from "../files/roots.ts";
+import { agentOffer, offeredAgents, PRESETS } from "../providers/command/presets.ts";
 import type { Environment } from "../system/environment.ts";
-import { ClientFile, type ListedEntry } from "./client-file.ts";
+import { isProgramPath, requireProgram } from "../system/find-program.ts";
+import { ClientFile, type Entry, type ListedEntry } from "./client-file.ts";
 import type { Client } from "./clients.ts";
 import { entryFor, keysFor, type Setup } from "./entry.ts";
 import { keysPath, saveKeys } from "./saved-keys.ts";
@@ -14,6 +16,9 @@ interface InstallOptions {
   config?: string;
   allow?: readonly string[];
 }
+
+/** `folder` is what the config's relative paths start from. */
+type LoadedSetup = Setup & { folder: string };
 
 /** The entry alone, in the client's syntax. Nothing is written, and the client's own file is not read. */
 export async function entryText(client: Client, options: InstallOptions, env: Environment): Promise<string> {
@@ -36,9 +41,8 @@ export async function* install(
     await saveKeys(keys, setup.home);
     yield `Saved ${Object.keys(keys).join(", ")} in ${keysPath(setup.home)}, which only you can read.`;
   }
-  const { ready, problems } = await tryEntry({ ...entry, env: { ...variables } });
-  yield `The server starts with a bare environment. Workers that are ready: ${ready.join(", ") || "none"}.`;
-  for (const problem of problems) yield `warning: ${problem}`;
+  const ready = await readyWorkers({ ...entry, env: { ...variables } }, setup);
+  yield `The server starts with a bare environment. Workers that are ready: ${ready.join(", ")}.`;
   if (/[\\/]_npx[\\/]/.test(entry.args[0] ?? "")) {
     yield "warning: this copy is in npx's cache, which may be cleared. Install the package, and run this again.";
   }
@@ -57,15 +61,49 @@ export async function* install(
   if (client.advice) yield client.advice;
 }
 
+/** A task goes to the whole pool unless its caller chooses, so one unusable worker is enough to stop it. */
+async function readyWorkers(entry: Entry, setup: LoadedSetup): Promise<string[]> {
+  const { ready, problems } = await tryEntry(entry);
+  problems.push(...(await missingPrograms(setup)));
+  if (ready.length > 0 && problems.length === 0) return ready;
+  if (problems.length === 0) problems.push("The config has only votes. Add a worker that answers.");
+  // The server's PATH is bare, so it may not have seen them.
+  const offers = setup.config.workers || ready.length > 0 ? [] : await offeredAgents(setup.env);
+  const lines = [...problems, ...offers.map((agent) => agentOffer(agent))].flatMap((text) =>
+    text.split("\n"),
+  );
+  throw new ConductorError(
+    "unavailable",
+    ["The server could not solve a task, so the client's config is unchanged.", ...new Set(lines)].join("\n"),
+  );
+}
+
+/** The server looks for a command worker's program only when it is first asked something. */
+async function missingPrograms({ config, folder, env }: LoadedSetup): Promise<string[]> {
+  const problems: string[] = [];
+  for (const worker of [...(config.workers ?? []), config.planner]) {
+    if (typeof worker !== "object" || !("provider" in worker) || worker.provider !== "command") continue;
+    const program = worker.command?.[0] ?? (worker.preset ? PRESETS[worker.preset].program : "");
+    await requireProgram(isProgramPath(program) ? resolvePath(program, folder) : program, env).catch(
+      (error: unknown) => problems.push(`Worker "${worker.name}": ${messageOf(error)}`),
+    );
+  }
+  return problems;
+}
+
 /** Running it again to add a key must not drop the folders or the config that were given the first time. */
-async function setupOf(options: InstallOptions, env: Environment, earlier?: ListedEntry): Promise<Setup> {
+async function setupOf(
+  options: InstallOptions,
+  env: Environment,
+  earlier?: ListedEntry,
+): Promise<LoadedSetup> {
   const named = options.config ?? (env.CONDUCTOR_CONFIG || earlier?.env?.CONDUCTOR_CONFIG);
-  const { config, path } = await loadConfig(named, env);
+  const { config, path, folder } = await loadConfig(named, env);
   const earlierArgs = earlier?.args ?? [];
   const allow = options.allow
     ? await Promise.all(options.allow.map(allowedFolder))
     : earlierArgs.filter((_, index) => earlierArgs[index - 1] === "--allow");
-  return { config, configPath: named && path, home: homeFolder(env), allow, env };
+  return { config, folder, configPath: named && path, home: homeFolder(env), allow, env };
 }
 
 async function allowedFolder(given: string): Promise<string> {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { ConductorError } from "../errors.ts";
-import { addressVariablesOf, VENDORS } from "../providers/hosted/vendors.ts";
+import { addressVariablesOf, OPENROUTER, VENDORS } from "../providers/hosted/vendors.ts";
 import type { Environment } from "../system/environment.ts";
 import { readText } from "../system/decode.ts";
 import { firstValues, sourceOf, variableValue, withSources } from "../system/key-sources.ts";
@@ -21,7 +21,7 @@ type Variables = z.infer<typeof variables>;
 
 /** The keys of one service, and the variables that say where they go. */
 const SERVICES = [
-  ...Object.values(VENDORS).map((vendor) => ({
+  ...[...Object.values(VENDORS), OPENROUTER].map((vendor) => ({
     keys: vendor.keyVariables,
     agentKeys: vendor.agentKeyVariables ?? [],
     address: addressVariablesOf(vendor),

@@ -14,13 +14,14 @@ const listing = z.object({
   content: z.array(z.object({ text: z.string() })),
   structuredContent: z
     .object({
-      workers: z.array(z.object({ name: z.string(), problem: z.string().optional() })),
+      workers: z.array(z.object({ name: z.string(), provider: z.string(), problem: z.string().optional() })),
       plannerProblem: z.string().optional(),
     })
     .optional(),
 });
 
 interface Readiness {
+  /** Votes are left out, since they answer nothing alone. */
   ready: string[];
   problems: string[];
 }
@@ -54,7 +55,7 @@ function readinessOf({ content, structuredContent }: z.infer<typeof listing>): R
   if (!structuredContent) return { ready: [], problems: content.map(({ text }) => text) };
   const { workers, plannerProblem } = structuredContent;
   return {
-    ready: workers.filter(({ problem }) => !problem).map(({ name }) => name),
+    ready: workers.filter(({ provider, problem }) => !problem && provider !== "vote").map(({ name }) => name),
     problems: [...workers.map(({ problem }) => problem), plannerProblem].filter(
       (problem) => problem !== undefined,
     ),

@@ -118,12 +118,27 @@ test("--print writes nothing and shows no key", async () => {
   expect([readdirSync(home), existsSync(keys)]).toEqual([[], false]);
 });
 
-test("a missing key is named in a warning, the planner's too", async () => {
+test("a missing key fails the install and is named, the planner's too", async () => {
   const { install, fileOf } = await user({}, "PLANNER_KEY");
-  expect((await install(["codex"], { TEAM_KEY: "" })).stderr).toMatch(
-    /ready: none.*\nwarning: .*TEAM_KEY is not set[^]*warning: The planner is unusable.*PLANNER_KEY is not set/,
+  const { code, stderr } = await install(["codex"], { TEAM_KEY: "" });
+  expect(stderr).toMatch(
+    /unchanged.*\n.*TEAM_KEY is not set[^]*The planner is unusable.*PLANNER_KEY is not set/,
   );
-  expect((await fileOf("codex")).entry).toMatchObject({ command: process.execPath, args: [CLI, "mcp"] });
+  expect(code).toBe(1);
+  expect((await fileOf("codex")).entry).toBeUndefined();
+});
+
+test.each([
+  [{ name: "claude", provider: "command", preset: "claude-code" }, 'Cannot run "claude"'],
+  [{ name: "vote", provider: "vote" }, "only votes"],
+])("a pool of only %j fails the install", async (worker, message) => {
+  const { install, fileOf, conductor, home } = await user();
+  writeFileSync(join(conductor.home, "config.json"), JSON.stringify({ workers: [worker] }));
+  expect(await install(["codex"], { PATH: home })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(message),
+  });
+  expect((await fileOf("codex")).entry).toBeUndefined();
 });
 
 test("the model hub's address and key are saved only for a local worker", () => {

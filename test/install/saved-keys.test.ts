@@ -122,10 +122,11 @@ test.each([
   " ${env:KEY:-}",
 ])("a key of %s is not set, and that is said", async (OPENAI_API_KEY) => {
   const env = { OPENAI_API_KEY };
+  const { OLLAMA_HOST } = process.env;
   const said = "OPENAI_API_KEY holds an unexpanded reference";
   expect(() => targetOf("openai", env)).toThrow(said);
-  expect(() => withImpliedPool({}, env)).toThrow(said);
-  const { config, notice } = withImpliedPool({}, { ...env, GEMINI_API_KEY: "key" });
+  await expect(withImpliedPool({}, { ...env, OLLAMA_HOST })).rejects.toThrow(said);
+  const { config, notice } = await withImpliedPool({}, { ...env, GEMINI_API_KEY: "key" });
   expect(config.workers.map(({ name }) => name)).toEqual(["google-strong", "google-cheap"]);
   expect(notice).toContain(said);
   expect(keysFor({ config: {}, configPath: undefined, home: "", allow: [], env })).toEqual({});

@@ -34,12 +34,15 @@ export interface Settings {
   name?: string;
 }
 
+/** A client passes on few variables, and without this one a server with no config would look for the developer's Ollama. */
+const isolated = (env: Record<string, string>) => ({ OLLAMA_HOST: process.env.OLLAMA_HOST!, ...env });
+
 function serviceOf(env: Record<string, string>) {
   const service = new ReloadingService({
     configFlag: undefined,
     home: env.CONDUCTOR_HOME!,
     allow: [],
-    environment: async () => env,
+    environment: async () => isolated(env),
     onError: (error) => expect.soft(error).toBeUndefined(),
   });
   onTestFinished(() => service.close());
@@ -100,7 +103,7 @@ export async function connect({
       : new (isOld ? OldStdio : StdioClientTransport)({
           command: process.execPath,
           args: [CLI, "mcp", ...args],
-          env,
+          env: isolated(env),
           cwd,
         });
   onTestFinished(() => client.close());

@@ -12,6 +12,8 @@ const VARIABLES = {
   "OPENAI_API_KEY OPENAI_BASE_URL OPENAI_ORG_ID OPENAI_PROJECT_ID": "the openai provider",
   "ANTHROPIC_API_KEY ANTHROPIC_BASE_URL": "the anthropic provider",
   "GEMINI_API_KEY GOOGLE_API_KEY GOOGLE_GEMINI_BASE_URL": "the google provider",
+  "OPENROUTER_API_KEY OPENROUTER_BASE_URL": "the default pool, when no vendor's key is set",
+  OLLAMA_HOST: "where the default pool looks for Ollama, when no key is set",
   AZURE_OPENAI_API_KEY: "the azure provider",
   "AWS_PROFILE AWS_BEARER_TOKEN_BEDROCK":
     "the bedrock provider, with the other variables that the AWS SDK reads",

@@ -1,56 +1,74 @@
 import { existsSync } from "node:fs";
-import { copyFile, mkdir, writeFile } from "node:fs/promises";
-import { dirname } from "node:path";
-import { createInterface } from "node:readline/promises";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { configPath } from "../../config/location.ts";
-import { starterConfig } from "../starter-config.ts";
+import { availableWorkers } from "../../engine/default-pool.ts";
 import { ConductorError } from "../../errors.ts";
-import { findAgents } from "../../providers/command/presets.ts";
+import {
+  agentOffer,
+  type AgentWorker,
+  findAgents,
+  offeredAgents,
+  PRESET_NAMES,
+  type PresetName,
+  PRESETS,
+} from "../../providers/command/presets.ts";
+import { askForAgents, canAsk } from "../offer-agents.ts";
 import { configFlag } from "../open-engine.ts";
+import { writeStarterConfig } from "../starter-config.ts";
 import { print, say } from "../terminal.ts";
+import { showSetupProgress } from "../view/setup-progress.ts";
 
 interface InitFlags {
-  agents?: boolean;
+  agents?: PresetName[] | true;
   local?: boolean;
   force?: boolean;
 }
 
 export function define(command: Command): void {
   command
-    .description("write a config from the API keys and agent CLIs that are found")
-    .option("--agents", "add every agent CLI that is found (Claude Code, Codex, Gemini) without asking")
+    .description("write a config from the API keys, Ollama models and agent CLIs that are found")
+    .addOption(
+      new Option(
+        "--agents [names...]",
+        "add these agent CLIs, or all that are found, without asking",
+      ).choices(PRESET_NAMES),
+    )
     .option("--local", "add the local model too")
     .option("--force", "replace an existing config, and keep it as a .bak file")
-    .action(async ({ agents: takeAll = false, local = false, force }: InitFlags) => {
+    .action(async ({ agents: wanted, local, force }: InitFlags) => {
       const path = configPath(configFlag(command), process.env);
-      const exists = existsSync(path);
-      if (exists && !force)
+      if (existsSync(path) && !force)
         throw new ConductorError("invalid_input", `${path} exists. Edit it, or replace it with --force.`);
-      const agents = [];
-      for (const agent of await findAgents(process.env)) {
-        // Gemini CLI no longer takes a personal subscription, so it is only added on request.
-        if (takeAll || (agent.preset !== "gemini" && (await offer(agent.name)))) agents.push(agent);
-      }
-      const { text, workers } = starterConfig(process.env, { agents, local });
-      await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-      if (exists) await copyFile(path, `${path}.bak`);
-      await writeFile(path, text, { mode: 0o600 });
+      const agents = wanted ? await namedAgents(wanted) : await acceptedAgents();
+      const { workers: found, notes } = await availableWorkers(process.env, showSetupProgress());
+      for (const note of notes) say(note);
+      // The first worker plans, and an agent is stronger than most models that Ollama runs.
+      const isOllama = found.some(({ tags }) => tags.includes("ollama"));
+      const workers = await writeStarterConfig(
+        path,
+        isOllama ? [...agents, ...found] : [...found, ...agents],
+        local,
+      );
       print(`Wrote ${path} with these workers: ${workers.join(", ")}.\nTest them with: conductor doctor`);
     });
 }
 
-async function offer(agent: string): Promise<boolean> {
-  if (!process.stdin.isTTY) {
-    say(`Found ${agent}. To use your subscription as a worker, run: conductor init --agents --force`);
-    return false;
-  }
-  const lines = createInterface({ input: process.stdin, output: process.stderr });
-  try {
-    return !/^n/i.test(
-      (await lines.question(`Found ${agent}. Use your subscription as a worker? [Y/n] `)).trim(),
+async function namedAgents(wanted: PresetName[] | true): Promise<AgentWorker[]> {
+  const found = await findAgents(process.env);
+  const missing = wanted !== true && wanted.find((name) => !found.some(({ preset }) => preset === name));
+  if (missing)
+    throw new ConductorError(
+      "invalid_input",
+      `--agents ${missing}: "${PRESETS[missing].program}" is not on PATH. Install it, or leave it out.`,
     );
-  } finally {
-    lines.close();
-  }
+  const agents = found.filter(({ preset }) => wanted === true || wanted.includes(preset));
+  for (const { preset } of agents) say(`Adding ${PRESETS[preset].title}. ${PRESETS[preset].terms}`);
+  return agents;
+}
+
+async function acceptedAgents(): Promise<AgentWorker[]> {
+  const agents = await offeredAgents(process.env);
+  if (canAsk()) return askForAgents(agents);
+  for (const agent of agents) say(agentOffer(agent, { replacesConfig: true }));
+  return [];
 }

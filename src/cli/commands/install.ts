@@ -21,6 +21,7 @@ export function define(command: Command): void {
     .action(async (name: ClientName) => {
       const flags = command.optsWithGlobals<InstallFlags>();
       const { entryText, install } = await import("../../install/install.ts");
+      const { ClientFile } = await import("../../install/client-file.ts");
       const client = clientNamed(name, process.env);
       if (flags.into) client.path = resolvePath(flags.into);
       if (flags.print) {
@@ -30,6 +31,9 @@ export function define(command: Command): void {
         );
         return;
       }
+      const { offerAgents } = await import("../offer-agents.ts");
+      // An entry that names a config keeps it.
+      if (!(await ClientFile.read(client)).entry?.env?.CONDUCTOR_CONFIG) await offerAgents(flags.config);
       for await (const line of install(client, flags, process.env)) say(line);
     });
 }

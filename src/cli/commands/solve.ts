@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { reportResult, runToEnd } from "../finish-run.ts";
-import { withEngine } from "../open-engine.ts";
+import { offerAgents } from "../offer-agents.ts";
+import { configFlag, withEngine } from "../open-engine.ts";
 import { addTaskFlags, prepareTask, readTask, type TaskFlags } from "../task-flags.ts";
 import { interruption } from "../terminal.ts";
 import { showRunProgress } from "../view/run-progress.ts";
@@ -8,6 +9,7 @@ import { showRunProgress } from "../view/run-progress.ts";
 export function define(command: Command): void {
   addTaskFlags(command.description("solve a task")).action(async (argument: string, flags: TaskFlags) => {
     const task = await readTask(argument);
+    await offerAgents(configFlag(command));
     await withEngine(command, async (engine) => {
       const prepared = await prepareTask(engine, task, flags);
       const interrupted = interruption();

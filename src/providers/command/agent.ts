@@ -37,6 +37,9 @@ export interface Setup {
  */
 export interface Agent {
   readonly program: string;
+  readonly title: string;
+  /** What its vendor says of other programs that use its login, with a link. Shown wherever it is offered. */
+  readonly terms: string;
   readonly description: string;
   readonly vendor: string;
   /** Leaves it our tools alone, and none of the user's MCP servers. */

@@ -23,6 +23,9 @@ const resultShape = z.object({
 
 export const claudeCode: Agent = {
   program: "claude",
+  title: "Claude Code",
+  terms:
+    "Anthropic's terms keep a subscription for ordinary individual use, and direct products to API keys: https://code.claude.com/docs/en/legal-and-compliance",
   description: "Claude, through the Claude Code CLI",
   vendor: "anthropic",
   setUp({ model, folder, tools }) {

@@ -25,6 +25,9 @@ const TOKEN_VARIABLE = "PROJECT_TOOLS_TOKEN";
 
 export const codex: Agent = {
   program: "codex",
+  title: "Codex",
+  terms:
+    "OpenAI advises an API key, not a ChatGPT login, for programmatic use: https://learn.chatgpt.com/docs/auth",
   description: "OpenAI's model, through the Codex CLI",
   vendor: "openai",
   setUp: ({ model, tools }) => ({

@@ -17,6 +17,9 @@ const ALLOW_OURS = `[[rule]]\ntoolName = "*"\nmcpName = "${SERVER_NAME}"\ndecisi
 
 export const gemini: Agent = {
   program: "gemini",
+  title: "Gemini CLI",
+  terms:
+    "Google's terms forbid other software to use this CLI's login, on pain of losing the account, so give it an API key: https://github.com/google-gemini/gemini-cli/blob/main/docs/resources/tos-privacy.md",
   description: "Gemini, through the Gemini CLI",
   vendor: "google",
   setUp({ model, folder, cwd, tools }) {

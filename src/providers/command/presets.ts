@@ -28,3 +28,14 @@ export async function findAgents(env: Environment): Promise<AgentWorker[]> {
   }
   return workers;
 }
+
+/** Gemini CLI no longer takes a personal subscription, so it is only added on request. */
+export async function offeredAgents(env: Environment): Promise<AgentWorker[]> {
+  return (await findAgents(env)).filter(({ preset }) => preset !== "gemini");
+}
+
+/** The one command that makes an agent a worker, for where nobody can be asked. */
+export function agentOffer({ preset }: AgentWorker, { replacesConfig = false } = {}): string {
+  const { title, terms } = PRESETS[preset];
+  return `Found ${title}. To use it as a worker, run "conductor init --agents ${preset}${replacesConfig ? " --force" : ""}". ${terms}`;
+}

@@ -80,7 +80,7 @@ export function keyVariableOf({ keyVariables }: Conventions, env: Environment): 
 }
 
 /** The address and the account that came from the same source as the key. */
-function addressFor(
+export function addressFor(
   key: string,
   { urlVariable, accountHeaders = {}, headersVariable }: Conventions,
   env: Environment,

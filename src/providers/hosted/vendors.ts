@@ -44,6 +44,14 @@ export const VENDORS: Record<Vendor, Conventions> = {
   },
 };
 
+/** A gateway to many vendors' models. Its workers are `openai-compatible` ones. */
+export const OPENROUTER: Conventions = {
+  baseURL: "https://openrouter.ai/api/v1",
+  urlVariable: "OPENROUTER_BASE_URL",
+  addressRule: COMPATIBLE_ADDRESS,
+  keyVariables: ["OPENROUTER_API_KEY"],
+};
+
 /** The variables that say where a key goes, and for whose account. */
 export function addressVariablesOf({
   urlVariable,
