@@ -1,9 +1,11 @@
+import { readFileSync } from "node:fs";
 import { getEventListeners } from "node:events";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Engine } from "../../src/engine/engine.ts";
 import { loadConfig } from "../../src/config/load.ts";
-import { starterConfig } from "../../src/cli/starter-config.ts";
+import { writeStarterConfig } from "../../src/cli/starter-config.ts";
+import { keyedWorkers } from "../../src/engine/default-pool.ts";
 import { createConductor } from "../../src/index.ts";
 import { lists } from "../support/plans.ts";
 import { scratch } from "../support/scratch.ts";
@@ -122,10 +124,9 @@ test("a remote caller may lower the budget but not raise it", async () => {
 });
 
 test("the starter config loads, and holds no key", async () => {
-  const { text, workers } = starterConfig(
-    { GEMINI_API_KEY: "AIza-secret-key" },
-    { agents: [], local: false },
-  );
+  const path = join(scratch(), "config.json");
+  const workers = await writeStarterConfig(path, keyedWorkers({ GEMINI_API_KEY: "AIza-secret-key" }));
+  const text = readFileSync(path, "utf8");
   expect((await load(text)).config.workers?.map(({ name }) => name)).toEqual(workers);
   expect(workers).toEqual(["google-strong", "google-cheap"]);
   expect(text).not.toContain("secret");
