@@ -21,12 +21,11 @@ export async function checkCandidate(
     path: __,
     step = scope.path,
     ...result
-  } = await scope.once("checked", async () => ({
-    type: "checked",
-    path: parentPath(scope.path),
-    step: scope.path,
-    ...(await test(check, candidate, scope)),
-  }));
+  } = await scope.once("checked", async () => {
+    const place = { path: parentPath(scope.path), step: scope.path };
+    scope.run.emit({ type: "check_started", ...place });
+    return { type: "checked", ...place, ...(await test(check, candidate, scope)) };
+  });
   return { result, evidence: [{ origin: candidate.reply.origin, step, check: result }] };
 }
 
@@ -42,11 +41,10 @@ export async function checkBaseline(check: CheckRunner, scope: Scope): Promise<F
   const { signal } = scope.run;
   const { baseline } = check;
   if (!baseline) return [];
-  const { passed, output } = await scope.once("checked", async () => ({
-    type: "checked",
-    path: "",
-    ...said(await untilAborted(baseline({ signal }), signal), scope),
-  }));
+  const { passed, output } = await scope.once("checked", async () => {
+    scope.run.emit({ type: "check_started", path: "" });
+    return { type: "checked", path: "", ...said(await untilAborted(baseline({ signal }), signal), scope) };
+  });
   return passed ? [] : [{ of: "project", path: "", output }];
 }
 

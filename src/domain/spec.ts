@@ -66,6 +66,8 @@ export interface RunSpec {
   api?: unknown;
   /** The run that this one follows up. */
   continues?: string;
+  /** The run that it follows up had yet to pass a check, and this one was given none. */
+  droppedCheck?: true;
 }
 
 export interface WorkspaceSpec {

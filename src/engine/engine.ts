@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { DROPPED_CHECK } from "../events/result.ts";
 import { ConductorError, messageOf } from "../errors.ts";
 import type { Limits, MaterialSpec, RunSpec } from "../domain/spec.ts";
 import { type Caller, textsOf, withMaterial } from "./material.ts";
@@ -123,8 +124,10 @@ export class Engine {
 
   /** Records whether a run's answer held up, in place of any earlier verdict on it. Resolves to its authors. */
   async rate(id: string, correct: boolean): Promise<string[]> {
-    const verdicts = ratingVerdicts(this.runs.record(id), correct);
+    const record = this.runs.record(id);
+    const verdicts = ratingVerdicts(record, correct);
     await this.profiles.recordVerdicts(verdicts);
+    this.runs.rate(record.result, correct);
     return verdicts.map(([worker]) => worker).filter((worker) => this.profiles.of(worker));
   }
 
@@ -171,6 +174,8 @@ export class Engine {
       project: task.project?.root,
       protect: options.protect,
     });
+    const droppedCheck = (options.check === undefined && earlier?.owesCheck) || undefined;
+    if (droppedCheck) warnings.push(DROPPED_CHECK);
     // A review changes nothing.
     if (check.instructions && options.strategy !== "review")
       task = { ...task, instructions: [task.instructions, check.instructions].join("\n\n").trim() };
@@ -217,6 +222,7 @@ export class Engine {
       protect: options.protect,
       workspace: project.spec,
       continues: earlier?.result.id,
+      droppedCheck,
     };
     const custom = typeof options.check === "function" ? options.check : undefined;
     return { spec, deps: this.#deps(spec, await this.planner(), custom), warnings };

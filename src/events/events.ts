@@ -155,6 +155,8 @@ export type EventBody =
       snapshot?: string;
       lent?: true;
     }
+  /** The check has been asked for, and may wait its turn. Its `checked` has the same `path` and `step`. */
+  | { type: "check_started"; path: string; step?: string }
   /** `path` is the round's, and `step` the one whose reply was checked. At "" there is none: the project was checked as it is. `snapshot` names it. */
   | ({ type: "checked"; path: string; step?: string; snapshot?: string } & CheckResult)
   /** Runs stored by 0.1.0 have no `code`. */

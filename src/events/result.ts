@@ -115,6 +115,21 @@ export interface Result {
   rounds: RoundResult[];
 }
 
+/** What a person said of the answer that `step` wrote. A resumed run may get another, which is not yet rated. */
+export interface Rating {
+  step: string;
+  correct: boolean;
+}
+
+export function ratingOf({ answerFrom }: Result, rating: Rating | undefined): "right" | "wrong" | undefined {
+  if (!rating || rating.step !== answerFrom) return undefined;
+  return rating.correct ? "right" : "wrong";
+}
+
+/** For a follow-up whose spec has `droppedCheck`. */
+export const DROPPED_CHECK =
+  "This answer is unchecked: an earlier run failed its check, and this follow-up was not given that check.";
+
 /** How the warning about a file that was skipped begins. */
 export const SKIPPED_FILE = "Not attached: ";
 

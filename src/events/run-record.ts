@@ -65,6 +65,12 @@ export class RunRecord {
     return this.#answer;
   }
 
+  /** The user's check failed its answer, or failed that of an earlier run and has not run since. */
+  get owesCheck(): boolean {
+    const check = this.#answer?.check;
+    return this.spec.droppedCheck ?? (check?.passed === false && !check.optional);
+  }
+
   hasWarned(message: string): boolean {
     return this.#warned.has(message);
   }

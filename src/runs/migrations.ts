@@ -28,4 +28,8 @@ export const MIGRATIONS = [
 
   // The version of the store in whose form a row holds its events.
   "ALTER TABLE store.journal ADD COLUMN format INTEGER NOT NULL DEFAULT 2",
+
+  // A person's rating, and the step that had written the answer.
+  `ALTER TABLE store.runs ADD COLUMN rated_right INTEGER;
+   ALTER TABLE store.runs ADD COLUMN rated_step TEXT;`,
 ];

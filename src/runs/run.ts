@@ -63,6 +63,8 @@ export class Run {
   readonly request: StepRequest;
   /** The first event that listeners hear: `run_started`, or `run_resumed`. */
   readonly opening: RunEvent;
+  /** What has been written of each reply in flight, by its path. It is never stored. */
+  readonly drafts = new Map<string, string>();
   readonly #deps: RunDeps;
   readonly #isStored: boolean;
   readonly #reading: Reading;
@@ -256,6 +258,8 @@ export class Run {
     this.record.apply(event);
     this.request.scope.run.needs.apply(event);
     this.#reading.apply(event);
+    if (event.type === "text") this.drafts.set(event.path, (this.drafts.get(event.path) ?? "") + event.delta);
+    if (event.type === "call_started" || event.type === "call_ended") this.drafts.delete(event.path);
     this.#notify(event);
   }
 

@@ -212,6 +212,12 @@ export class Runs {
     });
   }
 
+  /** Keeps a person's rating with the run, if the run is stored. */
+  rate({ id, answerFrom }: Result, correct: boolean): void {
+    if (answerFrom !== undefined && !this.#unsaved.has(id))
+      this.store.rate(id, { step: answerFrom, correct });
+  }
+
   /** Resolves when no run is live. */
   async idle(): Promise<void> {
     while (this.#live.size > 0) await Promise.all([...this.#live.values()].map(({ ended }) => ended));

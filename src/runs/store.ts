@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { ConductorError, messageOf } from "../errors.ts";
 import type { RunEvent, RunStatus } from "../events/events.ts";
-import { noUsage, type Usage } from "../events/result.ts";
+import { noUsage, type Rating, type Usage } from "../events/result.ts";
 import { RunRecord } from "../events/run-record.ts";
 import { oneLine } from "../text/shorten.ts";
 import type { Database } from "./database.ts";
@@ -47,6 +47,8 @@ const runRow = z.object({
   usage: z.string(),
   delivered: z.number(),
   owner: z.string().nullable(),
+  rated_right: z.number().nullable(),
+  rated_step: z.string().nullable(),
 });
 type RunRow = z.infer<typeof runRow>;
 const ownedRow = z.object({ id: z.string(), cancel_asked: z.number(), interrupt_at: z.number().nullable() });
@@ -168,6 +170,16 @@ export class RunStore {
   /** `from` is when the result counts as delivered, in milliseconds since 1970. */
   markDelivered(id: string, from = Date.now()): void {
     this.#database.run("UPDATE runs SET delivered = ? WHERE id = ?", from, id);
+  }
+
+  rate(id: string, { step, correct }: Rating): void {
+    const sql = "UPDATE runs SET rated_right = ?, rated_step = ? WHERE id = ?";
+    this.#database.run(sql, Number(correct), step, id);
+  }
+
+  rating(id: string): Rating | undefined {
+    const { rated_right, rated_step } = this.#row(id);
+    return rated_step === null ? undefined : { step: rated_step, correct: rated_right === 1 };
   }
 
   /** Newest first. */

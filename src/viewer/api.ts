@@ -1,5 +1,8 @@
 import type { Budget, Effort, StrategyName } from "../domain/spec.ts";
 
+/** Names the server's process in each reply. A new one may have another config. */
+export const INSTANCE_HEADER = "Conductor-Instance";
+
 /** What the server lets its page ask for. */
 export interface Settings {
   /** The config's cost limit. */

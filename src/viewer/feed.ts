@@ -1,4 +1,5 @@
 import type { RunEvent } from "../events/events.ts";
+import type { Rating } from "../events/result.ts";
 import { withoutMaterial } from "../domain/spec.ts";
 
 export const FEED_VERSION = 1;
@@ -14,6 +15,9 @@ export interface Feed {
   next: number;
   /** The sender's clock, against which the page times a running run. */
   sentAt: number;
+  /** The whole text so far of each reply in flight, by its path. Only the process that executes the run has it. */
+  drafts?: Record<string, string>;
+  rating?: Rating;
 }
 
 /** Tells the page where its runs come from: the server that sent it, an MCP host, or the page itself. */

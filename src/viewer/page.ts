@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { RunEvent } from "../events/events.ts";
+import type { Rating } from "../events/result.ts";
 import { type Boot, feedFrom } from "./feed.ts";
 
 interface Page {
@@ -52,8 +53,8 @@ export function viewerPage(boot: Boot): Page {
 }
 
 /** One run as a file that needs no server. */
-export function runAsHtml(events: readonly RunEvent[]): string {
-  return viewerPage({ mode: "file", feed: feedFrom(events, 0) }).html;
+export function runAsHtml(events: readonly RunEvent[], rating?: Rating): string {
+  return viewerPage({ mode: "file", feed: { ...feedFrom(events, 0), rating } }).html;
 }
 
 function built(name: string): string {

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import type { RunRecord } from "../../src/events/run-record.ts";
 import { Composer } from "../parts/composer.tsx";
 import { useLoaded } from "../parts/use-loaded.ts";
-import { formatLimit } from "../run/gauges.tsx";
+import { formatLimit } from "../parts/limits.ts";
 import type { Actions } from "../sources/source.ts";
 
 /** A new task that sees this run's task, answer, files and project. */
@@ -13,7 +13,7 @@ export function FollowUp({ record, actions }: { record: RunRecord; actions: Acti
   const checkName = check && "name" in check ? check.name : undefined;
   // After a pass, a follow-up is more often a question than another attempt.
   const [checks, setChecks] = useState(!record.answer?.check?.passed);
-  const permissions = useLoaded(() => actions.permissions(id)).value;
+  const permissions = useLoaded(actions, () => actions.permissions(id)).value;
   const refusal = permissions?.refusals.followUp;
   const usd = Math.min(limits.usd, permissions?.ceiling.usd ?? Infinity);
   if (refusal) {
@@ -39,6 +39,11 @@ export function FollowUp({ record, actions }: { record: RunRecord; actions: Acti
           <input type="checkbox" checked={checks} onChange={() => setChecks(!checks)} />
           Must pass {checkName}
         </label>
+      )}
+      {record.owesCheck && !(checkName && checks) && (
+        <span class="option caution">
+          The answer will be unchecked{check && !checkName ? ": this page cannot run that check" : ""}.
+        </span>
       )}
       <span class="option">At most {formatLimit("usd", usd)}</span>
     </Composer>

@@ -6,7 +6,7 @@ import { ActionButton } from "../parts/action-button.tsx";
 import { LIMIT_NAMES } from "../parts/status.tsx";
 import { useAction } from "../parts/use-action.ts";
 import { useLoaded } from "../parts/use-loaded.ts";
-import { formatLimit } from "../run/gauges.tsx";
+import { formatLimit } from "../parts/limits.ts";
 import type { Outcome } from "../run/outcome.ts";
 import type { Actions } from "../sources/source.ts";
 
@@ -38,7 +38,7 @@ export function Rerun({ actions, ...props }: Props & { actions?: Actions }): VNo
 function Buttons({ actions, ...props }: Props & { actions: Actions }): VNode | null {
   const { record, outcome, refresh } = props;
   const { id } = record.result;
-  const { value } = useLoaded(() => actions.permissions(id));
+  const { value } = useLoaded(actions, () => actions.permissions(id));
   if (!value) return null;
   const { ceiling, refusals } = value;
   if (refusals.rerun)

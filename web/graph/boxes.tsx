@@ -78,7 +78,7 @@ function Contents({ shape, ...view }: ViewProps & { shape: Shape }): VNode | nul
   const seconds = secondsOf(item, now);
   const tools = item.step?.tools?.length;
   const figures =
-    seconds === undefined || item.status === "unneeded"
+    seconds === undefined || item.status === "unneeded" || item.status === "checking"
       ? [statusName(item.status)]
       : [formatSeconds(seconds), costOf(item.cost), ...(tools ? [countOf(tools, "tool")] : [])];
   return (
@@ -97,7 +97,7 @@ function Contents({ shape, ...view }: ViewProps & { shape: Shape }): VNode | nul
 function Heading({ item: { status, name, path, detail, step }, trace }: { item: Item; trace: Trace }): VNode {
   return (
     <span class="heading">
-      <StatusIcon status={step?.check?.passed === false ? "failed" : status} />
+      <StatusIcon status={status} />
       <b>{name}</b>
       {(detail.warnings.length > 0 || detail.calls.some(hasFailed)) && status === "done" && (
         <Icon name="warning" />

@@ -56,7 +56,11 @@ export function Graph(view: ViewProps): VNode {
       <div ref={pane} class="scroller" onKeyDown={browsing.onKeyDown}>
         {drawing.boxes.length === 0 ? (
           <p class="notice">
-            {trace.record.result.status === "running" ? "Starting…" : "No step was planned."}
+            {trace.record.result.status !== "running"
+              ? "No step was planned."
+              : trace.baselineWork.some(({ to }) => to === undefined)
+                ? "Running the check on the project, before any change…"
+                : "Starting…"}
           </p>
         ) : (
           <div class="canvas" style={{ zoom }}>

@@ -5,8 +5,9 @@ import { stepsOf } from "../../src/events/result.ts";
 import { Fold } from "../parts/fold.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { formatScore } from "../parts/score.tsx";
+import { Terminal } from "../parts/terminal.tsx";
 import type { ViewProps } from "../run/item-button.tsx";
-import { Section, Verbatim } from "./sections.tsx";
+import { Section } from "./sections.tsx";
 
 /** Every reply that the run's check scored, in the order of the plans. */
 export function Candidates({ trace, browsing }: ViewProps): VNode | null {
@@ -53,7 +54,11 @@ export function Candidates({ trace, browsing }: ViewProps): VNode | null {
 }
 
 /** What the check said of one reply. */
-export function CheckOutput({ check: { passed, score, output } }: { check: CheckResult }): VNode {
+export function CheckOutput({ check: { passed, score, output, evidence } }: { check: CheckResult }): VNode {
   const title = `Check ${passed ? "passed" : "failed"}${score === undefined ? "" : `, score ${formatScore(score)}`}`;
-  return <Verbatim title={title} text={output || "It printed nothing."} />;
+  return (
+    <Section title={title} text={output}>
+      <Terminal command={evidence?.command} output={output || "[No output.]"} hasFailed={!passed} />
+    </Section>
+  );
 }

@@ -5,11 +5,11 @@ import { countOf, formatSeconds } from "../../src/text/format.ts";
 import { costOf } from "../parts/cost.ts";
 import { IconButton } from "../parts/icon.tsx";
 import { Status } from "../parts/status.tsx";
+import { PatchSummary } from "../patch/patch.tsx";
 import { secondsOf, tintOf, type ViewProps } from "../run/item-button.tsx";
 import type { Detail, Item } from "../run/trace.ts";
 import { CheckOutput } from "./candidates.tsx";
 import { Evidence } from "./evidence.tsx";
-import { Patch } from "./patch.tsx";
 import { Requests, tokenFacts } from "./requests.tsx";
 import { Facts, Problems, Reply, Section, Typed } from "./sections.tsx";
 import { ToolUses } from "./tool-uses.tsx";
@@ -61,12 +61,10 @@ function StepSections({ step, detail, ...view }: ViewProps & { step: StepResult;
     <>
       {patch && view.trace.checkAt(step.path) && <Evidence check={view.trace.checkAt(step.path)} />}
       {step.ruling && (
-        <Section
+        <Reply
           title={`Chose step ${step.ruling.winner} over ${step.ruling.loser}`}
           text={step.ruling.reason}
-        >
-          <Reply text={step.ruling.reason} isCut={false} />
-        </Section>
+        />
       )}
       <Section title="Subtask">
         <Typed text={step.subtask} />
@@ -80,19 +78,15 @@ function StepSections({ step, detail, ...view }: ViewProps & { step: StepResult;
       </Section>
       <ToolUses uses={step.tools} isRunning={step.status === "running"} />
       {reply && (
-        <Section title={step.reply === null ? "Reply so far" : "Reply"} text={reply}>
-          <Reply text={reply} isCut={step.reply === null && !detail.draft} foldsDiffs={patch !== undefined} />
-        </Section>
-      )}
-      {step.check && <CheckOutput check={step.check} />}
-      {patch && (
-        <Patch
-          runId={view.trace.record.result.id}
-          step={step.path}
-          patch={patch}
-          check={view.trace.checkAt(step.path)}
+        <Reply
+          title={step.reply === null ? "Reply so far" : "Reply"}
+          text={reply}
+          isCut={step.reply === null && !detail.draft}
+          foldsDiffs={patch !== undefined}
         />
       )}
+      {step.check && !patch && <CheckOutput check={step.check} />}
+      <PatchSummary step={step.path} {...view} />
     </>
   );
 }
@@ -100,23 +94,22 @@ function StepSections({ step, detail, ...view }: ViewProps & { step: StepResult;
 function PlanSections({ item: { path, name, detail }, ...view }: ViewProps & { item: Item }): VNode {
   const reasoning = detail.plan?.reasoning ?? (detail.draft || detail.cut);
   const steps = view.trace.stepsOf(path).map((step) => step.path);
-  return (
-    <Section title="Reasoning" text={reasoning}>
-      {reasoning ? (
-        <Reply text={reasoning} isCut={!detail.plan && !detail.draft} />
-      ) : (
-        <p class="quiet">{detail.plan ? "None was given." : "None yet."}</p>
-      )}
-      {detail.plan && (
-        <p class="links">
-          {steps.length > 0
-            ? "Planned"
-            : name === "Review"
-              ? "Accepted the answer"
-              : "The answer so far stands"}
-          <StepLinks paths={steps} {...view} />
-        </p>
-      )}
+  const outcome =
+    steps.length > 0 ? "Planned" : name === "Review" ? "Accepted the answer" : "The answer so far stands";
+  const links = detail.plan && (
+    <p class="links">
+      {outcome}
+      <StepLinks paths={steps} {...view} />
+    </p>
+  );
+  return reasoning ? (
+    <Reply title="Reasoning" text={reasoning} isCut={!detail.plan && !detail.draft}>
+      {links}
+    </Reply>
+  ) : (
+    <Section title="Reasoning">
+      <p class="quiet">{detail.plan ? "None was given." : "None yet."}</p>
+      {links}
     </Section>
   );
 }

@@ -10,7 +10,7 @@ import { StatusIcon } from "../parts/status.tsx";
 import { type Call, costOfCalls, hasFailed } from "../run/trace.ts";
 import { Facts, Problems, Section, Verbatim } from "./sections.tsx";
 
-/** Each request of one step or plan, be it a retry or a turn with tools, with the exact prompt that it sent. */
+/** Each request of one step or plan, be it a retry or a turn with tools, with what it sent that the one before had not. */
 export function Requests({ calls, record }: { calls: readonly Call[]; record: RunRecord }): VNode | null {
   if (calls.length === 0) return null;
   return (
@@ -20,7 +20,7 @@ export function Requests({ calls, record }: { calls: readonly Call[]; record: Ru
           key={call.started.call}
           summary={<Summary call={call} position={calls.length > 1 ? index + 1 : undefined} />}
         >
-          {() => <Request call={call} record={record} />}
+          {() => <Request call={call} before={calls[index - 1]} position={index + 1} record={record} />}
         </Fold>
       ))}
     </Section>
@@ -46,13 +46,15 @@ function Summary({ call, position }: { call: Call; position?: number }): VNode {
   );
 }
 
-function Request({
-  call: { started, ended, toolResults },
-  record,
-}: {
+interface RequestProps {
   call: Call;
+  before: Call | undefined;
+  position: number;
   record: RunRecord;
-}): VNode {
+}
+
+function Request(props: RequestProps): VNode {
+  const { started, ended } = props.call;
   const { reply, error, estimated, charge = started.reserved } = ended ?? {};
   const written = reply?.raw ?? reply?.text ?? ended?.partialText;
   const isWorstCase = !ended || estimated;
@@ -63,12 +65,35 @@ function Request({
         warnings={isWorstCase ? ["Its usage is not known, so these figures are its worst case."] : []}
       />
       <Facts facts={{ ...tokenFacts(charge), ...(reply && { "Ended by": reply.finish }) }} />
-      {started.system && <Verbatim title="System prompt" text={started.system} />}
-      <Verbatim title="User prompt" text={promptText(started.prompt, record)} />
+      <Sent {...props} />
       {written && <Verbatim title={reply ? "Raw reply" : "Unfinished reply"} text={written} />}
       <ToolCalls calls={reply?.toolCalls} />
-      {toolResults?.map(({ id, text }, index) => (
-        <Verbatim key={id} title={`Tool result ${index + 1}`} text={text} />
+    </>
+  );
+}
+
+function Sent({ call: { started }, before, position, record }: RequestProps): VNode {
+  const prompt = promptText(started.prompt, record);
+  const last = before?.started.worker === started.worker ? before : undefined;
+  const isSame =
+    last?.started.system === started.system && promptText(last.started.prompt, record) === prompt;
+  const results = last?.toolResults ?? [];
+  return (
+    <>
+      {isSame ? (
+        <p class="hint">
+          {results.length > 0
+            ? `It goes on from request ${position - 1}, and adds that one's reply and what its tools returned.`
+            : `It has the same prompt as request ${position - 1}.`}
+        </p>
+      ) : (
+        <>
+          {started.system && <Verbatim title="System prompt" text={started.system} />}
+          <Verbatim title="User prompt" text={prompt} />
+        </>
+      )}
+      {results.map(({ name, text }, index) => (
+        <Verbatim key={index} title={`Added: result ${index + 1}${name ? `, of ${name}` : ""}`} text={text} />
       ))}
     </>
   );

@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
 import { Markdown } from "../markdown/markdown.tsx";
 import { CopyButton } from "../parts/copy-button.tsx";
 import { Icon } from "../parts/icon.tsx";
@@ -58,21 +59,29 @@ export function Problems({ error, warnings }: { error?: string; warnings: readon
   );
 }
 
-/** A reply that may be unfinished: still being written, or cut off when its request stopped. */
-export function Reply({
-  text,
-  isCut,
-  foldsDiffs,
-}: {
+interface ReplyProps {
+  title: string;
   text: string;
-  isCut: boolean;
+  /** Its request stopped before its end. */
+  isCut?: boolean;
   foldsDiffs?: boolean;
-}): VNode {
+  children?: ComponentChildren;
+}
+
+/** A model's words as Markdown or, at a click, exactly as they were written. */
+export function Reply({ title, text, isCut, foldsDiffs, children }: ReplyProps): VNode {
+  const [isRaw, setRaw] = useState(false);
+  const raw = (
+    <button type="button" class="text-button" aria-pressed={isRaw} onClick={() => setRaw(!isRaw)}>
+      Raw
+    </button>
+  );
   return (
-    <>
-      <Markdown text={text} foldsDiffs={foldsDiffs} />
+    <Section title={title} text={text} button={raw}>
+      {isRaw ? <pre class="plain">{text}</pre> : <Markdown text={text} foldsDiffs={foldsDiffs} />}
       {isCut && <p class="cut">Cut off here, when the request stopped.</p>}
-    </>
+      {children}
+    </Section>
   );
 }
 

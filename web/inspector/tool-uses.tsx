@@ -4,6 +4,8 @@ import { countOf } from "../../src/text/format.ts";
 import { oneLine } from "../../src/text/shorten.ts";
 import { Fold } from "../parts/fold.tsx";
 import { StatusIcon } from "../parts/status.tsx";
+import { Terminal } from "../parts/terminal.tsx";
+import { toolFailed } from "../run/trace.ts";
 import { Section, Verbatim } from "./sections.tsx";
 
 /** The calls that a worker made to its own tools, each with what came back. */
@@ -12,40 +14,61 @@ export function ToolUses({ uses = [], isRunning }: { uses?: ToolUse[]; isRunning
   const unfinished = isRunning ? "running" : "cancelled";
   return (
     <Section title={countOf(uses.length, "tool call")}>
-      {uses.map(({ name, arguments: given, result, isError }, index) => (
-        <Fold
-          key={index}
-          summary={
-            <>
-              <code class="grow tool-call">
-                <b>{name}</b> {gistOf(given)}
-              </code>
-              {isError && <span class="figures">failed</span>}
-              <StatusIcon status={result === null ? unfinished : isError ? "failed" : "done"} />
-            </>
-          }
-        >
-          {() => (
-            <>
-              <Verbatim title="Arguments" text={given} />
-              {result !== null && <Verbatim title={isError ? "Error" : "Result"} text={result} />}
-            </>
-          )}
-        </Fold>
+      {uses.map((use, index) => (
+        <Use key={index} use={use} unfinished={unfinished} />
       ))}
     </Section>
   );
 }
 
-/** The arguments' values without their names. A model may have written something that is not JSON. */
-function gistOf(given: string): string {
+function Use({ use, unfinished }: { use: ToolUse; unfinished: "running" | "cancelled" }): VNode {
+  const { name, arguments: given, result, isError } = use;
+  const hasFailed = toolFailed(name, result ?? "", isError);
+  const command = name === "shell" ? argumentOf(use, "command") : undefined;
+  const summary = (
+    <>
+      <code class="grow tool-call">
+        <b>{name}</b> {command === undefined ? gistOf(given) : oneLine(command, 120)}
+      </code>
+      {hasFailed && <span class="figures">failed</span>}
+      <StatusIcon status={result === null ? unfinished : hasFailed ? "failed" : "done"} />
+    </>
+  );
+  return (
+    <Fold summary={summary} startsOpen={command !== undefined}>
+      {() =>
+        command !== undefined || name === "run_check" ? (
+          <Terminal command={command} output={result} hasFailed={hasFailed} />
+        ) : (
+          <>
+            <Verbatim title="Arguments" text={given} />
+            {result !== null && <Verbatim title={isError ? "Error" : "Result"} text={result} />}
+          </>
+        )
+      }
+    </Fold>
+  );
+}
+
+export function argumentOf(use: ToolUse, name: string): string | undefined {
+  const value = parsed(use.arguments)?.[name];
+  return typeof value === "string" ? value : undefined;
+}
+
+/** A model may have written something that is not JSON. */
+function parsed(given: string): Record<string, unknown> | undefined {
   try {
-    const values = Object.values(JSON.parse(given) as object);
-    return oneLine(
-      values.map((each) => (typeof each === "string" ? each : JSON.stringify(each))).join(" "),
-      120,
-    );
+    return Object(JSON.parse(given)) as Record<string, unknown>;
   } catch {
-    return oneLine(given, 120);
+    return undefined;
   }
+}
+
+/** The arguments' values without their names. */
+function gistOf(given: string): string {
+  const values = Object.values(parsed(given) ?? [given]);
+  return oneLine(
+    values.map((each) => (typeof each === "string" ? each : JSON.stringify(each))).join(" "),
+    120,
+  );
 }

@@ -6,7 +6,7 @@ import { Code } from "./code.tsx";
 import { Formula } from "./formula.tsx";
 import { type MathToken, tokensOf } from "./tokens.ts";
 
-const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00a0" };
+const FOLLOWABLE = /^(?:https?:\/\/|mailto:)/i;
 
 /**
  * Untrusted text. Its tokens become elements directly and no string is ever parsed as HTML, so the elements
@@ -33,30 +33,22 @@ function isDiff(token: Token | undefined): boolean {
 
 function all(tokens: readonly Token[]): ComponentChild[] {
   return tokens.map((token, index) =>
-    isNotEmphasis(token, tokens[index - 1], tokens[index + 1])
-      ? token.raw
-      : element(token as MarkedToken | MathToken),
+    isNotEmphasis(token, tokens[index - 1]) ? token.raw : element(token as MarkedToken | MathToken),
   );
 }
 
-/** Markdown reads `2*3*4` and `__init__` as emphasis, and dropping their marks would change what they say. */
-function isNotEmphasis({ type, raw }: Token, before?: Token, after?: Token): boolean {
-  if (type !== "em" && type !== "strong") return false;
-  if (/^__\w+__$/.test(raw)) return true;
-  return /[\w)\]/]/.test(before?.raw.at(-1) ?? "") && /[\w(/]/.test(after?.raw[0] ?? "");
+/** Markdown reads `2*3*4`, `*.o,*.a` and `__init__` as emphasis, and dropping their marks would change what they say. */
+function isNotEmphasis({ type, raw }: Token, before?: Token): boolean {
+  if (type !== "em" && type !== "strong" && type !== "del") return false;
+  return /^__\w+__$|^[*~]+[./]/.test(raw) || /[\w)\]/\\]/.test(before?.raw.at(-1) ?? "");
 }
 
 function element(token: MarkedToken | MathToken): ComponentChild {
   switch (token.type) {
     case "space":
-    case "def":
       return null;
     case "text":
-      return token.tokens
-        ? all(token.tokens)
-        : token.text.replace(/&([a-z]{2,4});/g, (whole, name: string) => ENTITIES[name] ?? whole);
-    case "escape":
-      return token.text;
+      return token.tokens ? all(token.tokens) : token.raw;
     case "paragraph":
       return <p>{all(token.tokens)}</p>;
     case "heading":
@@ -68,10 +60,16 @@ function element(token: MarkedToken | MathToken): ComponentChild {
     case "blockquote":
       return h(token.type, null, all(token.tokens));
     case "br":
+      return [token.raw.trim(), <br />];
     case "hr":
-      return h(token.type, null);
+      return <hr />;
     case "list": {
-      const items = token.items.map((item) => <li>{all(item.tokens)}</li>);
+      const numbers = token.items.map(({ raw }) => Number.parseInt(raw, 10));
+      // A list that numbers every item alike leaves the counting to its reader.
+      const isCounted = token.ordered && new Set(numbers).size > 1;
+      const items = token.items.map((item, index) =>
+        h("li", isCounted ? { value: numbers[index] } : null, all(item.tokens)),
+      );
       return token.ordered ? <ol start={Number(token.start)}>{items}</ol> : <ul>{items}</ul>;
     }
     case "checkbox":
@@ -81,26 +79,29 @@ function element(token: MarkedToken | MathToken): ComponentChild {
     case "codespan":
       return <code>{token.text}</code>;
     case "code":
-      return <Code text={token.text} language={token.lang?.split(/\s/)[0]} />;
+      return [
+        /[\s./:]/.test(token.lang ?? "") && <p class="quiet">{token.lang}</p>,
+        <Code text={token.text} language={token.lang?.split(/\s/)[0]} />,
+      ];
     case "math":
       return <Formula {...token} />;
     case "link":
-      return link(token.href, all(token.tokens));
+      return link(token, all(token.tokens));
     case "image":
-      return link(
-        token.href,
-        <span class="unloaded">Image not loaded{token.text && `: ${token.text}`}</span>,
-      );
+      return link(token, <span class="unloaded">Image not loaded{token.text && `: ${token.text}`}</span>);
+    // An escape is among these: in a path or a pattern its backslash matters.
     default:
       return token.raw;
   }
 }
 
-function link(href: string, label: ComponentChild): ComponentChild {
-  if (!/^(?:https?:\/\/|mailto:)/i.test(href)) return label;
+/** What cannot be followed may be no link at all, as `handlers[i](event)` is not, so it stays as it was written. */
+function link({ href, raw, title }: Tokens.Link | Tokens.Image, label: ComponentChild): ComponentChild {
+  if (!FOLLOWABLE.test(href)) return raw;
   return (
     <a href={href} title={href} target="_blank" rel="noopener noreferrer">
       {label}
+      {title && ` (${title})`}
     </a>
   );
 }

@@ -1,4 +1,4 @@
-import { Marked, type Token, type TokenizerExtension } from "marked";
+import { Marked, type Token, Tokenizer, type TokenizerExtension, type Tokens } from "marked";
 
 export interface MathToken {
   type: "math";
@@ -9,13 +9,16 @@ export interface MathToken {
 
 /** Each formula's length is bounded, so that an opening mark with no end costs little. */
 const DISPLAY = /^(?:\$\$([^]{1,4000}?)\$\$|\\\[([^]{1,4000}?)\\\])/;
-/** A dollar sign opens before a non-space, and closes after one with no digit next: "$5 or $10" is money. */
-const INLINE = /^(?:\\\(([^]{1,1000}?)\\\)|\$(?!\s)((?:\\.|[^\\$\n`]){1,1000})(?<!\s)\$(?!\d))/;
+/** A dollar sign opens before a non-space, and closes after one at a word's end: "$5 or $10" is money, and "$A:$B" is shell. */
+const INLINE = /^(?:\\\(([^]{1,1000}?)\\\)|\$(?!\s)((?:\\.|[^\\$\n`]){1,1000})(?<!\s)\$(?![\w{(]))/;
+/** TeX would drop what follows a percent sign, and the spaces between plain words. */
+const NOT_TEX = /(?<!\\)[%#"]|^[^\\]*[a-z]{3} +[a-z]{2}[^\\]*$/i;
 
 function math(source: string, pattern: RegExp): MathToken | undefined {
   const match = pattern.exec(source);
-  if (!match) return undefined;
-  return { type: "math", raw: match[0], tex: match[1] ?? match[2] ?? "", isDisplay: pattern === DISPLAY };
+  const tex = match?.[1] ?? match?.[2] ?? "";
+  if (!match || NOT_TEX.test(tex)) return undefined;
+  return { type: "math", raw: match[0], tex, isDisplay: pattern === DISPLAY };
 }
 
 const extensions: TokenizerExtension[] = [
@@ -24,15 +27,45 @@ const extensions: TokenizerExtension[] = [
     name: "math",
     level: "inline",
     start: (source) => /\$|\\[([]/.exec(source)?.index,
-    tokenizer: (source) => math(source, DISPLAY) ?? math(source, INLINE),
+    // Inside a word, a path or a pattern, these marks are part of it.
+    tokenizer: (source, before) =>
+      /[\w/\\^']/.test(before.at(-1)?.raw.at(-1) ?? "")
+        ? undefined
+        : (math(source, DISPLAY) ?? math(source, INLINE)),
   },
 ];
 
-// With its HTML rules off, a tag is ordinary text.
+/** Markdown ends a cell at a pipe even in code, and drops the cells that a row has too many. */
+function table(this: Tokenizer, source: string): Tokens.Table | undefined {
+  const raw = this.rules.block.table.exec(source)?.[0];
+  if (!raw) return undefined;
+  const escaped = raw.replace(/(`+)[^\n]+?\1/g, (code) => code.replace(/(?<!\\)\|/g, "\\|"));
+  const widths = escaped
+    .trim()
+    .split("\n")
+    .map(
+      (row) =>
+        row
+          .trim()
+          .replace(/^\||\|$/g, "")
+          .split(/(?<!\\)(?:\\\\)*\|/).length,
+    );
+  if (widths.some((width) => width > (widths[0] ?? 0))) return undefined;
+  const token = Tokenizer.prototype.table.call(this, escaped);
+  return token && { ...token, raw };
+}
+
+// With these rules off, a tag, a line such as "[1]: URL" and a single tilde are ordinary text.
 const marked = new Marked({
   extensions,
   breaks: true,
-  tokenizer: { html: () => undefined, tag: () => undefined },
+  tokenizer: {
+    html: () => undefined,
+    tag: () => undefined,
+    def: () => undefined,
+    del: (source) => (source.startsWith("~~") ? false : undefined),
+    table,
+  },
 });
 
 /** Marked takes quadratic time on some texts, and recurses on deep ones. Those are left as they are. */

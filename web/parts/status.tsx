@@ -19,10 +19,19 @@ const ICONS: Record<AnyStatus, IconName> = {
   cancelled: "stopped",
   unneeded: "stopped",
   unreviewed: "warning",
+  checking: "running",
+  rejected: "failed",
+};
+
+const NAMES: Partial<Record<AnyStatus, string>> = {
+  unneeded: "not needed",
+  unreviewed: "not reviewed",
+  checking: "being checked",
+  rejected: "failed the check",
 };
 
 export function statusName(status: AnyStatus): string {
-  return status === "unneeded" ? "not needed" : status === "unreviewed" ? "not reviewed" : status;
+  return NAMES[status] ?? status;
 }
 
 export const LIMIT_NAMES: Record<BudgetLimit, string> = {
@@ -37,11 +46,12 @@ export function StatusIcon({ status }: { status: AnyStatus }): VNode {
   return <Icon name={ICONS[status]} />;
 }
 
-export function Status({ status, stoppedBy }: { status: AnyStatus; stoppedBy?: BudgetLimit }): VNode {
+/** `caveat` qualifies the status, and takes the tick from "done". */
+export function Status({ status, caveat }: { status: AnyStatus; caveat?: string }): VNode {
   return (
     <span class="status">
-      <StatusIcon status={status} />
-      <span>{stoppedBy ? `${status}: met the ${LIMIT_NAMES[stoppedBy]}` : statusName(status)}</span>
+      <StatusIcon status={caveat && status === "done" ? "partial" : status} />
+      <span>{caveat ? `${status}: ${caveat}` : statusName(status)}</span>
     </span>
   );
 }

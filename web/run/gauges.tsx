@@ -1,33 +1,23 @@
 import type { VNode } from "preact";
 import type { Budget } from "../../src/domain/spec.ts";
 import type { Usage } from "../../src/events/result.ts";
-import { formatSeconds, formatUsd } from "../../src/text/format.ts";
 import { billedUsd } from "../parts/cost.ts";
+import { FORMATS, formatLimit } from "../parts/limits.ts";
+import { limitMet } from "./outcome.ts";
 import type { Trace } from "./trace.ts";
 
 const NEARLY_SPENT = 0.8;
-const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
-const FORMATS: Record<keyof Budget, (value: number) => string> = {
-  usd: formatUsd,
-  tokens: (count) => compact.format(count),
-  calls: (count) => count.toLocaleString("en-US"),
-  seconds: formatSeconds,
-};
-
-export function formatLimit(key: keyof Budget, limit: number): string {
-  return FORMATS[key](limit).replace(/(\.\d\d)00$|(m)00s$/, "$1$2");
-}
 
 export function Gauges({ trace, now }: { trace: Trace; now: number }): VNode {
   const { record } = trace;
-  const { usage, stoppedBy } = record.result;
+  const { usage } = record.result;
   const tokensOf = ({ inputTokens, outputTokens }: Usage): number => inputTokens + outputTokens;
   const tokens = tokensOf(trace.reportedTokens(usage));
   const gauge = (key: keyof Budget, label: string, used: number, reserved = 0): VNode => {
     const limit = record.spec.limits[key];
     const shareOf = (value: number): number => (limit > 0 ? Math.min(1, value / limit) : 0);
     const share = shareOf(used);
-    const level = stoppedBy === key ? "spent" : share >= NEARLY_SPENT ? "high" : "";
+    const level = limitMet(trace) === key ? "spent" : share >= NEARLY_SPENT ? "high" : "";
     const format = FORMATS[key];
     const shownLimit = formatLimit(key, limit);
     const unreported = reserved > 0 && `up to ${format(reserved)} not reported`;

@@ -1,8 +1,8 @@
-import type { Budget } from "../../src/domain/spec.ts";
+import type { Budget, BudgetLimit } from "../../src/domain/spec.ts";
 import { isAccepted } from "../../src/domain/verdict.ts";
 import type { RunRecord } from "../../src/events/run-record.ts";
 import { LIMIT_NAMES } from "../parts/status.tsx";
-import { formatLimit } from "./gauges.tsx";
+import { formatLimit } from "../parts/limits.ts";
 import type { Trace } from "./trace.ts";
 
 /** Why a run ended without being done, and what to do about it. */
@@ -56,8 +56,7 @@ function failedStep({ record: { result, spec }, failures }: Trace): Outcome | un
 function partial(trace: Trace): Outcome {
   const { result, spec, standings } = trace.record;
   const { stoppedBy: limit } = result;
-  // The engine then stops as if a limit were met, though the run may be far below it.
-  if (trace.warningCodes.has("overbilled") && !isSpent(trace.record)) {
+  if (wasOverbilled(trace)) {
     const advice = "Its warnings give the figures. Correct that worker in the config, then resume.";
     const what = "A provider billed more than its request allowed, so no more were sent.";
     return { what, advice, changesConfig: true, canResume: true };
@@ -100,6 +99,26 @@ function partial(trace: Trace): Outcome {
     };
   }
   return { what: "The run ended without a whole answer.", advice: "Its warnings say why.", canResume: true };
+}
+
+/** The limit that ended the run. One that only made it skip a step has not, while it goes on or once it is cancelled. */
+export function limitMet(trace: Trace): BudgetLimit | undefined {
+  const { status, stoppedBy } = trace.record.result;
+  return status === "partial" && !wasOverbilled(trace) ? stoppedBy : undefined;
+}
+
+/** A few words without which the run's status would mislead. */
+export function caveatOf(trace: Trace): string | undefined {
+  const { result, spec } = trace.record;
+  if (result.status === "done") return spec.droppedCheck && "unchecked";
+  if (result.status === "partial" && wasOverbilled(trace)) return "a provider overbilled";
+  const limit = limitMet(trace);
+  return limit && `met the ${LIMIT_NAMES[limit]}`;
+}
+
+/** The engine then stops as if a limit were met, though the run may be far below it. */
+function wasOverbilled({ warningCodes, record }: Trace): boolean {
+  return warningCodes.has("overbilled") && !isSpent(record);
 }
 
 function isSpent({ result: { usage }, spec: { limits } }: RunRecord): boolean {

@@ -7,8 +7,12 @@ import { Inspector } from "../inspector/inspector.tsx";
 import { Overview } from "../inspector/overview.tsx";
 import { ActionButton } from "../parts/action-button.tsx";
 import { Status } from "../parts/status.tsx";
+import { Attempt } from "../patch/attempt.tsx";
+import { Rivals } from "../patch/rivals.tsx";
 import type { Source } from "../sources/source.ts";
 import { Gauges } from "./gauges.tsx";
+import { caveatOf } from "./outcome.ts";
+import { Tabs } from "./tabs.tsx";
 import { Timeline } from "./timeline.tsx";
 import type { Trace } from "./trace.ts";
 import { useBrowsing } from "./use-browsing.ts";
@@ -45,7 +49,9 @@ function LoadedRun(props: Props & RunState & { trace: Trace }): VNode {
   const title = oneLine(spec.task.text, 300);
   const view = { trace, browsing, now };
   const item = browsing.selected === undefined ? undefined : trace.item(browsing.selected);
-  const overview = <Overview source={source} refresh={refresh} {...view} />;
+  const isWide = browsing.view !== "steps";
+  const patchOf = /^patch (.+)/.exec(browsing.view)?.[1];
+  const overview = <Overview source={source} refresh={refresh} isWide={isWide} {...view} />;
   const about = <About trace={trace} canLink={source.actions !== undefined} />;
   useEffect(() => {
     document.title = `${oneLine(title, 60)} · Conductor`;
@@ -55,16 +61,16 @@ function LoadedRun(props: Props & RunState & { trace: Trace }): VNode {
   return (
     <main
       ref={main}
-      class={snapshotAt === undefined ? "run" : "run snapshot"}
+      class={`run${isWide ? " wide" : ""}${snapshotAt === undefined ? "" : " snapshot"}`}
       tabIndex={-1}
-      onKeyDown={({ key }) => key === "Escape" && browsing.select(undefined)}
+      onKeyDown={({ key }) => key === "Escape" && !isWide && item && browsing.select(undefined)}
     >
       <header class="run-header">
         <div class="run-title">
           <h1>{title}</h1>
           <p class="meta">
             <span role="status">
-              <Status status={result.status} stoppedBy={result.stoppedBy} />
+              <Status status={result.status} caveat={caveatOf(trace)} />
             </span>
             <span class="path">{result.id}</span>
             <time dateTime={startedAt}>{startTime.format(new Date(startedAt))}</time>
@@ -90,22 +96,37 @@ function LoadedRun(props: Props & RunState & { trace: Trace }): VNode {
             {problem}
           </p>
         )}
+        <Tabs {...view} />
       </header>
-      {isStacked && (
-        <aside class="inspector" aria-label="Result" tabIndex={-1}>
-          {overview}
-        </aside>
+      {isWide ? (
+        <section key={browsing.view} class="inspector sheet" aria-label="Result" tabIndex={0}>
+          {browsing.view === "rivals" ? (
+            <Rivals trace={trace} save={source.save} />
+          ) : patchOf ? (
+            <Attempt trace={trace} step={patchOf} save={source.save} />
+          ) : (
+            overview
+          )}
+        </section>
+      ) : (
+        <>
+          {isStacked && (
+            <aside class="inspector" aria-label="Result" tabIndex={-1}>
+              {overview}
+            </aside>
+          )}
+          <Graph {...view} />
+          <Timeline {...view} />
+          {isStacked && <div class="about">{about}</div>}
+          {!isStacked && !item && (
+            <aside class="inspector" aria-label="Details" tabIndex={0}>
+              {overview}
+              {about}
+            </aside>
+          )}
+          {item && <Inspector key={item.path} item={item} {...view} />}
+        </>
       )}
-      <Graph {...view} />
-      <Timeline {...view} />
-      {isStacked && <div class="about">{about}</div>}
-      {!isStacked && !item && (
-        <aside class="inspector" aria-label="Details" tabIndex={0}>
-          {overview}
-          {about}
-        </aside>
-      )}
-      {item && <Inspector key={item.path} item={item} {...view} />}
     </main>
   );
 }

@@ -3,7 +3,7 @@ import { FEED_VERSION, type Feed } from "../../src/viewer/feed.ts";
 import { Refusal, type Source } from "../sources/source.ts";
 import { Trace } from "./trace.ts";
 
-const PAUSE_MS = { running: 1000, ended: 2000 };
+const PAUSE_MS = { served: 250, hosted: 1000, idle: 2000 };
 
 export interface Reading {
   trace?: Trace;
@@ -48,7 +48,9 @@ export class RunReader {
       }
       await new Promise<void>((resolve) => {
         this.wake = resolve;
-        setTimeout(resolve, this.#clock ? PAUSE_MS.running : PAUSE_MS.ended);
+        const watched = this.#source.actions ? PAUSE_MS.served : PAUSE_MS.hosted;
+        const isLive = this.#clock && this.#clock.stoppedAt === undefined && !document.hidden;
+        setTimeout(resolve, isLive ? watched : PAUSE_MS.idle);
       });
     }
   }
@@ -57,21 +59,17 @@ export class RunReader {
     const { signal } = this.#left;
     // The ending of a run whose process died is not stored, so whatever happens next takes its position.
     if (this.#trace?.record.result.status === "interrupted") {
-      for await (const { events } of this.#source.read(this.#id, this.#next - 1, signal)) {
-        const [first, second] = events;
-        const isSame = !second && first?.type === "run_ended" && first.status === "interrupted";
-        if (isSame) return this.#show({ trace: this.#trace });
-        break;
-      }
+      const [first, second] = (await this.#source.read(this.#id, this.#next - 1, signal)).events;
+      const isSame = !second && first?.type === "run_ended" && first.status === "interrupted";
+      if (isSame) return this.#show({ trace: this.#trace });
       this.#next = 0;
     }
-    for await (const feed of this.#source.read(this.#id, this.#next, signal)) {
-      const trace = folded(this.#trace, feed);
-      this.#trace = trace;
-      this.#next = feed.next;
-      this.#clock = trace.record.result.status === "running" ? this.#clockAfter(feed, trace) : undefined;
-      this.#show({ trace, clock: this.#clock });
-    }
+    const feed = await this.#source.read(this.#id, this.#next, signal);
+    const trace = folded(this.#trace, feed);
+    this.#trace = trace;
+    this.#next = feed.next;
+    this.#clock = trace.record.result.status === "running" ? this.#clockAfter(feed, trace) : undefined;
+    this.#show({ trace, clock: this.#clock });
   }
 
   #clockAfter({ sentAt, events }: Feed, { epoch, record }: Trace): Reading["clock"] {
@@ -90,7 +88,7 @@ export class RunReader {
   }
 }
 
-function folded(earlier: Trace | undefined, { version, events }: Feed): Trace {
+function folded(earlier: Trace | undefined, { version, events, drafts = {}, rating }: Feed): Trace {
   if (version !== FEED_VERSION) throw new Refusal("The server was updated. Reload the page.");
   let trace = earlier;
   for (const event of events) {
@@ -98,5 +96,7 @@ function folded(earlier: Trace | undefined, { version, events }: Feed): Trace {
     else trace?.apply(event);
   }
   if (!trace) throw new Refusal("The run's first event is missing.");
+  trace.showDrafts(drafts);
+  trace.rating = rating;
   return trace;
 }

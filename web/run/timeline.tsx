@@ -1,12 +1,13 @@
 import type { VNode } from "preact";
 import { formatSeconds } from "../../src/text/format.ts";
+import { StatusIcon } from "../parts/status.tsx";
 import { ItemButton, secondsOf, type ViewProps } from "./item-button.tsx";
-import { hasFailed, type Item } from "./trace.ts";
+import { hasFailed, type Item, type Work } from "./trace.ts";
 
 const TICK_SECONDS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1800, 3600];
 const MOST_TICKS = 6;
 
-/** One row for each item on a shared clock. The pale bar is the step, and the solid ones are its requests. */
+/** One row for each item on a shared clock. The pale bar is the step, the solid ones are its requests, and the outlined ones its checks. */
 export function Timeline({ trace, browsing, now }: ViewProps): VNode {
   const length = Math.max(now, 1);
   const percent = (ms: number): string => `${(100 * ms) / length}%`;
@@ -14,6 +15,19 @@ export function Timeline({ trace, browsing, now }: ViewProps): VNode {
     left: percent(from),
     width: percent(to - from),
   });
+  const bar = ({ kind, name, from, to, passed }: Work): VNode => {
+    const state =
+      to === undefined ? "running" : passed === undefined ? "stopped" : passed ? "passed" : "failed";
+    const title = `${name}: ${state}, ${formatSeconds(((to ?? now) - from) / 1000)}`;
+    return (
+      <i
+        class={`bar ${name === "run_check" ? "check" : kind} ${state}`}
+        style={span(from, to)}
+        title={title}
+      />
+    );
+  };
+  const baseline = trace.baselineWork.at(-1);
   const row = (item: Item): VNode => {
     const { path, name, detail } = item;
     const seconds = secondsOf(item, now);
@@ -21,6 +35,7 @@ export function Timeline({ trace, browsing, now }: ViewProps): VNode {
       <ItemButton key={path} kind="lane" trace={trace} browsing={browsing} item={item}>
         <span class="lane-name" style={{ paddingLeft: Math.floor((path.split(".").length - 1) / 2) * 12 }}>
           {name} <span class="path">{path}</span>
+          {["failed", "rejected", "checking"].includes(item.status) && <StatusIcon status={item.status} />}
         </span>
         <span class="track">
           {detail.from !== undefined && <i class="bar" style={span(detail.from, detail.to)} />}
@@ -31,6 +46,7 @@ export function Timeline({ trace, browsing, now }: ViewProps): VNode {
               style={span(call.started.at, call.ended?.at ?? call.lostAt)}
             />
           ))}
+          {detail.work.map(bar)}
         </span>
         <span class="lane-time">{seconds === undefined ? "" : formatSeconds(seconds)}</span>
       </ItemButton>
@@ -48,6 +64,15 @@ export function Timeline({ trace, browsing, now }: ViewProps): VNode {
           ))}
         </span>
       </div>
+      {baseline && (
+        <div class="lane baseline">
+          <span class="lane-name">
+            Check <span class="path">before any change</span>
+          </span>
+          <span class="track">{trace.baselineWork.map(bar)}</span>
+          <span class="lane-time">{formatSeconds(((baseline.to ?? now) - baseline.from) / 1000)}</span>
+        </div>
+      )}
       {browsing.items.map(row)}
     </section>
   );

@@ -2,11 +2,11 @@ import { parentPath } from "../../src/domain/path.ts";
 import type { RoundPlan } from "../../src/domain/plan.ts";
 import type { CheckResult } from "../../src/domain/reply.ts";
 import type { Charge, EventOf, RunEvent, WarningCode } from "../../src/events/events.ts";
-import type { StepResult, StepStatus, Usage } from "../../src/events/result.ts";
+import type { Rating, StepResult, StepStatus, Usage } from "../../src/events/result.ts";
 import { Failures } from "../../src/events/failures.ts";
 import { RunRecord } from "../../src/events/run-record.ts";
 import { checkOf } from "../../src/domain/standings.ts";
-import type { ToolResult } from "../../src/domain/task.ts";
+import { isAccepted } from "../../src/domain/verdict.ts";
 import type { Cost } from "../parts/cost.ts";
 
 export interface Call {
@@ -14,13 +14,24 @@ export interface Call {
   ended?: EventOf<"call_ended">;
   /** When the run stopped without hearing back. */
   lostAt?: number;
-  /** What the caller sent back for its tool calls. The next request carries them after its prompt. */
-  toolResults?: ToolResult[];
+  /** What came of its tool calls. The next request carries them after its prompt. */
+  toolResults?: { name?: string; text: string }[];
+}
+
+/** A check or a tool call on the run's clock. */
+export interface Work {
+  kind: "check" | "tool";
+  name: string;
+  from: number;
+  to?: number;
+  /** Neither, if the run stopped first. */
+  passed?: boolean;
 }
 
 /** What the events say of one path, beyond what the result keeps. */
 export interface Detail {
   calls: Call[];
+  work: Work[];
   warnings: string[];
   /** The reply so far of the call in flight. */
   draft: string;
@@ -31,8 +42,11 @@ export interface Detail {
   plan?: RoundPlan;
 }
 
-/** `unneeded`: the run was done before the step, as when another candidate passed. `unreviewed`: a review that failed. */
-export type ItemStatus = StepStatus | "unneeded" | "unreviewed";
+/**
+ * `unneeded`: the run was done before the step, as when another candidate passed. `unreviewed`: a review that failed.
+ * `checking`, `rejected` and `partial`: it has replied, but the check is still to speak or has failed it, or the reply is not whole.
+ */
+export type ItemStatus = StepStatus | "unneeded" | "unreviewed" | "checking" | "rejected" | "partial";
 
 /** A step, or the planning of a round: one box of the graph, and one row of the timeline. */
 export interface Item {
@@ -46,7 +60,7 @@ export interface Item {
   step?: StepResult;
 }
 
-const NO_DETAIL: Detail = { calls: [], warnings: [], draft: "" };
+const NO_DETAIL: Detail = { calls: [], work: [], warnings: [], draft: "" };
 
 /** The run's record, with the calls, times and warnings of each path beside it. */
 export class Trace {
@@ -55,6 +69,7 @@ export class Trace {
   epoch: number | undefined;
   /** What the check said of the project before any change. */
   baseline: CheckResult | undefined;
+  rating: Rating | undefined;
   readonly failures = new Failures();
   /** Of the warnings since the run last started or resumed. */
   readonly warningCodes = new Set<WarningCode | undefined>();
@@ -70,6 +85,20 @@ export class Trace {
   /** Every request of the run, in the order in which they were sent. */
   get calls(): Call[] {
     return [...this.#calls.values()];
+  }
+
+  /** The runs of the check on the project before any change. */
+  get baselineWork(): readonly Work[] {
+    return this.#details.get("")?.work ?? [];
+  }
+
+  get hasEnded(): boolean {
+    return !["running", "waiting"].includes(this.record.result.status);
+  }
+
+  showDrafts(drafts: Record<string, string>): void {
+    if (this.record.result.status !== "running") return;
+    for (const [path, text] of Object.entries(drafts)) this.#detailAt(path).draft = text;
   }
 
   apply(event: RunEvent): void {
@@ -107,11 +136,22 @@ export class Trace {
         detail.draft = "";
         break;
       }
-      case "text":
-        detail.draft += event.delta;
+      case "tool_started":
+        detail.work.push({ kind: "tool", name: event.call.name, from: event.at });
+        break;
+      case "tool_ended": {
+        const name = detail.work.at(-1)?.name ?? "";
+        endWork(detail, event.at, !toolFailed(name, event.text, event.isError));
+        const asking = detail.calls.findLast(({ ended }) => ended?.reply);
+        if (asking && !event.lent) (asking.toolResults ??= []).push({ name, text: event.text });
+        break;
+      }
+      case "check_started":
+        this.#detailAt(event.step ?? "").work.push({ kind: "check", name: "The check", from: event.at });
         break;
       case "checked":
         if (event.path === "") this.baseline = event;
+        endWork(this.#detailAt(event.step ?? ""), event.at, event.step ? isAccepted(event) : event.passed);
         break;
       case "warning":
         detail.warnings.push(event.message);
@@ -169,8 +209,7 @@ export class Trace {
     const step = this.record.step(path);
     if (step) {
       const { worker, subtask, usage } = step;
-      const status =
-        step.status === "cancelled" && this.record.result.status === "done" ? "unneeded" : step.status;
+      const status = this.#statusOf(step, detail);
       return { path, name: worker, summary: subtask, status, cost: usage, detail, step };
     }
     const position = this.roundsOf(parentPath(path)).indexOf(path);
@@ -195,6 +234,15 @@ export class Trace {
     }
   }
 
+  #statusOf({ path, status }: StepResult, { work }: Detail): ItemStatus {
+    if (status === "cancelled" && this.record.result.status === "done") return "unneeded";
+    if (status !== "done") return status;
+    if (work.some(({ kind, to }) => kind === "check" && to === undefined)) return "checking";
+    const check = this.checkAt(path);
+    if (check && !isAccepted(check)) return "rejected";
+    return this.record.standings.candidate(path)?.reply.incomplete ? "partial" : "done";
+  }
+
   #planning({ plan, calls, to }: Detail): Pick<Item, "status" | "summary"> {
     const count = plan?.steps.length;
     if (count === 0) return { status: "done", summary: calls.length > 0 ? "accepted" : "no more steps" };
@@ -207,7 +255,7 @@ export class Trace {
   #detailAt(path: string): Detail {
     let detail = this.#details.get(path);
     if (!detail) {
-      detail = { calls: [], warnings: [], draft: "" };
+      detail = { calls: [], work: [], warnings: [], draft: "" };
       this.#details.set(path, detail);
     }
     return detail;
@@ -231,11 +279,22 @@ export class Trace {
   #stopClocks(at: number): void {
     for (const detail of this.#details.values()) {
       if (detail.from !== undefined) detail.to ??= at;
+      for (const work of detail.work) work.to ??= at;
       if (detail.draft) detail.cut = detail.draft;
       detail.draft = "";
     }
     for (const call of this.#calls.values()) if (!call.ended) call.lostAt ??= at;
   }
+}
+
+function endWork({ work }: Detail, at: number, passed: boolean): void {
+  const last = work.at(-1);
+  if (last && last.to === undefined) Object.assign(last, { to: at, passed });
+}
+
+/** A check that fails is no error of the tool that ran it, so only its words say so. */
+export function toolFailed(name: string, result: string, isError = false): boolean {
+  return isError || (name === "run_check" && result.startsWith("The check failed"));
 }
 
 function isAtOrUnder(path: string, above: string): boolean {

@@ -1,13 +1,19 @@
 import { useState } from "preact/hooks";
 import { parentPath } from "../../src/domain/path.ts";
 import { stepsOf } from "../../src/events/result.ts";
+import { useStored } from "../parts/use-stored.ts";
 import type { Item, Trace } from "./trace.ts";
 
 /** A run with more steps than this starts with its nested conductors closed. */
 const OPEN_UP_TO = 30;
 
+/** What fills the page. "patch 1.2" is the patch of a step that did not write the answer. */
+export type View = "steps" | "patch" | `patch ${string}` | "rivals" | "findings";
+
 /** What is open and what is selected. The graph, the timeline and the inspector share it. */
 export interface Browsing {
+  view: View;
+  show: (view: View) => void;
   /** Those in view, in reading order. */
   items: Item[];
   selected: string | undefined;
@@ -24,10 +30,16 @@ export interface Browsing {
 }
 
 export function useBrowsing(trace: Trace): Browsing {
-  const steps = [...stepsOf(trace.record.result.rounds)];
-  const [selected, setSelected] = useState<string>();
+  const { id, rounds, patch, findings } = trace.record.result;
+  const steps = [...stepsOf(rounds)];
+  const [stored, setSelected] = useStored("sessionStorage", `conductor.v1.selected.${id}`);
+  const selected = stored || undefined;
+  const [shown, show] = useStored("sessionStorage", `conductor.v1.view.${id}`);
+  const result = patch ? "patch" : findings?.length ? "findings" : "steps";
+  // Someone who has begun to read the steps is not taken from them when the run ends.
+  const view = (shown ?? (trace.hasEnded && stored === undefined ? result : "steps")) as View;
   const [byDefault, setByDefault] = useState(steps.length <= OPEN_UP_TO);
-  const [chosen, setChosen] = useState<ReadonlyMap<string, boolean>>(new Map());
+  const [chosen, setChosen] = useState<ReadonlyMap<string, boolean>>(() => openDownTo(selected));
 
   const canOpen = (path: string): boolean => trace.roundsOf(path).length > 0;
   const isOpen = (path: string): boolean => canOpen(path) && (chosen.get(path) ?? byDefault);
@@ -36,10 +48,9 @@ export function useBrowsing(trace: Trace): Browsing {
   const conductors = steps.filter(({ path }) => canOpen(path));
 
   function select(path: string | undefined): void {
-    const opened = new Map(chosen);
-    for (let above = parentPath(path ?? ""); above; above = parentPath(above)) opened.set(above, true);
-    setChosen(opened);
-    setSelected(path);
+    setChosen(new Map([...chosen, ...openDownTo(path)]));
+    setSelected(path ?? "");
+    show("steps");
   }
 
   function destination(key: string, path: string): string | undefined {
@@ -67,6 +78,8 @@ export function useBrowsing(trace: Trace): Browsing {
   };
 
   return {
+    view,
+    show,
     items,
     selected,
     tabStop: items.some(({ path }) => path === selected) ? selected : items[0]?.path,
@@ -80,4 +93,10 @@ export function useBrowsing(trace: Trace): Browsing {
     },
     onKeyDown,
   };
+}
+
+function openDownTo(path = ""): Map<string, boolean> {
+  const opened = new Map<string, boolean>();
+  for (let above = parentPath(path); above; above = parentPath(above)) opened.set(above, true);
+  return opened;
 }

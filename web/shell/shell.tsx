@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { ActionButton } from "../parts/action-button.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { RunPage } from "../run/run-page.tsx";
@@ -16,9 +16,32 @@ const NEW_TASK = "#/new";
 export function Shell(): VNode {
   const [isLockedOut, setLockedOut] = useState(false);
   const [token, setToken] = useToken(() => setLockedOut(false));
-  const server = useMemo(() => new Server(token, () => setLockedOut(true)), [token]);
+  const [restarts, setRestarts] = useState(0);
+  // With a new one, everything that was read from the last is read again.
+  const server = useMemo(
+    () =>
+      new Server(
+        token,
+        () => setLockedOut(true),
+        () => setRestarts(restarts + 1),
+      ),
+    [token, restarts],
+  );
   const [hash, setHash] = useState(location.hash);
   const searchBox = useRef<HTMLInputElement>(null);
+  const [searches, setSearches] = useState(0);
+  useLayoutEffect(() => {
+    if (searches > 0) searchBox.current?.focus();
+  }, [searches]);
+
+  function search(): void {
+    // In a narrow window the list is a screen of its own.
+    if (!searchBox.current?.offsetParent) {
+      location.hash = "/";
+      setHash(location.hash);
+    }
+    setSearches((count) => count + 1);
+  }
 
   useEffect(() => {
     const left = new AbortController();
@@ -26,7 +49,7 @@ export function Shell(): VNode {
       const isTyping = event.target instanceof HTMLElement && event.target.matches("input, textarea, select");
       if (isTyping && event.key === "Escape") event.target.blur();
       if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
-      if (event.key === "/") searchBox.current?.focus();
+      if (event.key === "/") search();
       else if (event.key === "n") location.hash = NEW_TASK;
       else return;
       event.preventDefault();

@@ -3,7 +3,7 @@ import { EFFORTS, STRATEGIES, type StrategyName } from "../../src/domain/spec.ts
 import { Composer } from "../parts/composer.tsx";
 import { useLoaded } from "../parts/use-loaded.ts";
 import { useStored } from "../parts/use-stored.ts";
-import { formatLimit } from "../run/gauges.tsx";
+import { formatLimit } from "../parts/limits.ts";
 import type { Actions } from "../sources/source.ts";
 
 const STRATEGY_NOTES: Record<StrategyName, string> = {
@@ -15,7 +15,7 @@ const STRATEGY_NOTES: Record<StrategyName, string> = {
 };
 
 export function TaskForm({ actions }: { actions: Actions }): VNode {
-  const { value: settings, problem } = useLoaded(() => actions.settings());
+  const { value: settings, problem } = useLoaded(actions, () => actions.settings());
   const { maxUsd, folders = [], checks = [] } = settings ?? {};
   const project = useField("project");
   const check = useField("check");

@@ -4,9 +4,7 @@ import type { Source } from "./source.ts";
 
 export function fileSource(feed: Feed): Source {
   return {
-    async *read() {
-      yield feed;
-    },
+    read: async () => feed,
     save: download,
   };
 }

@@ -15,7 +15,7 @@ export function hostSource(app: App): Source {
     if (isError) throw new Refusal("The client did not save the file.");
   }
   return {
-    async *read(id, from, signal) {
+    async read(id, from, signal) {
       if (!app.getHostCapabilities()?.serverResources) {
         throw new Refusal(`This client does not let the viewer read runs. Use: conductor show ${id} --html`);
       }
@@ -23,7 +23,9 @@ export function hostSource(app: App): Source {
       const { contents } = await app.readServerResource({ uri }, { signal }).catch((error: unknown) => {
         throw Object(error).code === INVALID_PARAMS ? new Refusal(messageOf(error)) : error;
       });
-      for (const content of contents) if ("text" in content) yield JSON.parse(content.text) as Feed;
+      const [content] = contents;
+      if (!content || !("text" in content)) throw new Refusal("The client sent none of the run's events.");
+      return JSON.parse(content.text) as Feed;
     },
     async cancel(id) {
       const result = await app.callServerTool({ name: "cancel_run", arguments: { id } });

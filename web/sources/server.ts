@@ -1,4 +1,5 @@
 import type { Result } from "../../src/events/result.ts";
+import { INSTANCE_HEADER } from "../../src/viewer/api.ts";
 import type { Feed } from "../../src/viewer/feed.ts";
 import { download } from "./download.ts";
 import { type Actions, Refusal, type Source } from "./source.ts";
@@ -15,8 +16,11 @@ type Failure = { error: { message: string } };
 export class Server implements Source {
   readonly #token: string | undefined;
   readonly #onLockedOut: () => void;
+  readonly #onRestarted: () => void;
+  #instance: string | null = null;
 
-  constructor(token: string | undefined, onLockedOut: () => void) {
+  constructor(token: string | undefined, onLockedOut: () => void, onRestarted: () => void) {
+    this.#onRestarted = onRestarted;
     this.#token = token;
     this.#onLockedOut = onLockedOut;
   }
@@ -45,28 +49,8 @@ export class Server implements Source {
     await download(`run-${id}.html`, await (await this.#fetch(`runs/${id}/page`)).blob());
   }
 
-  /** EventSource cannot send a token, so the stream is read by hand. Each message is one line. */
-  async *read(id: string, from: number, signal: AbortSignal): AsyncGenerator<Feed> {
-    const { body } = await this.#fetch(`runs/${id}/events?from=${from}`, { signal });
-    const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
-    const nextChunk = async (): Promise<ReadableStreamReadResult<string> | undefined> =>
-      reader?.read().catch(serverIsGone);
-    let unfinished = "";
-    try {
-      for (let chunk = await nextChunk(); chunk && !chunk.done; chunk = await nextChunk()) {
-        const lines = chunk.value.split("\n");
-        lines[0] = unfinished + lines[0];
-        unfinished = lines.pop() ?? "";
-        for (const line of lines.filter((each) => each.startsWith("data:"))) {
-          const message = JSON.parse(line.slice("data:".length)) as Feed | Failure;
-          if ("error" in message) throw new Refusal(message.error.message);
-          yield message;
-        }
-      }
-    } finally {
-      // A reader that leaves early must not keep one of the browser's few connections.
-      reader?.cancel().catch(() => {});
-    }
+  read(id: string, from: number, signal: AbortSignal): Promise<Feed> {
+    return this.#json(`runs/${id}/events?from=${from}`, { signal });
   }
 
   #post<Reply>(path: string, body: object): Promise<Reply> {
@@ -82,6 +66,8 @@ export class Server implements Source {
     if (init.body) headers.set("Content-Type", "application/json");
     if (this.#token) headers.set("Authorization", `Bearer ${this.#token}`);
     const response = await fetch(`api/${path}`, { ...init, headers }).catch(serverIsGone);
+    const instance = response.headers.get(INSTANCE_HEADER);
+    if (instance && instance !== (this.#instance ??= instance)) this.#onRestarted();
     if (response.ok) return response;
     if (response.status === 401) this.#onLockedOut();
     const failure = (await response.json().catch(() => undefined)) as Partial<Failure> | undefined;

@@ -4,8 +4,8 @@ import type { Feed } from "../../src/viewer/feed.ts";
 
 /** Where a run's events come from, and what can be done there. */
 export interface Source {
-  /** The events from the `from`th on. If it ends before the run has, it is called again. */
-  read(id: string, from: number, signal: AbortSignal): AsyncIterable<Feed>;
+  /** The events so far, from the `from`th on. */
+  read(id: string, from: number, signal: AbortSignal): Promise<Feed>;
   /** Absent from a snapshot, which never changes. */
   cancel?: (id: string) => Promise<void>;
   /** Hands the user a file. Absent in an MCP client that does not allow it. */

@@ -3,6 +3,7 @@ import { gitApplyCaveat } from "../../checks/tested-project.ts";
 import { ConductorError } from "../../errors.ts";
 import { coverageLine, levelLines, statusLine } from "../../events/outline.ts";
 import { hiddenKeyNote, sandboxLine, verdictLine } from "../../events/patch-notes.ts";
+import { ratingOf } from "../../events/result.ts";
 import type { RunRecord } from "../../events/run-record.ts";
 import { printable } from "../../text/printable.ts";
 import { oneLine } from "../../text/shorten.ts";
@@ -45,12 +46,16 @@ export function define(command: Command): void {
     .option("--step <path>", "with --patch: the patch of this step, not the answer's")
     .action(async (id: string, { json, markdown, html, patch, step }: Flags) => {
       if (step !== undefined && !patch) throw new ConductorError("invalid_input", "--step needs --patch.");
-      if (html) return print(runAsHtml(await withRuns((runs) => runs.store.events(id))));
-      const record = await withRuns((runs) => runs.record(id));
-      if (json) printJson(verdictFirst(record.result));
+      if (html) return print(await withRuns(({ store }) => runAsHtml(store.events(id), store.rating(id))));
+      const { record, stored } = await withRuns((runs) => ({
+        record: runs.record(id),
+        stored: runs.store.rating(id),
+      }));
+      const rating = ratingOf(record.result, stored);
+      if (json) printJson({ ...verdictFirst(record.result), rating });
       else if (patch) showPatch(record, step);
       else if (markdown) print(runAsMarkdown(record));
-      else showTree(record);
+      else showTree(record, rating);
     });
 }
 
@@ -62,7 +67,7 @@ function showPatch(record: RunRecord, step: string | undefined): void {
   if (caveat) say(caveat);
 }
 
-function showTree(record: RunRecord): void {
+function showTree(record: RunRecord, rating: string | undefined): void {
   const { result, spec, answer } = record;
   const verdict = result.patch ? `${verdictLine(answer?.check)}\n` : "";
   print(printable(`run ${result.id} ${statusLine(result)}\n${verdict}${oneLine(spec.task.text, 200)}\n\n`));
@@ -70,6 +75,7 @@ function showTree(record: RunRecord): void {
   for (const line of toolCallLines(result.rounds)) print(line);
   for (const line of [...levelLines(result), coverageLine(record), sandboxLine(result)])
     if (line) print(printable(line));
+  if (rating) print(`The answer was rated ${rating}.`);
   if (result.patch) print("To read the patch, add --patch.");
   for (const warning of result.warnings) print(printable(`warning: ${warning}`));
   if (result.error) print(printable(`error: ${result.error}`));

@@ -1,13 +1,13 @@
+import { randomUUID } from "node:crypto";
 import { Hono } from "hono";
-import { streamSSE } from "hono/streaming";
 import { z } from "zod";
 import type { Engine } from "../../engine/engine.ts";
-import { messageOf } from "../../errors.ts";
 import { validate } from "../../text/validate.ts";
+import { INSTANCE_HEADER } from "../../viewer/api.ts";
+import { type Feed, feedFrom } from "../../viewer/feed.ts";
 import { runAsHtml, viewerPage } from "../../viewer/page.ts";
 import type { Admission } from "../admission.ts";
 import { actionRoutes } from "./actions.ts";
-import { follow } from "./follow.ts";
 import { permissionsFor, settingsOf } from "./permissions.ts";
 
 const listQuery = z.object({
@@ -35,11 +35,13 @@ export function pageResponse(status: 200 | 401 = 200): Response {
 export function viewerRoutes(engine: Engine, admission: Admission): Hono {
   const { runs } = engine;
   const app = new Hono();
+  const instance = randomUUID();
 
   app.get("/", () => pageResponse());
 
   app.use("/api/*", (c, next) => {
     c.header("Cache-Control", "no-store");
+    c.header(INSTANCE_HEADER, instance);
     return next();
   });
 
@@ -51,26 +53,21 @@ export function viewerRoutes(engine: Engine, admission: Admission): Hono {
     c.json(await permissionsFor(engine, runs.record(c.req.param("id")).spec)),
   );
 
+  // Answered at once. A browser has six connections to a server for all its tabs, and streams would leave none for Cancel.
   app.get("/api/runs/:id/events", (c) => {
     const { id } = runs.store.find(c.req.param("id"));
     const { from } = validate(eventsQuery, c.req.query(), "invalid_input");
-    return streamSSE(c, async (stream) => {
-      const left = new AbortController();
-      stream.onAbort(() => left.abort());
-      try {
-        for await (const feed of follow(runs, id, from, left.signal)) {
-          await stream.writeSSE({ data: JSON.stringify(feed) });
-        }
-      } catch (error) {
-        await stream.writeSSE({ data: JSON.stringify({ error: { message: messageOf(error) } }) });
-      }
-    });
+    return c.json({
+      ...feedFrom(runs.store.events(id), from),
+      drafts: Object.fromEntries(runs.live(id)?.run.drafts ?? []),
+      rating: runs.store.rating(id),
+    } satisfies Feed);
   });
 
   app.get("/api/runs/:id/page", (c) => {
     const { id } = runs.store.find(c.req.param("id"));
     c.header("Content-Disposition", `attachment; filename="run-${id}.html"`);
-    return c.html(runAsHtml(runs.store.events(id)));
+    return c.html(runAsHtml(runs.store.events(id), runs.store.rating(id)));
   });
 
   app.route("/api/runs", actionRoutes(engine, admission));

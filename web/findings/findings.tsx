@@ -1,0 +1,62 @@
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import type { Finding } from "../../src/domain/finding.ts";
+import type { RunRecord } from "../../src/events/run-record.ts";
+import { countOf, listOf } from "../../src/text/format.ts";
+import { Section } from "../inspector/sections.tsx";
+import { Markdown } from "../markdown/markdown.tsx";
+import { Icon } from "../parts/icon.tsx";
+import { Terminal } from "../parts/terminal.tsx";
+import { Lines } from "../patch/lines.tsx";
+import { excerptOf } from "./excerpt.ts";
+
+/** A review's findings, each under the line that it names. */
+export function Findings({ record }: { record: RunRecord }): VNode {
+  const { findings = [], answer } = record.result;
+  const gaps = record.answer?.reply.gaps;
+  const confirmed = findings.filter((finding) => finding.confirmed).length;
+  return (
+    <Section
+      title={`${countOf(findings.length, "finding")}, ${confirmed} confirmed`}
+      text={answer ?? undefined}
+    >
+      {gaps && (
+        <p class="callout">This review is incomplete: no whole review came from step {listOf(gaps)}.</p>
+      )}
+      {findings.map((finding) => (
+        <AtItsLine finding={finding} record={record} />
+      ))}
+    </Section>
+  );
+}
+
+function AtItsLine({ finding, record }: { finding: Finding; record: RunRecord }): VNode {
+  const { file, line, severity, title, detail, confirmed, command, output, doubt, foundBy } = finding;
+  const lines = useMemo(() => excerptOf(finding, record), [finding, record]);
+  const end = lines.findIndex(({ after }) => after === line) + 1;
+  return (
+    <article class="diff finding" aria-label={title}>
+      <p>
+        <code class="grow">{line > 0 ? `${file}:${line}` : file}</code>
+      </p>
+      {end > 0 && <Lines label={`${file}, up to line ${line}`} lines={lines.slice(0, end)} marked={line} />}
+      <div class={`comment stack ${severity}`}>
+        <header class="row">
+          <span class="severity">{severity}</span>
+          <h4 class="grow">{title}</h4>
+          <span class={confirmed ? "status" : "status quiet"}>
+            <Icon name={confirmed ? "check" : "pending"} />
+            {confirmed ? "Confirmed" : "Not confirmed"}
+          </span>
+        </header>
+        <Markdown text={detail} />
+        {command && <Terminal command={command} output={output} />}
+        <p class="hint">
+          {foundBy && `Found by ${listOf(foundBy)}. `}
+          {doubt}
+        </p>
+      </div>
+      {end < lines.length && <Lines label={`${file}, after line ${line}`} lines={lines.slice(end)} />}
+    </article>
+  );
+}
