@@ -1,4 +1,4 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
@@ -62,6 +62,8 @@ export const runStatus = (scope: Scope, status: string) =>
   scope.locator("[role=status]", { hasText: status });
 export const region = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
 export const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
+export const tab = (page: Page, name: string) =>
+  page.getByRole("navigation", { name: "Views" }).getByRole("button", { name });
 export const gauge = (page: Page, name: string) =>
   page.getByRole("meter", { name }).getAttribute("aria-valuetext");
 
@@ -75,6 +77,25 @@ export const scrollsSideways = (page: Page) =>
   page
     .locator("html, main, .inspector")
     .evaluateAll((all) => all.some((each) => each.scrollWidth > each.clientWidth));
+
+export async function downloaded(button: Locator) {
+  const [download] = await Promise.all([button.page().waitForEvent("download"), pressByKeyboard(button)]);
+  return { name: download.suggestedFilename(), text: readFileSync(await download.path(), "utf8") };
+}
+
+/** The controls that are too small for a finger. The graph's boxes scale with its zoom. */
+export const smallControls = (page: Page) =>
+  page
+    .locator(
+      ":is(button, select, summary, input, .icon-button, .brand):not(.drawing *, [type=checkbox]):visible",
+    )
+    .evaluateAll((all) =>
+      all
+        .filter(
+          (each) => Math.min(each.getBoundingClientRect().height, each.getBoundingClientRect().width) < 44,
+        )
+        .map((each) => each.outerHTML),
+    );
 
 /** Reaches `target` with the Tab key alone. */
 export async function tabTo(target: Locator) {

@@ -1,4 +1,4 @@
-// A search in a project: workers use tools, the check scores each patch, and the third passes. It is what docs/viewer.png shows.
+// A search in a project: workers use tools, the check scores each patch, and the third passes.
 import { realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { served, toolResultsIn } from "../http/harness.ts";

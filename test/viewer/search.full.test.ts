@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Page } from "playwright-core";
@@ -9,23 +9,19 @@ import { scripted } from "../support/scripted.ts";
 import {
   box,
   button,
+  downloaded,
   newPage,
   PHONE,
   pressByKeyboard,
   region,
   screenshot,
   scrollsSideways,
+  tab,
 } from "./browser.ts";
 import { SEARCH_TASK, sampleSearch } from "./sample-search.ts";
 import { servedScripts } from "./served.ts";
 
-async function downloadedPatch(page: Page) {
-  const [download] = await Promise.all([
-    page.waitForEvent("download"),
-    pressByKeyboard(button(page, "Download")),
-  ]);
-  return readFileSync(await download.path(), "utf8");
-}
+const downloadedPatch = async (page: Page) => (await downloaded(button(page, "Download"))).text;
 
 test("a search shows its candidates, its tool calls and its patch", async () => {
   const { url, engine, start } = await sampleSearch(process.env.SCREENSHOTS ? 5000 : 0);
@@ -37,27 +33,31 @@ test("a search shows its candidates, its tool calls and its patch", async () => 
   await candidates.first().waitFor();
   const rows = (await candidates.allInnerTexts()).map((row) => row.split(/\s+/).slice(2).join(" ").trim());
   expect(rows).toEqual(["0.2 failed", "0.6 failed", "1 fixed 1 of 1 won"]);
+  await tab(page, "Steps").click();
+  await box(page, "1.1").waitFor();
+  await screenshot(page, "search");
   expect(await page.locator(".graph .icon-star").count()).toBe(1);
   expect(await box(page, answerFrom!).locator(".icon-star").count()).toBe(1);
   expect(await box(page, "1").innerText()).toContain("1 of 3 passed");
   await page.getByText(/^Commands were confined by /).waitFor();
   expect(await region(page, "Verdict").innerText()).toMatch(/^Verdict: fixed 1 of 1\. Before the patch/);
+  await button(page, "Read the patch").click();
   const shown = region(page, "Patch: fixed 1 of 1");
-  expect(await shown.locator(".diff > p").innerText()).toMatch(/^split\.mjs\s+\+4\s+−2$/);
+  expect(await shown.locator(".diff > button").innerText()).toMatch(/^split\.mjs\s+\+4\s+−2$/);
   expect(await shown.locator(".added").first().locator("td").allTextContents()).toEqual([
     "",
     "2",
     "+  const share = Math.trunc(cents / people);",
   ]);
-  await screenshot(page, "search");
   expect(await downloadedPatch(page)).toBe(patch);
 
   await pressByKeyboard(candidates.nth(1).getByRole("button"));
   await region(page, "Check failed, score 0.6").getByText("split(-1000, 3) is").waitFor();
-  await region(page, "Patch: untested").getByText("Math.floor").waitFor();
   await pressByKeyboard(region(page, "2 tool calls").locator("summary").last());
   await region(page, "Result").getByText("Math.round").waitFor();
   await screenshot(page, "search-candidate");
+  await button(page, "Read the patch").click();
+  await region(page, "Patch: untested").getByText("Math.floor").waitFor();
 
   const file = join(scratch(), "run.html");
   writeFileSync(file, runAsHtml(engine.runs.store.events(id)));

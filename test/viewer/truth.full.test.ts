@@ -11,7 +11,7 @@ import { isReview, lists, planText } from "../support/plans.ts";
 import type { Respond } from "../support/provider-server.ts";
 import { scratch } from "../support/scratch.ts";
 import { never, scripted } from "../support/scripted.ts";
-import { box, gauge, newPage, region, screenshot } from "./browser.ts";
+import { box, gauge, newPage, region, runStatus, screenshot } from "./browser.ts";
 import { servedScripts } from "./served.ts";
 
 const ONE_STEP = { plan: lists([0, "Answer."]) };
@@ -91,11 +91,14 @@ test("a run whose every candidate failed names the best one, and no winner", asy
   expect(rows.join(" ").replace(/\s+/g, " ")).toMatch(/0\.25 failed scout 1\.2 0\.5 failed best scout/);
 });
 
-async function outcomeOf(respond: Respond, options: TaskOptions) {
+async function pageOf(respond: Respond, options: TaskOptions) {
   const { engine } = await served(respond);
   const { id } = await engine.start(await engine.prepare({ text: "Why?" }, options)).ended;
-  return region(await exported(engine.runs.store.events(id)), "Outcome").innerText();
+  return exported(engine.runs.store.events(id));
 }
+
+const outcomeOf = async (respond: Respond, options: TaskOptions) =>
+  region(await pageOf(respond, options), "Outcome").innerText();
 
 test("workers whose retries use up a limit are named as the cause, once", async () => {
   expect(await outcomeOf(() => "", { strategy: "aggregate", calls: 20 })).toMatch(
@@ -122,5 +125,34 @@ test("a search whose workers fail after its first attempt says so, and can be re
 test("a run that was billed past a request's cap is not said to have met its limit", async () => {
   const respond = () => ({ text: "Long.", usage: { inputTokens: 100_000 } });
   const plan = lists(["cheap", "Look."], ["cheap", "Answer.", [0]]);
-  expect(await outcomeOf(respond, { plan })).toMatch(/^A provider billed more than its request allowed/);
+  const page = await pageOf(respond, { plan });
+  expect(await region(page, "Outcome").innerText()).toMatch(
+    /^A provider billed more than its request allowed/,
+  );
+  expect(await page.getByRole("status").innerText()).toBe("Partial: a provider overbilled");
+  expect(await page.locator(".gauge.spent").count()).toBe(0);
+});
+
+test("a run that has skipped a step has met its limit only once it ends", async () => {
+  const { engine, start } = await servedScripts({ workers: [scripted("scout")] });
+  const plan = lists(["scout", "Look."], ["scout", "Answer.", [0]]);
+  const { id } = await (await start("Why?", { plan, calls: 1 })).ended;
+  const events = engine.runs.store.events(id);
+  await runStatus(await exported(events), "partial: met the call limit").waitFor();
+  expect(await (await exported(events.slice(0, -1))).getByRole("status").innerText()).toBe("Running");
+});
+
+test("a failed candidate, and a conductor whose attempts all failed, get no tick", async () => {
+  const { engine, start } = await servedScripts({
+    workers: [scripted("scout", ({ path }) => `Try ${path}.`)],
+  });
+  const { id } = await (await start("Guess.", { check: () => false, depth: 1, rounds: 1 })).ended;
+  const page = await exported(engine.runs.store.events(id));
+  expect(await box(page, "1.2").innerText()).toContain("conductor");
+  for (const path of ["1.1", "1.2"]) {
+    await box(page, path).click();
+    await page.locator(".inspector-header", { hasText: path }).getByText("failed the check").waitFor();
+  }
+  expect(await page.locator(".graph .icon-done").count()).toBe(0);
+  await screenshot(page, "all-failed");
 });

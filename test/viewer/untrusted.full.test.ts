@@ -9,7 +9,7 @@ import type { RunEvent } from "../../src/events/events.ts";
 import { runAsHtml } from "../../src/viewer/page.ts";
 import { lists } from "../support/plans.ts";
 import { scripted } from "../support/scripted.ts";
-import { box, details, newPage, region, screenshot } from "./browser.ts";
+import { box, details, newPage, region, screenshot, tab } from "./browser.ts";
 import { servedScripts } from "./served.ts";
 
 /** Where every address in the reply points. */
@@ -97,10 +97,14 @@ test("tool calls, a check's output and a patch that are full of HTML stay text",
 
   const page = await newPage({ bypassCSP: true });
   await page.goto(pathToFileURL(file).href);
+  await tab(page, "Steps").click();
   await box(page, "1.1").click();
   await region(page, "1 tool call").locator("summary", { hasText: name }).click();
   expect(await region(page, "Result").locator("pre").textContent()).toBe(html);
-  expect(await region(page, "Check passed, score 1").locator("pre").textContent()).toBe(html);
+  expect(await page.locator("main").locator(`${PLANTED}, a`).count()).toBe(0);
+  await tab(page, "Patch").click();
+  await page.getByText("What the check printed").click();
+  expect(await region(page, "Check passed").locator("pre").textContent()).toBe(html);
   expect(await page.locator(".diff td:last-child").allTextContents()).toEqual(lines);
   expect(await page.locator(".diff code").allInnerTexts()).toEqual(["<img src=x> (new)", "logo.png"]);
   expect(await page.locator(".diff").last().innerText()).toContain("binary");

@@ -207,8 +207,8 @@ test("a step that calls tools shows its calls, and then their results", async ()
   await client.chat.completions.create({ ...body, messages: [...user("Weather?"), message, ...results] });
   await details(page).getByText("Forecast: fog and fog.").waitFor();
   await box(page, "1.1").click();
-  await page.getByText("Request 1, to").click();
-  expect(await page.getByRole("region", { name: "Tool result 2" }).locator("pre").innerText()).toBe("fog");
+  await page.getByText("Request 2, to").click();
+  expect(await page.getByRole("region", { name: "Added: result 2" }).locator("pre").innerText()).toBe("fog");
 });
 
 test("a page that loses its server says so, and recovers", async () => {
@@ -219,13 +219,8 @@ test("a page that loses its server says so, and recovers", async () => {
   await page.route("**/events?*", async (route) => {
     reads += 1;
     if (reads > 1) return route.abort();
-    const { value } = await (await fetch(route.request().url())).body!.getReader().read();
-    const later = `"sentAt":${Date.now() + 600_000}`;
-    return route.fulfill({
-      body: Buffer.from(value)
-        .toString()
-        .replace(/"sentAt":\d+/, later),
-    });
+    const feed = (await (await fetch(route.request().url())).json()) as object;
+    return route.fulfill({ json: { ...feed, sentAt: Date.now() + 600_000 } });
   });
   await page.goto(`${url}/#/runs/${run.id}`);
   const alert = page.getByRole("alert").filter({ hasText: "The server does not answer" });

@@ -29,7 +29,7 @@ const extensions: TokenizerExtension[] = [
     start: (source) => /\$|\\[([]/.exec(source)?.index,
     // Inside a word, a path or a pattern, these marks are part of it.
     tokenizer: (source, before) =>
-      /[\w/\\^']/.test(before.at(-1)?.raw.at(-1) ?? "")
+      /[\w/\\^')\]]/.test(before.at(-1)?.raw.at(-1) ?? "")
         ? undefined
         : (math(source, DISPLAY) ?? math(source, INLINE)),
   },

@@ -4,10 +4,7 @@ import { ANSWER, held, served, twoSteps } from "../harness.ts";
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUg==";
 
-async function feedsAt(address: string): Promise<Feed[]> {
-  const text = await (await fetch(address)).text();
-  return [...text.matchAll(/^data: (.*)$/gm)].map(([, json]) => JSON.parse(json!));
-}
+const feedAt = async (address: string) => (await (await fetch(address)).json()) as Feed;
 
 describe("the viewer's routes", () => {
   it("send a page that may load nothing and that no other page may frame", async () => {
@@ -19,14 +16,17 @@ describe("the viewer's routes", () => {
   it("start a run, find it, and follow it to its end with each event once", async () => {
     const { url, post, engine } = await served(twoSteps(() => ({ text: ANSWER, chunkDelayMs: 20 })));
     const { id }: any = await (await post("/api/runs", { task: "Über: why is the sky blue?" })).json();
-    const feeds = await feedsAt(`${url}/api/runs/${id}/events`);
+    const followed: Feed["events"] = [];
+    for (let next = 0; followed.at(-1)?.type !== "run_ended"; ) {
+      const feed = await feedAt(`${url}/api/runs/${id}/events?from=${next}`);
+      followed.push(...feed.events);
+      next = feed.next;
+    }
     const stored = engine.runs.store.events(id);
-    const followed = feeds.flatMap(({ events }) => events).filter(({ type }) => type !== "text");
     expect(followed.map(({ type, at }) => [type, at])).toEqual(stored.map(({ type, at }) => [type, at]));
     expect(followed.at(-1)).toMatchObject({ type: "run_ended", answer: ANSWER });
-    expect(await feedsAt(`${url}/api/runs/${id}/events?from=${stored.length}`)).toMatchObject([
-      { events: [] },
-    ]);
+    const last = await feedAt(`${url}/api/runs/${id}/events?from=${stored.length}`);
+    expect([last.events, last.drafts]).toEqual([[], {}]);
 
     const search = async (text: string) => (await fetch(`${url}/api/runs?search=${text}`)).json();
     const found = await Promise.all(["über", "blue sky", "other"].map(search));
