@@ -44,8 +44,7 @@ const FIXES = [
   ),
 ];
 
-/** `pace` is how many real milliseconds a scripted second takes. */
-export async function sampleSearch(pace = 0) {
+export async function sampleSearch() {
   const project = realpathSync(scratch());
   writeFileSync(join(project, "split.mjs"), SOURCE);
   writeFileSync(join(project, "check.mjs"), CHECK);
@@ -54,11 +53,10 @@ export async function sampleSearch(pace = 0) {
     const turn = toolResultsIn(request).length;
     const call = (name: string, given: object): MockReply => ({
       toolCalls: [{ id: `call-${turn}`, name, arguments: JSON.stringify(given) }],
-      delayMs: pace * 0.6,
     });
     if (turn === 0) return call("search", { pattern: "function split" });
     if (turn === 1) return call("read_file", { path: "split.mjs" });
-    return { text: fixes.shift() ?? FIXES.at(-1), delayMs: pace * (3 - fixes.length) };
+    return { text: fixes.shift() ?? FIXES.at(-1) };
   }
   const checks = { tests: { command: ["node", "check.mjs"], inProject: true } };
   const server = await served(respond, {

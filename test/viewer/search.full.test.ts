@@ -24,7 +24,7 @@ import { servedScripts } from "./served.ts";
 const downloadedPatch = async (page: Page) => (await downloaded(button(page, "Download"))).text;
 
 test("a search shows its candidates, its tool calls and its patch", async () => {
-  const { url, engine, start } = await sampleSearch(process.env.SCREENSHOTS ? 5000 : 0);
+  const { url, engine, start } = await sampleSearch();
   const { id, status, patch, answerFrom } = await start(SEARCH_TASK);
   expect(status).toBe("done");
   const page = await newPage();

@@ -3,7 +3,7 @@ import { useMemo } from "preact/hooks";
 import type { Finding } from "../../src/domain/finding.ts";
 import type { RunRecord } from "../../src/events/run-record.ts";
 import { countOf, listOf } from "../../src/text/format.ts";
-import { Section } from "../inspector/sections.tsx";
+import { Problems, Section } from "../inspector/sections.tsx";
 import { Markdown } from "../markdown/markdown.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Terminal } from "../parts/terminal.tsx";
@@ -13,16 +13,16 @@ import { excerptOf } from "./excerpt.ts";
 /** A review's findings, each under the line that it names. */
 export function Findings({ record }: { record: RunRecord }): VNode {
   const { findings = [], answer } = record.result;
-  const gaps = record.answer?.reply.gaps;
+  // The report's opening lines say what the review lacks, beside the count that the title has.
+  const [opening = ""] = answer?.split("\n\n## ") ?? [];
+  const caveats = opening.split("\n\n").filter((line) => !/^\d+ findings?, /.test(line));
   const confirmed = findings.filter((finding) => finding.confirmed).length;
   return (
     <Section
       title={`${countOf(findings.length, "finding")}, ${confirmed} confirmed`}
       text={answer ?? undefined}
     >
-      {gaps && (
-        <p class="callout">This review is incomplete: no whole review came from step {listOf(gaps)}.</p>
-      )}
+      <Problems warnings={caveats} />
       {findings.map((finding) => (
         <AtItsLine finding={finding} record={record} />
       ))}

@@ -29,7 +29,7 @@ export function Overview({
   const { trace } = view;
   const { record, hasEnded } = trace;
   const { status, answer, answerFrom = "", patch, findings, toolCalls, rounds } = record.result;
-  const warnings = record.result.warnings.filter((warning) => warning !== DROPPED_CHECK);
+  const warnings = record.warningsByWeight.filter((warning) => warning !== DROPPED_CHECK);
   const sandbox = sandboxLine(record.result);
   const outcome = outcomeOf(trace);
   const last = rounds.at(-1)?.steps.at(-1);
@@ -45,10 +45,27 @@ export function Overview({
   );
   const listed = (): VNode => <Problems warnings={warnings} />;
   const foldsWarnings = warnings.length > (outcome ? 0 : MOST_OPEN_WARNINGS);
+  const warned = (
+    <>
+      {!foldsWarnings && listed()}
+      {foldsWarnings && (
+        <Fold
+          summary={
+            <>
+              <span class="grow">{countOf(warnings.length, "warning")}</span>
+              <Icon name="warning" />
+            </>
+          }
+        >
+          {listed}
+        </Fold>
+      )}
+    </>
+  );
   return (
     <>
       {record.spec.droppedCheck && <Problems warnings={[DROPPED_CHECK]} />}
-      {patch && hasEnded && <Evidence check={record.answer?.check} />}
+      {patch && (hasEnded || isWide) && <Evidence check={record.answer?.check} />}
       {outcome && (
         <section class={status === "failed" ? "callout outcome bad" : "callout outcome"} aria-label="Outcome">
           <p>
@@ -58,6 +75,7 @@ export function Overview({
           <Rerun record={record} outcome={outcome} actions={actions} refresh={refresh} />
         </section>
       )}
+      {isWide && warned}
       {cut && <Reply title={`Unfinished reply of step ${last?.path}`} text={cut} isCut />}
       {shown === null && !hasEnded && (
         <Section title="Answer so far">
@@ -80,19 +98,7 @@ export function Overview({
       )}
       {sandbox && <p class="hint">{sandbox}</p>}
       <Candidates {...view} />
-      {!foldsWarnings && listed()}
-      {foldsWarnings && (
-        <Fold
-          summary={
-            <>
-              <span class="grow">{countOf(warnings.length, "warning")}</span>
-              <Icon name="warning" />
-            </>
-          }
-        >
-          {listed}
-        </Fold>
-      )}
+      {!isWide && warned}
       {actions && hasEnded && answer !== null && (
         <>
           <Rating key={answerFrom} trace={trace} actions={actions} />

@@ -28,7 +28,7 @@ function Use({ use, unfinished }: { use: ToolUse; unfinished: "running" | "cance
   const summary = (
     <>
       <code class="grow tool-call">
-        <b>{name}</b> {command === undefined ? gistOf(given) : oneLine(command, 120)}
+        <b>{name}</b> <span>{command === undefined ? gistOf(given) : oneLine(command, 120)}</span>
       </code>
       {hasFailed && <span class="figures">failed</span>}
       <StatusIcon status={result === null ? unfinished : hasFailed ? "failed" : "done"} />

@@ -65,9 +65,9 @@ export function Timeline({ trace, browsing, now }: ViewProps): VNode {
         </span>
       </div>
       {baseline && (
-        <div class="lane baseline">
+        <div class="lane baseline" title="The check on the project, before any change">
           <span class="lane-name">
-            Check <span class="path">before any change</span>
+            Check <span class="path">unchanged</span>
           </span>
           <span class="track">{trace.baselineWork.map(bar)}</span>
           <span class="lane-time">{formatSeconds(((baseline.to ?? now) - baseline.from) / 1000)}</span>
