@@ -29,7 +29,8 @@ export const MIGRATIONS = [
   // The version of the store in whose form a row holds its events.
   "ALTER TABLE store.journal ADD COLUMN format INTEGER NOT NULL DEFAULT 2",
 
-  // A person's rating, and the step that had written the answer.
+  // A person's rating, and the step that had written the answer. Whether a follow-up went without a failed check.
   `ALTER TABLE store.runs ADD COLUMN rated_right INTEGER;
-   ALTER TABLE store.runs ADD COLUMN rated_step TEXT;`,
+   ALTER TABLE store.runs ADD COLUMN rated_step TEXT;
+   ALTER TABLE store.runs ADD COLUMN dropped_check INTEGER NOT NULL DEFAULT 0;`,
 ];

@@ -20,6 +20,8 @@ export interface RunSummary {
   usage: Usage;
   /** Set if its record is found to be unreadable, so that its usage is unknown. It says what to do. */
   damaged?: string;
+  /** It is a follow-up that went without a check that an earlier run had failed. */
+  unchecked?: true;
 }
 
 export interface ListOptions {
@@ -47,6 +49,7 @@ const runRow = z.object({
   usage: z.string(),
   delivered: z.number(),
   owner: z.string().nullable(),
+  dropped_check: z.number(),
   rated_right: z.number().nullable(),
   rated_step: z.string().nullable(),
 });
@@ -203,6 +206,7 @@ export class RunStore {
       startedAt: row.started_at,
       task: row.title,
       ...this.#usageOf(row),
+      ...(row.dropped_check === 1 && { unchecked: true as const }),
     }));
   }
 
@@ -253,13 +257,14 @@ export class RunStore {
   #create({ result, spec, startedAt }: RunRecord, events: readonly RunEvent[], writer: Writer): boolean {
     this.#lease.renew();
     const added = this.#database.run(
-      "INSERT OR IGNORE INTO runs (id, started_at, title, status, usage, request_key, owner) VALUES (?, ?, ?, 'running', ?, ?, ?)",
+      "INSERT OR IGNORE INTO runs (id, started_at, title, status, usage, request_key, owner, dropped_check) VALUES (?, ?, ?, 'running', ?, ?, ?, ?)",
       result.id,
       startedAt,
       oneLine(spec.task.text, TITLE_LENGTH),
       JSON.stringify(result.usage),
       writer.requestKey ?? null,
       writer.owner,
+      spec.droppedCheck ? 1 : 0,
     );
     return added > 0 && appendEvents(this.#database, result.id, events, writer.owner);
   }

@@ -1,4 +1,5 @@
 // The views in which a person decides: a patch, its rivals, and a review's findings.
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import {
   askedAbout,
@@ -192,3 +193,22 @@ describe.each(WIDTHS)("on a %s", (width, options) => {
     expect(await scrollsSideways(page)).toBe(false);
   });
 });
+
+test.each(["attached", "read by a worker"])(
+  "with no diff, a finding's lines come from a file that was %s",
+  async (how) => {
+    const { url, engine } = await served((request) => {
+      const read = { id: "read", name: "read_file", arguments: '{"path":"sum.sh"}' };
+      return request.body.tools && toolResultsIn(request).length === 0
+        ? { toolCalls: [read] }
+        : found(SUBTRACTS);
+    });
+    const { project } = brokenProject();
+    const material = how === "attached" ? { files: [join(project, "sum.sh")] } : { project };
+    const prepared = await engine.prepare({ text: "Review this." }, { strategy: "review", ...material });
+    const { id } = await engine.start(prepared).ended;
+    const page = await newPage();
+    await page.goto(`${url}/#/runs/${id}`);
+    expect(await page.locator(".finding tr[aria-current]").innerText()).toMatch(/^\s*2\s+echo "sum is/);
+  },
+);

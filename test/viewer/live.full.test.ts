@@ -133,6 +133,7 @@ test("a follow-up that drops a failed command-line check says so, before and aft
   await runStatus(page, "done: unchecked").waitFor();
   expect(await runStatus(page, "done").locator(".icon-done").count()).toBe(0);
   await page.getByText("This answer is unchecked").waitFor();
+  await page.locator(".runs a", { hasText: "unchecked" }).locator(".icon-warning").waitFor();
   await screenshot(page, "unchecked");
 });
 

@@ -51,18 +51,19 @@ export function RunList({ server, current, searchBox }: Props): VNode {
       />
       {problem && <p class="callout bad">{problem}</p>}
       <div class="runs">
-        {runs?.map(({ id, status, task, startedAt, usage, damaged }) => (
+        {runs?.map(({ id, status, task, startedAt, usage, damaged, unchecked }) => (
           <a
             key={id}
             href={`#/runs/${id}`}
             aria-current={id === current && "page"}
             tabIndex={id === tabStop ? 0 : -1}
           >
-            <StatusIcon status={status} />
+            <StatusIcon status={unchecked && status === "done" ? "partial" : status} />
             <span class="summary">{task}</span>
             <span class="figures">
               {when(new Date(startedAt))} · {costOf(usage)}
               {damaged ? " · damaged" : status !== "done" && ` · ${status}`}
+              {unchecked && " · unchecked"}
             </span>
           </a>
         ))}

@@ -8,6 +8,7 @@ export interface RunSummary extends Pick<Result, "id" | "status" | "usage"> {
   startedAt: string;
   task: string;
   damaged?: string;
+  unchecked?: true;
 }
 
 type Failure = { error: { message: string } };
