@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { DROPPED_CHECK } from "../events/result.ts";
 import { ConductorError, messageOf } from "../errors.ts";
 import type { Limits, RunSpec } from "../domain/spec.ts";
 import { type Caller, textsOf, withMaterial, withStagedMaterial } from "./material.ts";
@@ -135,8 +136,10 @@ export class Engine {
 
   /** Records whether a run's answer held up, in place of any earlier verdict on it. Resolves to its authors. */
   async rate(id: string, correct: boolean): Promise<string[]> {
-    const verdicts = ratingVerdicts(this.runs.record(id), correct);
+    const record = this.runs.record(id);
+    const verdicts = ratingVerdicts(record, correct);
     await this.profiles.recordVerdicts(verdicts);
+    this.runs.rate(record.result, correct);
     return verdicts.map(([worker]) => worker).filter((worker) => this.profiles.of(worker));
   }
 
@@ -186,6 +189,8 @@ export class Engine {
       protect: options.protect,
       stage: caller.stage,
     });
+    const droppedCheck = (options.check === undefined && earlier?.owesCheck) || undefined;
+    if (droppedCheck) warnings.push(DROPPED_CHECK);
     // A review changes nothing.
     if (check.instructions && options.strategy !== "review")
       task = { ...task, instructions: [task.instructions, check.instructions].join("\n\n").trim() };
@@ -235,6 +240,7 @@ export class Engine {
       continues: earlier?.result.id,
       tools,
       metadata: this.registry.secrets.hideIn(caller.metadata),
+      droppedCheck,
     };
     const custom = typeof options.check === "function" ? options.check : undefined;
     return { spec, deps: this.#deps(spec, await this.planner(), custom, own), warnings };

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { ConductorError, messageOf } from "../errors.ts";
 import type { RunEvent, RunStatus } from "../events/events.ts";
-import { noUsage, type Usage } from "../events/result.ts";
+import { noUsage, type Rating, type Usage } from "../events/result.ts";
 import { RunRecord } from "../events/run-record.ts";
 import { oneLine } from "../text/shorten.ts";
 import type { Database } from "./database.ts";
@@ -20,6 +20,8 @@ export interface RunSummary {
   usage: Usage;
   /** Set if its record is found to be unreadable, so that its usage is unknown. It says what to do. */
   damaged?: string;
+  /** It is a follow-up that went without a check that an earlier run had failed. */
+  unchecked?: true;
 }
 
 export interface ListOptions {
@@ -47,6 +49,9 @@ const runRow = z.object({
   usage: z.string(),
   delivered: z.number(),
   owner: z.string().nullable(),
+  dropped_check: z.number(),
+  rated_right: z.number().nullable(),
+  rated_step: z.string().nullable(),
 });
 type RunRow = z.infer<typeof runRow>;
 const ownedRow = z.object({ id: z.string(), cancel_asked: z.number(), interrupt_at: z.number().nullable() });
@@ -170,6 +175,16 @@ export class RunStore {
     this.#database.run("UPDATE runs SET delivered = ? WHERE id = ?", from, id);
   }
 
+  rate(id: string, { step, correct }: Rating): void {
+    const sql = "UPDATE runs SET rated_right = ?, rated_step = ? WHERE id = ?";
+    this.#database.run(sql, Number(correct), step, id);
+  }
+
+  rating(id: string): Rating | undefined {
+    const { rated_right, rated_step } = this.#row(id);
+    return rated_step === null ? undefined : { step: rated_step, correct: rated_right === 1 };
+  }
+
   /** Newest first. */
   list({ limit = 50, before, search = "" }: ListOptions): RunSummary[] {
     this.#recover();
@@ -191,6 +206,7 @@ export class RunStore {
       startedAt: row.started_at,
       task: row.title,
       ...this.#usageOf(row),
+      ...(row.dropped_check === 1 && { unchecked: true as const }),
     }));
   }
 
@@ -241,13 +257,14 @@ export class RunStore {
   #create({ result, spec, startedAt }: RunRecord, events: readonly RunEvent[], writer: Writer): boolean {
     this.#lease.renew();
     const added = this.#database.run(
-      "INSERT OR IGNORE INTO runs (id, started_at, title, status, usage, request_key, owner) VALUES (?, ?, ?, 'running', ?, ?, ?)",
+      "INSERT OR IGNORE INTO runs (id, started_at, title, status, usage, request_key, owner, dropped_check) VALUES (?, ?, ?, 'running', ?, ?, ?, ?)",
       result.id,
       startedAt,
       oneLine(spec.task.text, TITLE_LENGTH),
       JSON.stringify(result.usage),
       writer.requestKey ?? null,
       writer.owner,
+      spec.droppedCheck ? 1 : 0,
     );
     return added > 0 && appendEvents(this.#database, result.id, events, writer.owner);
   }
