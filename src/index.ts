@@ -5,8 +5,14 @@ import type { Check } from "./engine/request.ts";
 import { type Config, parseConfig } from "./config/schema.ts";
 import { ConductorError } from "./errors.ts";
 import type { RunEvent } from "./events/events.ts";
-import { type CodeOptions, type LibraryOptions, ownPartsOf, requestOf } from "./library/request.ts";
-import { type Schema, type Shape, shapeOf, type ValueOf } from "./library/schema.ts";
+import {
+  type CodeOptions,
+  type LibraryOptions,
+  type Program,
+  programOf,
+  requestOf,
+} from "./library/request.ts";
+import type { Schema, ValueOf } from "./library/schema.ts";
 import { traceRun } from "./library/spans.ts";
 import type { LiveRun, RetryOptions } from "./runs/runs.ts";
 import { jsonText, parseJson } from "./text/json.ts";
@@ -66,7 +72,7 @@ export interface Conductor {
   ): Promise<ResultWith<ValueOf<Given>>>;
   /** Asks for the first plan, and runs no step. */
   plan(task: string, options?: Omit<SolveOptions, "onEvent">): Promise<PlanPreview>;
-  /** Goes on with an interrupted or cancelled run. With `retry`, also a partial or failed one. A check function, tools and a zod schema are passed again. */
+  /** Goes on with an interrupted or cancelled run. With `retry`, also a partial or failed one. A check function, tools and a schema are passed again. */
   resume<Given extends Schema>(
     id: string,
     options?: ResumeOptions<Given>,
@@ -93,29 +99,29 @@ export async function createConductor(
   };
   const modelOf = (name: string): { provider: string; model?: string } | undefined =>
     opened.registry.models.find((worker) => worker.name === name)?.settings;
-  const resultOf = async <Value>({ run, ended }: LiveRun, given?: Shape): Promise<ResultWith<Value>> => {
+  const resultOf = async <Value>(
+    { run, ended }: LiveRun,
+    { accepted }: Program,
+  ): Promise<ResultWith<Value>> => {
     traceRun(run, { modelOf, withContent: traceContent });
     const result = await ended;
-    const stored = run.record.spec.task.output?.json?.schema;
-    const shape = given ?? (stored && shapeOf(stored, "schema"));
-    const value = shape && result.answer !== null ? parseJson(jsonText(result.answer)) : undefined;
-    const parsed = value !== undefined && (await shape?.parse(value));
-    return parsed && "value" in parsed ? { ...result, object: parsed.value as Value } : result;
+    const json = accepted.size > 0 ? JSON.stringify(parseJson(jsonText(result.answer ?? ""))) : "";
+    return accepted.has(json) ? { ...result, object: accepted.get(json) as Value } : result;
   };
   return {
     async solve(text, { signal, onEvent, ...given } = {}) {
-      const { task, options, caller, shape } = await requestOf(text, given);
+      const { task, options, caller, program } = await requestOf(text, given);
       const prepared = await engine().prepare(task, options, caller);
       if (opened.poolNotice) prepared.warnings.unshift(opened.poolNotice);
-      return resultOf(engine().start(prepared, { signal, onEvent }), shape);
+      return resultOf(engine().start(prepared, { signal, onEvent }), program);
     },
     async plan(text, { signal, ...given } = {}) {
       const { task, options, caller } = await requestOf(text, given);
       return previewPlan(opened, await engine().prepare(task, options, caller), signal);
     },
     async resume(id, { tools, schema, ...options } = {}) {
-      const { shape, ...own } = ownPartsOf({ tools, schema });
-      return resultOf(await engine().resume(id, { ...options, own }), shape);
+      const program = programOf({ tools, schema });
+      return resultOf(await engine().resume(id, { ...options, own: program.own }), program);
     },
     close() {
       isClosed = true;

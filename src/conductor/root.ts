@@ -63,8 +63,7 @@ export async function conductRoot(
   const reply = workflow.replyFrom(withImagesUnseen(best, pool, request));
   // No check makes up for that.
   const { json } = request.task.output ?? {};
-  const isMalformed =
-    json !== undefined && (await shapeFault(reply.text, json, scope.run.refine)) !== undefined;
+  const isMalformed = json !== undefined && (await shapeFault(reply.text, json, scope.run)) !== undefined;
   // Tests that nobody asked for do not make up for skipped work, unless that was only a second opinion.
   const isShown =
     isAccepted(best.check) &&

@@ -64,6 +64,8 @@ export interface RunSpec {
   material?: MaterialSpec;
   /** The names of the program's own tools. */
   tools?: string[];
+  /** The program judges the answer's JSON with a schema of its own. */
+  isRefined?: boolean;
   /** The program's own notes on the run. */
   metadata?: Record<string, unknown>;
   /** What the OpenAI API needs to show a stored response again. */

@@ -239,6 +239,7 @@ export class Engine {
       workspace: project.spec,
       continues: earlier?.result.id,
       tools,
+      isRefined: own.refine && true,
       metadata: this.registry.secrets.hideIn(caller.metadata),
       droppedCheck,
     };
@@ -306,6 +307,13 @@ export class Engine {
         `Worker "${unfit.name}" may not work on a project. ${unfit.traits.whyNoProjects}`,
       );
     requireTools(spec, own.tools, pool);
+    if (Boolean(spec.isRefined) !== Boolean(own.refine))
+      throw new ConductorError(
+        "invalid_input",
+        own.refine
+          ? "This run began with no schema, so it cannot be given one. Start a new run."
+          : "This run's answer must fit a program's schema, so only that program can go on with it. Pass it to resume() again.",
+      );
     const checkIn = this.checks.create(spec, customCheck);
     const { shell, division } = spec.material ?? {};
     const attached =

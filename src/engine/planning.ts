@@ -155,7 +155,7 @@ function strategyFor(
   if (isUnfit && options.strategy)
     throw new ConductorError(
       "invalid_input",
-      `The ${named} strategy cannot call your tools or shape JSON. Choose aggregate, or no strategy.`,
+      `The ${named} strategy cannot ${task.output?.tools ? "call your tools" : "answer in JSON of your shape"}. Choose aggregate, or no strategy.`,
     );
   // The engine has already made `divide` the caller's choice, if there is anything to divide.
   if (isUnfit || (named === "search" && check === undefined) || (named === "divide" && !options.strategy))

@@ -101,7 +101,7 @@ export class Toolbox {
 
 /** Without the program's tools, or a worker that can call them, an answer would be a guess. */
 export function requireTools(
-  { tools = [] }: RunSpec,
+  { tools = [], task, strategy }: RunSpec,
   given: readonly WorkerTool[] | undefined,
   pool: Pool,
 ): void {
@@ -114,12 +114,18 @@ export function requireTools(
   if (
     tools.length > 0 &&
     pool.ranked.every(
-      ({ traits, settings }) => !traits.tools && !traits.explores && settings.provider !== "local",
+      ({ traits, settings }) =>
+        !(traits.explores ? task.project : traits.tools) && settings.provider !== "local",
     )
   )
     throw new ConductorError(
       "invalid_input",
       "tools: no worker of this pool can call tools. Add a hosted model to it.",
+    );
+  if (tools.length > 0 && strategy === "divide")
+    throw new ConductorError(
+      "invalid_input",
+      "tools: this much text is divided among readers, who have no tools. Have it read in one run, and use the tools in a follow-up.",
     );
 }
 

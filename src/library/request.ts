@@ -38,7 +38,7 @@ export interface LibraryOptions<Given extends Schema = Schema>
   /** The conversation before the task, oldest first. */
   messages?: readonly Message[];
   /** Any JSON of yours. It is stored with the run, and sent to no model. */
-  metadata?: Record<string, unknown>;
+  metadata?: object;
 }
 
 const codeOptions = z.object({ tools: toolsOption.optional(), schema: schemaOption.optional() });
@@ -56,7 +56,13 @@ const dataOptions = z.object({
     )
     .optional(),
   metadata: z
-    .record(z.string(), z.json("must be JSON.").optional())
+    .record(
+      z.string(),
+      z.custom(
+        (value) => z.json().optional().safeParse(value).success,
+        "must be JSON: give a date as text, say.",
+      ),
+    )
     .refine(
       (metadata) => JSON.stringify(metadata).length <= LONGEST_METADATA,
       "is larger than 64 KiB as JSON.",
@@ -64,29 +70,42 @@ const dataOptions = z.object({
     .optional(),
 });
 
-export function ownPartsOf({ tools, schema }: CodeOptions): OwnParts & { shape?: Shape } {
+export interface Program {
+  own: OwnParts;
+  shape?: Shape;
+  /** What the schema made of each value that it has accepted, by that value's JSON. */
+  accepted: Map<string, unknown>;
+}
+
+export function programOf({ tools, schema }: CodeOptions): Program {
   validate(codeOptions, { tools, schema }, "invalid_input");
   const shape = schema && shapeOf(schema, "schema");
+  const accepted = new Map<string, unknown>();
   const refine =
     shape &&
     (async (value: unknown) => {
+      const json = JSON.stringify(value);
+      if (accepted.has(json)) return undefined;
       const parsed = await shape.parse(value);
-      return "fault" in parsed ? parsed.fault : undefined;
+      if ("fault" in parsed) return parsed.fault;
+      accepted.set(json, parsed.value);
+      return undefined;
     });
-  return { tools: tools?.length ? tools.map(workerToolOf) : undefined, refine, shape };
+  return { own: { tools: tools?.length ? tools.map(workerToolOf) : undefined, refine }, shape, accepted };
 }
 
 export async function requestOf(
   text: string,
   { tools, schema, files, messages, metadata, ...options }: LibraryOptions,
-): Promise<{ task: Task; options: TaskOptions; caller: Caller; shape?: Shape }> {
+): Promise<{ task: Task; options: TaskOptions; caller: Caller; program: Program }> {
   const data = validate(dataOptions, { files, messages, metadata }, "invalid_input");
-  if (messages?.length && options.continue !== undefined)
+  if (messages?.some(({ role }) => role !== "system") && options.continue !== undefined)
     throw new ConductorError(
       "invalid_input",
-      '"continue" brings its own conversation, so leave out "messages".',
+      '"continue" brings its own conversation, so "messages" may hold only system messages.',
     );
-  const { shape, ...own } = ownPartsOf({ tools, schema });
+  const program = programOf({ tools, schema });
+  const { own, shape } = program;
   const task = {
     text,
     ...conversationOf(data.messages ?? []),
@@ -94,7 +113,7 @@ export async function requestOf(
     ...(shape && { output: { json: { schema: shape.json } } }),
   };
   const paths = files?.filter((file) => typeof file === "string");
-  return { task, options: { ...options, files: paths }, caller: { own, metadata: data.metadata }, shape };
+  return { task, options: { ...options, files: paths }, caller: { own, metadata: data.metadata }, program };
 }
 
 function conversationOf(messages: readonly Message[]): Pick<Task, "instructions" | "history"> {
@@ -114,7 +133,7 @@ async function attachmentsOf(
   if (given.every((file) => typeof file === "string")) return {};
   const { attachmentFrom } = await import("../files/collection.ts");
   const attached: Required<Pick<Task, "files" | "images">> = { files: [], images: [] };
-  const names = new Set<string>();
+  const names = new Set(given.filter((file) => typeof file === "string"));
   for (const [index, file] of given.entries()) {
     if (typeof file === "string") continue;
     const { name, content } = validate(inMemory, file, "invalid_input", (keys) =>

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { ConductorError, messageOf } from "../errors.ts";
 import { schemaFault } from "../pool/answer-shape.ts";
+import { oneLine } from "../text/shorten.ts";
 import { dotted } from "../text/validate.ts";
 
 type JsonSchema = Record<string, unknown>;
@@ -34,6 +35,19 @@ export interface Shape {
   parse(value: unknown): Promise<{ value: unknown } | { fault: string }>;
 }
 
+const KEYWORDS = [
+  "type",
+  "properties",
+  "items",
+  "prefixItems",
+  "enum",
+  "const",
+  "anyOf",
+  "oneOf",
+  "allOf",
+  "$ref",
+];
+
 export const schemaOption = z.custom<Schema>(
   (value) => ["object", "function"].includes(typeof value) && value !== null && !Array.isArray(value),
   "must be a zod schema or a JSON Schema.",
@@ -41,17 +55,7 @@ export const schemaOption = z.custom<Schema>(
 
 /** `place` names the option, for an error. */
 export function shapeOf(schema: Schema, place: string): Shape {
-  if (!isStandard(schema)) {
-    if (Object.values(schema).some((value) => typeof value === "object" && value && "~standard" in value))
-      throw new ConductorError("invalid_input", `${place}: put these fields in z.object().`);
-    return {
-      json: schema,
-      async parse(value) {
-        const fault = await schemaFault(value, schema);
-        return fault === undefined ? { value } : { fault };
-      },
-    };
-  }
+  if (!isStandard(schema)) return plainShape(schema, place);
   return {
     json: jsonSchemaOf(schema, place),
     async parse(value) {
@@ -62,6 +66,29 @@ export function shapeOf(schema: Schema, place: string): Shape {
         // A transform throws on a value that it cannot take.
         return { fault: messageOf(error) };
       }
+    },
+  };
+}
+
+function plainShape(schema: JsonSchema, place: string): Shape {
+  const refuse = (why: string): ConductorError => new ConductorError("invalid_input", `${place}: ${why}`);
+  if (Object.values(schema).some((value) => typeof value === "object" && value && "~standard" in value))
+    throw refuse("put these fields in z.object().");
+  // A validator passes over unknown keywords, so this would accept anything.
+  if (!KEYWORDS.some((keyword) => keyword in schema))
+    throw refuse('it is no JSON Schema. Write it as { "type": "object", "properties": { … } }, or use zod.');
+  try {
+    JSON.stringify(schema);
+  } catch {
+    throw refuse('it holds itself, or a value that is not JSON. Use "$ref" for recursion.');
+  }
+  return {
+    json: schema,
+    async parse(value) {
+      const fault = await schemaFault(value, schema).catch(
+        (error: unknown) => `The schema cannot be applied: ${oneLine(messageOf(error), 200)}`,
+      );
+      return fault === undefined ? { value } : { fault };
     },
   };
 }

@@ -1,6 +1,7 @@
 // A run's events as OpenTelemetry spans, by the GenAI conventions. They go nowhere unless the host program has set up a provider.
 import { type Attributes, context, type Span, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
 import { parentPath } from "../domain/path.ts";
+import type { ToolCall } from "../domain/task.ts";
 import type { EventOf, RunEvent } from "../events/events.ts";
 import { promptText } from "../events/prompt-text.ts";
 import type { Run } from "../runs/run.ts";
@@ -20,13 +21,21 @@ export interface SpanSettings {
   withContent: boolean;
 }
 
-const traced = new WeakSet<Run>();
+/** By the run's signal, which is all that a tool is given of it. */
+const traced = new WeakMap<AbortSignal, Spans>();
+
+/** Makes the spans that a tool starts children of its call's. */
+export function inToolSpan<T>(signal: AbortSignal, name: string, args: string, run: () => T): T {
+  const span = traced.get(signal)?.claim(name, args);
+  return span ? context.with(trace.setSpan(context.active(), span), run) : run();
+}
 
 /** Under the span that is active now. */
 export function traceRun(run: Run, settings: SpanSettings): void {
-  if (traced.has(run)) return;
-  traced.add(run);
+  const { signal } = run.request.scope.run;
+  if (traced.has(signal)) return;
   const spans = new Spans(run, settings);
+  traced.set(signal, spans);
   if (spans.isRecording) run.subscribe((event) => spans.apply(event));
 }
 
@@ -37,6 +46,7 @@ class Spans {
   readonly #root: Span;
   /** A step's by its path, and a call's or a tool's by a key of its own. */
   readonly #open = new Map<string, Span>();
+  readonly #unclaimed = new Map<string, ToolCall>();
 
   constructor(run: Run, settings: SpanSettings) {
     this.#run = run;
@@ -52,6 +62,14 @@ class Spans {
 
   get isRecording(): boolean {
     return this.#root.isRecording();
+  }
+
+  /** The span of the call that has just begun. A tool is not told its call's id. */
+  claim(name: string, args: string): Span | undefined {
+    const [key = ""] =
+      [...this.#unclaimed].find(([, call]) => call.name === name && call.arguments === args) ?? [];
+    this.#unclaimed.delete(key);
+    return this.#open.get(key);
   }
 
   apply(event: RunEvent): void {
@@ -74,12 +92,7 @@ class Spans {
       case "call_ended":
         return this.#callEnded(event);
       case "tool_started":
-        return this.#start(`${event.path} ${event.call.id}`, event.path, "execute_tool", event.call.name, {
-          "gen_ai.tool.name": event.call.name,
-          "gen_ai.tool.call.id": event.call.id,
-          "gen_ai.tool.type": "function",
-          ...this.#content(() => ({ "gen_ai.tool.call.arguments": event.call.arguments })),
-        });
+        return this.#toolStarted(event);
       case "tool_ended": {
         const result = this.#content(() => ({ "gen_ai.tool.call.result": event.text }));
         return this.#end(`${event.path} ${event.id}`, result, event.isError ? "tool_error" : undefined);
@@ -88,6 +101,18 @@ class Spans {
         return this.#runEnded(event);
       default:
     }
+  }
+
+  #toolStarted({ path, call }: EventOf<"tool_started">): void {
+    // A model may write anything in place of a name.
+    const name = /^[\w.-]{1,64}$/.test(call.name) ? call.name : "unknown";
+    this.#unclaimed.set(`${path} ${call.id}`, call);
+    this.#start(`${path} ${call.id}`, path, "execute_tool", name, {
+      "gen_ai.tool.name": name,
+      "gen_ai.tool.call.id": call.id,
+      "gen_ai.tool.type": "function",
+      ...this.#content(() => ({ "gen_ai.tool.call.arguments": call.arguments })),
+    });
   }
 
   #callStarted({ call, path, worker, reserved, system, prompt }: EventOf<"call_started">): void {
@@ -149,6 +174,7 @@ class Spans {
   #end(key: string, attributes: Attributes, fault?: string): void {
     const span = this.#open.get(key);
     this.#open.delete(key);
+    this.#unclaimed.delete(key);
     span?.setAttributes({ ...attributes, "error.type": fault });
     if (fault) span?.setStatus({ code: SpanStatusCode.ERROR });
     span?.end();

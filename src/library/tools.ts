@@ -1,9 +1,11 @@
+import { inspect } from "node:util";
 import { z } from "zod";
 import { ConductorError } from "../errors.ts";
 import { untilAborted } from "../system/abort.ts";
 import { parseArguments } from "../tools/define-tool.ts";
 import type { WorkerTool } from "../tools/tool.ts";
 import { type Schema, schemaOption, shapeOf, type ValueOf } from "./schema.ts";
+import { inToolSpan } from "./spans.ts";
 
 /** A function of yours, which the worker of any step may call. */
 export interface Tool<Parameters extends Schema = Schema> {
@@ -43,14 +45,24 @@ export function workerToolOf(own: Tool): WorkerTool {
     async run(args, { signal }) {
       const parsed = await shape.parse(parseArguments(args));
       if ("fault" in parsed) return { text: `The arguments do not fit. ${parsed.fault}`, isError: true };
-      const returned = await untilAborted(Promise.resolve(own.run(parsed.value, { signal })), signal);
-      const text = typeof returned === "string" ? returned : JSON.stringify(returned, withDigits);
-      return { text: text || "[No output.]" };
+      const running = inToolSpan(signal, name, args, () => own.run(parsed.value, { signal }));
+      return { text: textOf(await untilAborted(Promise.resolve(running), signal)) || "[No output.]" };
     },
   };
 }
 
-/** The tool has had its effect, so an error here would have the worker call it again. */
-function withDigits(_key: string, value: unknown): unknown {
-  return typeof value === "bigint" ? String(value) : value;
+/** It never throws: the tool has had its effect, and an error would have the worker call it again. */
+function textOf(returned: unknown): string | undefined {
+  if (typeof returned === "string") return returned;
+  try {
+    return JSON.stringify(returned, (_key, value: unknown) =>
+      value instanceof Map || value instanceof Set
+        ? [...value]
+        : typeof value === "bigint"
+          ? String(value)
+          : value,
+    );
+  } catch {
+    return inspect(returned);
+  }
 }

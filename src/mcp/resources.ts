@@ -24,7 +24,7 @@ export function registerResources(server: McpServer, service: Service): void {
     ({ href }, { id }) =>
       readJson(service, href, (runs) => {
         const { result, spec } = runs.record(String(id));
-        return { task: spec.task.text, ...result };
+        return { task: spec.task.text, ...result, metadata: undefined };
       }),
   );
   server.registerResource(

@@ -1,4 +1,6 @@
-import type { OutputFormat, Refine } from "../domain/task.ts";
+import type { OutputFormat } from "../domain/task.ts";
+import type { RunContext } from "../recursion/scope.ts";
+import { untilAborted } from "../system/abort.ts";
 import { jsonText, parseJson } from "../text/json.ts";
 import { oneLine } from "../text/shorten.ts";
 
@@ -8,40 +10,35 @@ const MOST_FAULTS = 5;
 export async function shapeFault(
   text: string,
   { schema }: NonNullable<OutputFormat["json"]>,
-  refine?: Refine,
+  { refine, signal }: Pick<RunContext, "refine" | "signal">,
 ): Promise<string | undefined> {
   const value = parseJson(jsonText(text));
   if (value === undefined) return "It is not one JSON value.";
-  if (refine) return refine(value);
-  return schema && schemaFault(value, schema);
+  if (refine) return untilAborted(refine(value), signal);
+  // A schema that cannot be applied, such as one that refers to another by its address, is no fault of the model's.
+  return schema && schemaFault(value, schema).catch(() => undefined);
 }
 
+/** Rejects if the schema cannot be applied. */
 export async function schemaFault(
   value: unknown,
   schema: Record<string, unknown>,
 ): Promise<string | undefined> {
   const { Validator } = await import("@cfworker/json-schema");
-  try {
-    const draft = /draft-0?([4-7])/.exec(String(schema.$schema))?.[1];
-    // The validator writes into the schema that it is given.
-    const validator = new Validator(
-      JSON.parse(JSON.stringify(schema, asStandard)),
-      draft ? (draft === "4" ? "4" : "7") : "2020-12",
-      false,
-    );
-    const { errors } = validator.validate(value);
-    const faults = errors
-      .filter(({ keyword }) => !/^(?:properties|items|\$ref|false)$/.test(keyword))
-      .slice(0, MOST_FAULTS);
-    return (
-      faults
-        .map(({ instanceLocation, error }) => `At ${instanceLocation}: ${oneLine(error, 200)}`)
-        .join(" ") || undefined
-    );
-  } catch {
-    // A schema that cannot be applied, such as one that refers to another by its address, is no fault of the model's.
-    return undefined;
-  }
+  const draft = /draft-0?([4-7])/.exec(String(schema.$schema))?.[1];
+  // The validator writes into the schema that it is given.
+  const validator = new Validator(
+    JSON.parse(JSON.stringify(schema, asStandard)),
+    draft ? (draft === "4" ? "4" : "7") : "2020-12",
+    false,
+  );
+  const { valid, errors } = validator.validate(value);
+  if (valid) return undefined;
+  const causes = errors.filter(({ keyword }) => !/^(?:properties|items|\$ref|false)$/.test(keyword));
+  return (causes.length > 0 ? causes : errors)
+    .slice(0, MOST_FAULTS)
+    .map(({ instanceLocation, error }) => `At ${instanceLocation}: ${oneLine(error, 200)}`)
+    .join(" ");
 }
 
 /** Providers also take OpenAPI's `nullable`, and patterns with escapes that JavaScript's Unicode mode refuses. */

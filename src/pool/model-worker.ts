@@ -151,6 +151,11 @@ export class ModelWorker implements AnsweringWorker {
 
     const mayHaveTools = !callers && !traits.replayed && (!traits.explores || task.project);
     const own = request.tools && mayHaveTools ? await this.#ownTools(request) : {};
+    // Without the program's tools it would guess. And a reply that must be JSON has no room for a diff.
+    const needsTools =
+      scope.run.spec.tools ?? (scope.role !== "working" && task.project && task.output?.json);
+    if (needsTools && !request.step?.duty && !own.tools && !own.lent)
+      throw new WorkerFailed("it cannot call tools.");
     const question = this.#questionFor(request, own);
     let call = new RetriedCall(this.#retry, question);
     const { output } = question;

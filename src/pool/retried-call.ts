@@ -228,7 +228,7 @@ export class RetriedCall {
       output?.json &&
       !answer.toolCalls &&
       !answer.incomplete &&
-      (await shapeFault(answer.text, output.json, this.#scope.run.refine));
+      (await shapeFault(answer.text, output.json, this.#scope.run));
     if (!fault) return answer;
     const what = `The reply of ${name} in ${this.#place} is not the JSON that was asked for`;
     if (committed || replayed || setbacks.reshapings++ === MAX_RESHAPINGS) {

@@ -21,9 +21,9 @@ export class RunQueue {
 
   /** Calls `begin` when it is the run's turn, or at once when it is stopped, so that it can end. */
   enter<T>(run: Run, pool: Pool, begin: () => Promise<T>): Promise<T> {
-    const { workers, check } = run.record.spec;
-    // A run that a check starts, as a judge does, must not wait behind the run that it checks.
-    const key = `${check !== undefined} ${workers.join("\n")}`;
+    const { workers, check, tools } = run.record.spec;
+    // A run that a check or a tool starts must not wait behind the run that is waiting for it.
+    const key = `${check !== undefined} ${tools !== undefined} ${workers.join("\n")}`;
     const line = this.#lines.get(key) ?? {
       running: 0,
       most: Math.max(

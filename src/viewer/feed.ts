@@ -32,7 +32,7 @@ export function feedFrom(stored: readonly RunEvent[], from: number): Feed {
   };
 }
 
-/** An exported file gets passed around, so it carries no images, no large material, and none of a provider's sealed thinking. */
+/** An exported file gets passed around, so it carries no images, no large material, no metadata, and none of a provider's sealed thinking. */
 function withoutUnshown(event: RunEvent): RunEvent {
   if (event.type === "call_ended" && event.reply) {
     return { ...event, reply: { ...event.reply, providerState: undefined } };
@@ -40,5 +40,5 @@ function withoutUnshown(event: RunEvent): RunEvent {
   if (event.type !== "run_started") return event;
   const { task } = withoutMaterial(event.spec);
   const images = task.images?.map((image) => ({ ...image, base64: "" }));
-  return { ...event, spec: { ...event.spec, task: { ...task, images } } };
+  return { ...event, spec: { ...event.spec, metadata: undefined, task: { ...task, images } } };
 }

@@ -4,7 +4,7 @@ import { type Planner, type SolveOptions, tool } from "../../src/index.ts";
 import { lists } from "../support/plans.ts";
 import { scratch } from "../support/scratch.ts";
 import { conductorOf, inTurn, never, scripted } from "../support/scripted.ts";
-import { scriptedTeam, toolResults } from "../support/workspaces.ts";
+import { type Move, scriptedTeam, toolResults } from "../support/workspaces.ts";
 
 const plan = lists([0, "Answer."]);
 const KEY = "sk-0a1b2c3d4e5f6a7b";
@@ -48,6 +48,13 @@ describe("tools", () => {
     expect(result.warnings.join()).toContain("Your tool search takes the place");
   });
 
+  test("move a step from a worker that cannot call them, which would only guess", async () => {
+    const guesser = scripted("guesser");
+    const { conductor } = await scriptedTeam({ "*": [["search", { n: 2 }], "4"] }, { workers: [guesser] });
+    const result = await conductor.solve("t", { tools: [double], plan: lists(["guesser", "Answer."]) });
+    expect([result.answer, guesser.requests]).toEqual(["4", []]);
+  });
+
   test("must be passed again to resume, and a call that had finished is not repeated", async () => {
     const stop = new AbortController();
     const calls: string[] = [];
@@ -79,14 +86,48 @@ describe("a schema", () => {
     expect(worker.requests[1].prompt).toContain("from must be below to");
   });
 
-  test.each([span, { type: "object", properties: { from: { maximum: 2 } } }])(
-    "gives a partial run and no object when no answer fits: %#",
-    async (schema) => {
-      const conductor = await conductorOf({ workers: [scripted("w", () => WRONG)] });
-      const { status, object, answer } = await conductor.solve("t", { schema, plan });
-      expect([status, object, answer]).toEqual(["partial", undefined, WRONG]);
-    },
-  );
+  test("must be passed again to resume, so that a retry cannot pass what it refused", async () => {
+    const conductor = await conductorOf({ workers: [scripted("w", () => WRONG)] }, { home: scratch() });
+    const { id } = await conductor.solve("t", { schema: span, plan });
+    await expect(conductor.resume(id, { retry: true })).rejects.toThrow("Pass it to resume() again");
+  });
+
+  test("whose refinement never settles does not hold up a cancel", async () => {
+    const stop = new AbortController();
+    const schema = z.object({}).refine(() => (stop.abort(), never()));
+    const conductor = await conductorOf({ workers: [scripted("w", () => "{}")] });
+    expect((await conductor.solve("t", { schema, plan, signal: stop.signal })).status).toBe("cancelled");
+  });
+
+  test("is not put to the judge of two patches", async () => {
+    const write = (content: string): Move[] => [["write_file", { path: "a", content }], "{}"];
+    const script = { One: write("1"), Two: write("2"), "*": ["Winner: A"] };
+    const { conductor, server } = await scriptedTeam(script);
+    const rival = { candidate: true, rival: true };
+    const rivals = {
+      ...lists([0, "One"], [0, "Two"], [0, "Choose.", [0, 1]]),
+      options: [rival, rival, { duty: "judge" as const }],
+    };
+    const result = await conductor.solve("t", {
+      schema: z.object({}),
+      plan: rivals,
+      project: scratch({ a: "" }),
+    });
+    expect(server.requests.at(-1)?.prompt).toContain('<attempt id="A">');
+    expect(server.requests.at(-1)?.body.response_format).toBeUndefined();
+    expect([result.status, result.object]).toEqual(["done", {}]);
+  });
+
+  test.each([
+    { properties: { from: false } },
+    { $ref: "#/$defs/gone" },
+    span,
+    { type: "object", properties: { from: { maximum: 2 } } },
+  ])("gives a partial run and no object when no answer fits: %#", async (schema) => {
+    const conductor = await conductorOf({ workers: [scripted("w", () => WRONG)] });
+    const { status, object, answer } = await conductor.solve("t", { schema, plan });
+    expect([status, object, answer]).toEqual(["partial", undefined, WRONG]);
+  });
 });
 
 test("metadata is stored with the run, and sent to no model", async () => {
@@ -124,6 +165,7 @@ test.each<[unknown, RegExp]>([
   [{ tools: [{ name: "a", run, parameters: z.string() }] }, /must describe an object/],
   [{ tools: [{ name: "a", run }] }, /no worker of this pool can call tools/],
   [{ schema: { name: z.string() } }, /put these fields in z.object/],
+  [{ schema: { name: "string" } }, /it is no JSON Schema/],
   [{ schema: z.date() }, /only JSON/],
   [{ files: [{ name: ".env", content: "A=1" }] }, /Cannot attach .env/],
   [{ files: [{ name: "a", text: "" }] }, /files\[0\].content/],

@@ -28,7 +28,7 @@ test("a run nests under the host's span, with its steps, calls and tools, and ho
     conductor
       .solve("A private task.", {
         plan: lists([1, "Nest"]),
-        tools: [{ name: "look", run: () => "private" }],
+        tools: [{ name: "look", run: () => (trace.getTracer("host").startSpan("db").end(), "private") }],
       })
       .finally(() => span.end()),
   );
@@ -37,7 +37,7 @@ test("a run nests under the host's span, with its steps, calls and tools, and ho
     expect.arrayContaining([
       `${nested} > chat any`,
       `${nested} > invoke_agent w > chat any`,
-      `${nested} > invoke_agent w > execute_tool look`,
+      `${nested} > invoke_agent w > execute_tool look > db`,
     ]),
   );
   const tokens = spans().map((span) => Number(span.attributes["gen_ai.usage.input_tokens"] ?? 0));

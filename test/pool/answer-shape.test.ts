@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { shapeFault } from "../../src/pool/answer-shape.ts";
 
+const run = { signal: new AbortController().signal };
+
 test.each([
   [{ type: "string", pattern: "^\\d{3}\\-\\d{4}$" }, '"555-1234"', '"5551234"'],
   [{ type: "object", properties: { a: { type: "string", nullable: true } } }, '{"a":null}', '{"a":1}'],
@@ -11,7 +13,7 @@ test.each([
   ],
   [{ type: "object", additionalProperties: false }, "{}", '{"a":1}'],
 ])("the schema %j takes %j and not %j", async (schema, good, bad) => {
-  expect([await shapeFault(good, { schema }), await shapeFault(bad, { schema })]).toEqual([
+  expect([await shapeFault(good, { schema }, run), await shapeFault(bad, { schema }, run)]).toEqual([
     undefined,
     expect.stringMatching(/^At #/),
   ]);

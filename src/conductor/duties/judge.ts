@@ -91,7 +91,12 @@ async function weighed(pair: Pair, request: StepRequest, means: Means, ask: Ask)
     rivalPieces(rival, "AB".charAt(index), crossings.get(rival)),
   );
   try {
-    const { text } = await ask({ visible: [], brief, subtask: promptFile("project/judge") });
+    const { text } = await ask({
+      task: { ...request.task, output: undefined },
+      visible: [],
+      brief,
+      subtask: promptFile("project/judge"),
+    });
     const named = winnerIn(text);
     const key = shuffled.map(({ reply }, index) => `${"AB".charAt(index)} is step ${reply.origin.path}`);
     const said = `${cutMiddle(text.trim(), LONGEST_REASON)}\n\n(${key.join(", and ")}.)`;

@@ -53,8 +53,9 @@ export function customPlanner(planner: Planner, secrets: Secrets): RoundPlanner 
       let asked: Promise<unknown> = Promise.resolve();
       let isOver = false;
       const ask: PlanRequest["ask"] = (prompt, options) => {
-        const reply = asked.then(() => {
+        const reply = asked.then(async () => {
           if (isOver) throw new Error("ask() was called after the plan was returned.");
+          await secrets.learn(`${prompt}\n${options?.system}`);
           return askModel(request, secrets.hideIn({ prompt, ...options }));
         });
         asked = reply.catch(() => {});

@@ -24,7 +24,7 @@ export async function permissionsFor(engine: Engine, spec: RunSpec): Promise<Per
 }
 
 async function refusalsFor(
-  { task, check, tools }: RunSpec,
+  { task, check, tools, isRefined }: RunSpec,
   { folders }: Settings,
 ): Promise<Permissions["refusals"]> {
   if (task.project) {
@@ -37,6 +37,7 @@ async function refusalsFor(
     }
   }
   if (task.output?.tools ?? tools) return { rerun: "It uses the tools of the program that started it." };
+  if (isRefined) return { rerun: "It uses a schema of the program that started it." };
   if (!check || "name" in check || "usual" in check || "remote" in check) return {};
   return "commandLine" in check
     ? { rerun: "Its check is a command line, which this page may not run." }
