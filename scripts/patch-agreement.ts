@@ -41,7 +41,12 @@ for (const path of positionals) {
     count.patches += patches.length;
     try {
       await repositories.withWorkspaces(repository, "", undefined, async (workspaces) => {
-        const bench = await TestBench.of(workspaces, hiddenTests, repository.name, "");
+        const bench = await TestBench.of(
+          workspaces,
+          hiddenTests,
+          repository.name,
+          repositories.checkOf(repository),
+        );
         const standard = await bench.standard();
         for (const [name, { patch, rerun }] of patches) {
           const { verdict, detail } = await bench.grade(patch, standard);
