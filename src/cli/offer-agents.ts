@@ -1,8 +1,9 @@
 import { createInterface } from "node:readline";
-import { configPath, findConfig } from "../config/location.ts";
-import { keyedWorkers } from "../engine/default-pool.ts";
+import { configPath, findConfig, homeFolder } from "../config/location.ts";
+import { availableWorkers } from "../engine/default-pool.ts";
+import { withSavedKeys } from "../install/saved-keys.ts";
 import { type AgentWorker, offeredAgents, PRESETS } from "../providers/command/presets.ts";
-import { ollamaWorkers } from "../providers/ollama/workers.ts";
+import type { Environment } from "../system/environment.ts";
 import { writeStarterConfig } from "./starter-config.ts";
 import { say } from "./terminal.ts";
 
@@ -29,15 +30,29 @@ export async function askForAgents(agents: readonly AgentWorker[]): Promise<Agen
 }
 
 /** At a terminal with no config and no other workers, offers the agent CLIs on PATH. A yes is kept as a first config. */
-export async function offerAgents(configFlag: string | undefined): Promise<void> {
+export async function offerAgents(configFlag: string | undefined): Promise<{ agentsDeclined: boolean }> {
   const { env } = process;
-  if (!canAsk() || findConfig(configFlag, env) || keyedWorkers(env).length > 0) return;
-  const found = await offeredAgents(env);
-  if (found.length === 0 || (await ollamaWorkers(env)).workers.length > 0) return;
+  const found = canAsk() && !findConfig(configFlag, env) ? await offeredAgents(env) : [];
+  if (found.length === 0 || (await hasPool(env))) return { agentsDeclined: false };
   const agents = await askForAgents(found);
-  if (agents.length === 0)
-    return say('To keep to the local model and not be asked again, run "conductor init --local".');
+  if (agents.length === 0) {
+    say('To keep to the local model and not be asked again, run "conductor init --local".');
+    return { agentsDeclined: true };
+  }
   const path = configPath(configFlag, env);
   await writeStarterConfig(path, agents);
   say(`Wrote ${path}. To undo this choice, delete that file.`);
+  return { agentsDeclined: false };
+}
+
+/** Saved keys that cannot be read give no pool, and `install` reports them. */
+export function serverEnvironment(shell: Environment): Promise<Environment> {
+  return withSavedKeys(shell, homeFolder(shell)).catch(() => shell);
+}
+
+/** The MCP server reads the same config, so a first one would also replace the pool that its saved keys give it. */
+async function hasPool(shell: Environment): Promise<boolean> {
+  for (const env of [await serverEnvironment(shell), shell])
+    if ((await availableWorkers(env, { asksModels: false })).workers.length > 0) return true;
+  return false;
 }

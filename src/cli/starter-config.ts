@@ -6,7 +6,7 @@ import { DEFAULT_LIMITS } from "../config/limits.ts";
 
 /**
  * Writes a first config, as commented JSON, and resolves to its workers' names. It names keys by their variables and never
- * holds one. The local model is added if `local` is set, or if there is no other worker.
+ * holds one. With no worker it lists none, so that the default pool still applies.
  */
 export async function writeStarterConfig(
   path: string,
@@ -16,15 +16,17 @@ export async function writeStarterConfig(
   const workers = [...chosen];
   // The other limits have defaults that follow the task, which a number here would fix.
   const { usd, seconds } = DEFAULT_LIMITS;
-  const limits = { usd, seconds, ...(workers.length === 0 && LOCAL_LIMITS), dailyUsd: 50 };
-  if (local || workers.length === 0) workers.push({ name: "local", provider: "local" });
+  const limits = { usd, seconds, ...(local && workers.length === 0 && LOCAL_LIMITS), dailyUsd: 50 };
+  if (local) workers.push({ name: "local", provider: "local" });
+  const pool =
+    workers.length > 0
+      ? `"workers": [\n${workers.map((worker) => `    ${JSON.stringify(worker)},\n`).join("")}  ],`
+      : '// While no "workers" are listed here, they come from your API keys or a running Ollama.';
   const text = `{
   "$schema": ${JSON.stringify(new URL("../config.schema.json", import.meta.url))},
 
   // Put the strongest first. Until "conductor profile" has measured them, it plans and takes every fallback.
-  "workers": [
-${workers.map((worker) => `    ${JSON.stringify(worker)},`).join("\n")}
-  ],
+  ${pool}
 
   // usd and seconds are hard limits for each run, as are tokens and calls. dailyUsd is for all runs together.
   "limits": ${JSON.stringify(limits)},

@@ -1,10 +1,9 @@
 import type { Config } from "../config/schema.ts";
 import { ConductorError } from "../errors.ts";
-import type { ProviderContext } from "../model/provider.ts";
 import { agentOffer, offeredAgents } from "../providers/command/presets.ts";
 import { addressFor, keyVariableOf } from "../providers/hosted/target.ts";
 import { OPENROUTER, VENDORS, type Vendor } from "../providers/hosted/vendors.ts";
-import { type OllamaWorker, ollamaWorkers } from "../providers/ollama/workers.ts";
+import { type LoadOptions, type OllamaWorker, ollamaWorkers } from "../providers/ollama/workers.ts";
 import type { Environment } from "../system/environment.ts";
 import { unexpandedNote, variableValue } from "../system/key-sources.ts";
 import { countOf } from "../text/format.ts";
@@ -97,12 +96,10 @@ function openRouterWorkers(env: Environment): OpenRouterWorker[] {
   );
 }
 
-/** Whoever has a vendor's key chose that vendor, even if the key failed to arrive, so OpenRouter is then sent nothing. */
+/** The vendors' workers or, with no vendor's key, OpenRouter's. */
 export function keyedWorkers(env: Environment): (DefaultWorker | OpenRouterWorker)[] {
-  const meantVendor = Object.values(VENDORS).some(({ keyVariables }) =>
-    keyVariables.some((name) => env[name]?.trim()),
-  );
-  return meantVendor ? defaultWorkers(env) : openRouterWorkers(env);
+  const direct = defaultWorkers(env);
+  return direct.length > 0 ? direct : openRouterWorkers(env);
 }
 
 /**
@@ -111,15 +108,19 @@ export function keyedWorkers(env: Environment): (DefaultWorker | OpenRouterWorke
  */
 export async function availableWorkers(
   env: Environment,
-  onProgress?: ProviderContext["onProgress"],
-): Promise<{ workers: (DefaultWorker | OpenRouterWorker | OllamaWorker)[]; notes: string[] }> {
+  options?: LoadOptions,
+): Promise<{
+  workers: (DefaultWorker | OpenRouterWorker | OllamaWorker)[];
+  notes: string[];
+  ollamaRuns: boolean;
+}> {
   const keyed = keyedWorkers(env);
-  const { workers, notes } =
-    keyed.length > 0 ? { workers: keyed, notes: [] } : await ollamaWorkers(env, onProgress);
+  const ollama = keyed.length > 0 ? undefined : await ollamaWorkers(env, options);
+  const { workers = keyed, notes = [], isRunning = false } = ollama ?? {};
   const unexpanded = [...Object.values(VENDORS), OPENROUTER].flatMap(({ keyVariables }) =>
     keyVariables.flatMap((name) => unexpandedNote(env, name) ?? []),
   );
-  return { workers, notes: [...unexpanded, ...notes] };
+  return { workers, notes: [...unexpanded, ...notes], ollamaRuns: isRunning };
 }
 
 const KEYS = "OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY";
@@ -127,16 +128,35 @@ const KEYS = "OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY or OPENROUTER_AP
 /** A small model nests and reviews whether or not it helps, and on a CPU each plan takes many seconds. */
 export const LOCAL_LIMITS = { depth: 0, rounds: 1 };
 
-/** Gives a config that lists no workers those that the user already has. `notice` says what was chosen. */
+interface PoolOptions extends LoadOptions {
+  localFallback?: boolean;
+  /** The user has just said no to the agent CLIs. */
+  agentsDeclined?: boolean;
+  hasConfigFile?: boolean;
+}
+
+export interface ImpliedPool {
+  config: Config & Required<Pick<Config, "workers">>;
+  /** Says what was chosen. */
+  notice?: string;
+  /** The workers are Ollama's and none was loaded, so they are fit only to be named. */
+  isProvisional?: boolean;
+}
+
+/** Gives a config that lists no workers those that the user already has. */
 export async function withImpliedPool(
   config: Config,
   env: Environment,
-  { localFallback, onProgress }: { localFallback?: boolean; onProgress?: ProviderContext["onProgress"] } = {},
-): Promise<{ config: Config & Required<Pick<Config, "workers">>; notice?: string }> {
+  options: PoolOptions = {},
+): Promise<ImpliedPool> {
   if (config.workers) return { config: { ...config, workers: config.workers } };
-  const { workers, notes } = await availableWorkers(env, onProgress);
+  const { localFallback, agentsDeclined, hasConfigFile, asksModels = true } = options;
+  const { workers, notes, ollamaRuns } = await availableWorkers(env, options);
+  if (ollamaRuns && !asksModels && workers.length > 0)
+    return { config: { ...config, workers }, isProvisional: true };
   const hasKey = workers.some((worker) => "apiKeyEnv" in worker);
-  const offers = hasKey ? [] : (await offeredAgents(env)).map((agent) => agentOffer(agent));
+  const agents = hasKey || agentsDeclined ? [] : await offeredAgents(env);
+  const offers = agents.map((agent) => agentOffer(agent, { replacesConfig: hasConfigFile }));
   const told = (text: string): string => [[text, ...notes].join(" "), ...offers].join("\n");
   if (workers.length > 0) {
     const source = hasKey ? "your API keys, strongest first" : "Ollama";
@@ -157,14 +177,14 @@ export async function withImpliedPool(
         limits: { ...LOCAL_LIMITS, ...config.limits },
       },
       notice: told(
-        `No workers are configured and no key is set, so a small local model answers. For real work, start Ollama, or set ${KEYS}.`,
+        `No workers are configured and no key is set, so a small local model answers. For real work, ${ollamaRuns ? "" : "start Ollama, or "}set ${KEYS}.`,
       ),
     };
   }
   throw new ConductorError(
     "missing_key",
     told(
-      `There are no workers. Set ${KEYS} (for an MCP client, then run "conductor install CLIENT" in that shell), start Ollama, or run "conductor init" to write a config.`,
+      `There are no workers. Set ${KEYS} (for an MCP client, then run "conductor install CLIENT" in that shell), ${ollamaRuns ? "" : "start Ollama, "}or list workers in a config.`,
     ),
   );
 }

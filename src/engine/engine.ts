@@ -21,7 +21,7 @@ import { AttachedFiles } from "../tools/attached-files.ts";
 import { Projects } from "./projects.ts";
 import type { Workspaces } from "../workspace/workspaces.ts";
 import { Checks } from "./checks.ts";
-import { withImpliedPool } from "./default-pool.ts";
+import { type ImpliedPool, withImpliedPool } from "./default-pool.ts";
 import type { LoadedConfig } from "../config/load.ts";
 import { homeFolder } from "../config/location.ts";
 import { type ChosenPlanner, withVote } from "./planners.ts";
@@ -45,6 +45,10 @@ export interface EngineOptions {
   journal?: boolean;
   /** With no workers, no key and no Ollama, use the default local model. Only a person at a terminal should get a download. */
   localFallback?: boolean;
+  /** The user has just said no to the agent CLIs, so the pool's notice does not offer them. */
+  agentsDeclined?: boolean;
+  /** False for work that starts no run, which is not worth loading one of Ollama's models for. */
+  asksModels?: boolean;
   onProgress?: ProviderContext["onProgress"];
   pacer?: Pacer;
   backoffMs?: number;
@@ -67,6 +71,8 @@ export class Engine {
   readonly setupListeners: SetupListeners;
   /** Says what was chosen, when the config lists no workers. */
   readonly poolNotice: string | undefined;
+  /** Opened with `asksModels: false` on a pool whose windows only a load can tell. No run should use it. */
+  readonly isProvisional: boolean;
   /** @internal */
   readonly checks: Checks;
   readonly #planning: Planning;
@@ -82,13 +88,14 @@ export class Engine {
     registry: WorkerRegistry,
     setupListeners: SetupListeners,
     journal: boolean | undefined,
-    poolNotice?: string,
+    { notice, isProvisional = false }: Omit<ImpliedPool, "config">,
   ) {
     this.config = config;
     this.context = context;
     this.registry = registry;
     this.setupListeners = setupListeners;
-    this.poolNotice = poolNotice;
+    this.poolNotice = notice;
+    this.isProvisional = isProvisional;
     this.runs = new Runs({ home: context.home, dailyUsd: config.limits?.dailyUsd, journal });
     this.checks = new Checks(config.checks, context, registry.secrets);
     this.#planning = new Planning(config, registry, context);
@@ -106,7 +113,10 @@ export class Engine {
       backoffMs = 500,
       onProgress,
     } = options;
-    const { config: implied, notice } = await withImpliedPool(loaded.config, env, options);
+    const { config: implied, ...pool } = await withImpliedPool(loaded.config, env, {
+      ...options,
+      hasConfigFile: loaded.path !== undefined,
+    });
     const config = { ...implied, workers: withVote(implied.workers, implied.planner) };
     await sweepLeftovers(home);
     const secrets = new Secrets();
@@ -118,7 +128,7 @@ export class Engine {
       onProgress: (progress) => listeners.forEach((hear) => hear(progress)),
     });
     const registry = await WorkerRegistry.of(config.workers, context, { secrets, pacer, backoffMs });
-    return new Engine(config, context, registry, listeners, options.journal, notice);
+    return new Engine(config, context, registry, listeners, options.journal, pool);
   }
 
   planner(): Promise<ChosenPlanner> {

@@ -9,16 +9,20 @@ import { isProgramPath, requireProgram } from "../system/find-program.ts";
 import { ClientFile, type Entry, type ListedEntry } from "./client-file.ts";
 import type { Client } from "./clients.ts";
 import { entryFor, keysFor, type Setup } from "./entry.ts";
-import { keysPath, saveKeys } from "./saved-keys.ts";
+import { forgetKeys, keysPath, saveKeys } from "./saved-keys.ts";
+import { refuseStaleKeys } from "./stale-keys.ts";
 import { tryEntry } from "./try-entry.ts";
 
 interface InstallOptions {
   config?: string;
   allow?: readonly string[];
+  forget?: readonly string[];
+  /** The user has just said no to the agent CLIs. */
+  agentsDeclined?: boolean;
 }
 
 /** `folder` is what the config's relative paths start from. */
-type LoadedSetup = Setup & { folder: string };
+type LoadedSetup = Setup & { folder: string; hasConfigFile: boolean };
 
 /** The entry alone, in the client's syntax. Nothing is written, and the client's own file is not read. */
 export async function entryText(client: Client, options: InstallOptions, env: Environment): Promise<string> {
@@ -36,12 +40,19 @@ export async function* install(
   const entry = entryFor(setup);
   const variables = before.with(entry).entry?.env;
 
+  if (options.forget) {
+    const dropped = await forgetKeys(options.forget, setup.home);
+    yield dropped.length > 0
+      ? `Dropped the saved ${dropped.join(", ")}.`
+      : "Nothing that --forget names was saved.";
+  }
+  if (!setup.config.workers) await refuseStaleKeys(env, setup.home);
   const keys = keysFor(setup);
   if (Object.keys(keys).length > 0) {
     await saveKeys(keys, setup.home);
     yield `Saved ${Object.keys(keys).join(", ")} in ${keysPath(setup.home)}, which only you can read.`;
   }
-  const ready = await readyWorkers({ ...entry, env: { ...variables } }, setup);
+  const ready = await readyWorkers({ ...entry, env: { ...variables } }, setup, options);
   yield `The server starts with a bare environment. Workers that are ready: ${ready.join(", ")}.`;
   if (/[\\/]_npx[\\/]/.test(entry.args[0] ?? "")) {
     yield "warning: this copy is in npx's cache, which may be cleared. Install the package, and run this again.";
@@ -62,16 +73,21 @@ export async function* install(
 }
 
 /** A task goes to the whole pool unless its caller chooses, so one unusable worker is enough to stop it. */
-async function readyWorkers(entry: Entry, setup: LoadedSetup): Promise<string[]> {
+async function readyWorkers(
+  entry: Entry,
+  setup: LoadedSetup,
+  { agentsDeclined }: InstallOptions,
+): Promise<string[]> {
   const { ready, problems } = await tryEntry(entry);
   problems.push(...(await missingPrograms(setup)));
   if (ready.length > 0 && problems.length === 0) return ready;
   if (problems.length === 0) problems.push("The config has only votes. Add a worker that answers.");
   // The server's PATH is bare, so it may not have seen them.
-  const offers = setup.config.workers || ready.length > 0 ? [] : await offeredAgents(setup.env);
-  const lines = [...problems, ...offers.map((agent) => agentOffer(agent))].flatMap((text) =>
-    text.split("\n"),
-  );
+  const agents = setup.config.workers || ready.length > 0 ? [] : await offeredAgents(setup.env);
+  const offers = agents.map((agent) => agentOffer(agent, { replacesConfig: setup.hasConfigFile }));
+  const lines = [...problems, ...offers]
+    .flatMap((text) => text.split("\n"))
+    .filter((line) => !(agentsDeclined && offers.includes(line)));
   throw new ConductorError(
     "unavailable",
     ["The server could not solve a task, so the client's config is unchanged.", ...new Set(lines)].join("\n"),
@@ -103,7 +119,15 @@ async function setupOf(
   const allow = options.allow
     ? await Promise.all(options.allow.map(allowedFolder))
     : earlierArgs.filter((_, index) => earlierArgs[index - 1] === "--allow");
-  return { config, folder, configPath: named && path, home: homeFolder(env), allow, env };
+  return {
+    config,
+    folder,
+    hasConfigFile: path !== undefined,
+    configPath: named && path,
+    home: homeFolder(env),
+    allow,
+    env,
+  };
 }
 
 async function allowedFolder(given: string): Promise<string> {

@@ -60,6 +60,21 @@ function firstKey(sources: readonly Environment[], names: readonly string[]): st
 /** Adds to the saved keys, in a file that only its owner can read. */
 export async function saveKeys(keys: Variables, home: string): Promise<void> {
   const earlier = (await readKeys(home)).flatMap((old) => notReplacedBy(keys, old));
+  await writeKeys([keys, ...earlier], home);
+}
+
+/** Drops these variables, whichever install saved them. Resolves to those that were saved. */
+export async function forgetKeys(names: readonly string[], home: string): Promise<string[]> {
+  const sources = await readKeys(home);
+  const dropped = names.filter((name) => sources.some((source) => Object.hasOwn(source, name)));
+  const kept = sources.map((source) =>
+    Object.fromEntries(Object.entries(source).filter(([name]) => !names.includes(name))),
+  );
+  if (dropped.length > 0) await writeKeys(kept, home);
+  return dropped;
+}
+
+async function writeKeys([keys = {}, ...earlier]: Variables[], home: string): Promise<void> {
   const saved: z.infer<typeof savedKeys> = { version: 1, keys, ...(earlier.length > 0 && { earlier }) };
   const path = keysPath(home);
   // The home folder may lie in a project, or among dotfiles that are committed.

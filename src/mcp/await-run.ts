@@ -1,6 +1,6 @@
 import { ConductorError } from "../errors.ts";
 import type { RunRecord } from "../events/run-record.ts";
-import type { Runs } from "../runs/runs.ts";
+import type { LiveRun, Runs } from "../runs/runs.ts";
 import { Progress } from "./progress.ts";
 import { ifStoreWorks, type Stored } from "./service.ts";
 import { type Call, GRACE_MS } from "./tool.ts";
@@ -31,10 +31,10 @@ export async function awaitRun(
   let ranHere = false;
   try {
     do {
-      if (status === "interrupted" && isFromClient && !ranHere && !closing.aborted && !signal.aborted) {
-        await resume(id, call);
-      }
-      const live = runs.live(id);
+      const resumes: boolean =
+        status === "interrupted" && isFromClient && !ranHere && !closing.aborted && !signal.aborted;
+      // It may go on in a newer engine than the one that `runs` belongs to.
+      const live: LiveRun | undefined = (resumes ? await resume(id, call) : undefined) ?? runs.live(id);
       ranHere ||= live !== undefined;
       if (live) progress.follow(live.run);
       if (isFromClient && status === "running") ifStoreWorks(() => runs.store.interruptAt(id, null));
@@ -75,14 +75,16 @@ export function noteDelivery(
   ifStoreWorks(() => runs.store.markDelivered(id, Date.now() + (mayBeLost ? OWED_MS : 0)));
 }
 
-function resume(id: string, { service }: Call): Promise<void> {
+function resume(id: string, { service }: Call): Promise<LiveRun | undefined> {
   return service.withEngine(async (engine) => {
     try {
       const live = await engine.resume(id, { onAnyBudget: true });
       service.onRun?.(live);
+      return live;
     } catch (error) {
       const isResumedElsewhere = error instanceof ConductorError && error.code === "run_busy";
       if (!isResumedElsewhere) throw error;
+      return undefined;
     }
   });
 }

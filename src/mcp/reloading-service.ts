@@ -37,13 +37,13 @@ export class ReloadingService implements Service {
     return this.#closing.signal;
   }
 
-  async withEngine<T>(work: (engine: Engine) => Promise<T>): Promise<T> {
-    return use(await this.#latest(), work);
+  async withEngine<T>(work: (engine: Engine) => Promise<T>, { asksModels = true } = {}): Promise<T> {
+    return use(await this.#latest(asksModels), work);
   }
 
   async withRuns<T>(work: (stored: Stored) => Promise<T>): Promise<T> {
     const { home } = this.#settings;
-    const opened = await this.#latest().catch(() => this.#current);
+    const opened = await this.#latest(false).catch(() => this.#current);
     if (opened) return use(opened, work);
     const { Runs } = await import("../runs/runs.ts");
     const runs = new Runs({ home });
@@ -58,13 +58,13 @@ export class ReloadingService implements Service {
   }
 
   /** Calls take turns, so that those which come together share one engine. */
-  #latest(): Promise<Opened> {
-    const latest = this.#turn.then(() => this.#reload());
+  #latest(asksModels: boolean): Promise<Opened> {
+    const latest = this.#turn.then(() => this.#reload(asksModels));
     this.#turn = latest.catch(() => {});
     return latest;
   }
 
-  async #reload(): Promise<Opened> {
+  async #reload(asksModels: boolean): Promise<Opened> {
     this.closing.throwIfAborted();
     const { configFlag, home, environment, onError } = this.#settings;
     const [{ Engine }, { loadConfig }] = await Promise.all([
@@ -74,9 +74,14 @@ export class ReloadingService implements Service {
     const env = await environment();
     const loaded = await loadConfig(configFlag, env);
     const source = JSON.stringify([loaded, env]);
-    if (this.#current?.source === source) return this.#current;
+    if (this.#current?.source === source && !(asksModels && this.#current.engine.isProvisional))
+      return this.#current;
 
-    const opened: Opened = { engine: await Engine.open(loaded, { env, home }), source, users: new Set() };
+    const opened: Opened = {
+      engine: await Engine.open(loaded, { env, home, asksModels }),
+      source,
+      users: new Set(),
+    };
     // A planner's file can be mended without a change to the config.
     await opened.engine.planner().catch(() => (opened.source = undefined));
     if (this.#current) this.#retire(this.#current).catch(onError);

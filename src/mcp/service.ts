@@ -1,4 +1,4 @@
-import type { Engine } from "../engine/engine.ts";
+import type { Engine, EngineOptions } from "../engine/engine.ts";
 import type { SetupListeners } from "../model/provider.ts";
 import type { LiveRun, Runs } from "../runs/runs.ts";
 
@@ -12,7 +12,10 @@ export interface Stored {
 /** What every connection shares. Runs belong to it, so they outlive the request and the client that began them. */
 export interface Service {
   /** The engine stays open until `work` has settled and its runs have ended. */
-  withEngine<T>(work: (engine: Engine) => Promise<T>): Promise<T>;
+  withEngine<T>(
+    work: (engine: Engine) => Promise<T>,
+    options?: Pick<EngineOptions, "asksModels">,
+  ): Promise<T>;
   /** For stored runs, which stay readable while the config is broken. */
   withRuns<T>(work: (stored: Stored) => Promise<T>): Promise<T>;
   /** Folders from which callers may attach files, beside those that the config allows. */

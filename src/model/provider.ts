@@ -53,6 +53,8 @@ export interface SetupProgress {
   label: string;
   done: number;
   total: number;
+  /** On a last report: the work ended without success, and whoever did it says why. */
+  failed?: boolean;
 }
 
 /** Those who hear of downloads and the like. An entry point adds one for as long as its caller waits. */

@@ -20,5 +20,6 @@ export function endingOf(
   if (ended === "timeout") return "ran out of time";
   if (ended === "output_limit") return "wrote too much output";
   const lastLine = oneLine(said.trimEnd().split("\n").at(-1) ?? "", 300);
-  return `ended with ${exitSignal ?? `exit code ${exitCode}`}${lastLine && `: ${lastLine}`}`;
+  const ending = exitSignal ? `ended with ${exitSignal}` : `ended with exit code ${exitCode}`;
+  return `${ending}${lastLine && `: ${lastLine}`}`;
 }

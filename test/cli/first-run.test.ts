@@ -5,6 +5,8 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { offerAgents } from "../../src/cli/offer-agents.ts";
 import { loadConfig } from "../../src/config/load.ts";
 import { keyedWorkers, withImpliedPool } from "../../src/engine/default-pool.ts";
+import { clientNamed } from "../../src/install/clients.ts";
+import { install as installFor } from "../../src/install/install.ts";
 import { keysPath, saveKeys, withSavedKeys } from "../../src/install/saved-keys.ts";
 import { knownTraits } from "../../src/providers/price-table.ts";
 import { connect } from "../mcp/harness.ts";
@@ -32,7 +34,7 @@ function newcomer(variables: Record<string, string> = {}, programs: string[] = [
     bin,
     call,
     clientFile,
-    install: () => call("install", "cursor", "--into", clientFile),
+    install: (...flags: string[]) => call("install", "cursor", "--into", clientFile, ...flags),
     configured: async () => (await loadConfig(undefined, env)).config.workers?.map(({ name }) => name),
   };
 }
@@ -75,9 +77,80 @@ test("with a vendor's key, OpenRouter and Ollama get no worker, no request and n
   expect([ollama.paths, router.server.requests]).toEqual([[], []]);
 });
 
-test("a vendor's key that failed to arrive does not hand the task to OpenRouter", async () => {
-  const { env } = newcomer({ OPENAI_API_KEY: "$KEY", ...(await startRouter()).env });
-  await expect(withImpliedPool({}, env)).rejects.toThrow("OPENAI_API_KEY holds an unexpanded");
+test("an unexpanded vendor's key counts as not set, for OpenRouter as for Ollama", async () => {
+  for (const [{ env }, first] of [
+    [await startRouter(), "openrouter-anthropic-strong"],
+    [await startOllama(QWEN), "ollama-qwen3:8b"],
+  ] as const) {
+    const { config, notice } = await withImpliedPool({}, newcomer({ OPENAI_API_KEY: "$KEY", ...env }).env);
+    expect(config.workers[0]?.name).toBe(first);
+    expect(notice).toContain("OPENAI_API_KEY holds an unexpanded");
+  }
+});
+
+test("install refuses while a saved key would decide the pool, until it is forgotten", async () => {
+  const router = await startRouter();
+  const vendor = { OPENAI_API_KEY: "key-for-the-vendor", OPENAI_BASE_URL: process.env.OLLAMA_HOST! };
+  const { install, home, clientFile } = newcomer(router.env);
+  await saveKeys(vendor, home);
+  const refused = await install();
+  expect([refused.code, existsSync(clientFile)]).toEqual([1, false]);
+  expect(refused.stderr).toContain("with --forget OPENAI_API_KEY.");
+  expect(refused.stderr).not.toContain(vendor.OPENAI_API_KEY);
+  expect((await install("--forget", "OPENAI_API_KEY")).stderr).toContain("ready: openrouter-");
+  expect(readFileSync(keysPath(home), "utf8")).not.toContain(vendor.OPENAI_API_KEY);
+
+  const keyless = newcomer({ CONDUCTOR_HOME: home });
+  expect(await keyless.install()).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("ready: openrouter-"),
+  });
+
+  await saveKeys(vendor, home);
+  const moved = newcomer({ CONDUCTOR_HOME: home, ...(await startOllama(QWEN)).env });
+  const flags = "--forget OPENAI_API_KEY --forget OPENROUTER_API_KEY";
+  expect(await moved.install()).toMatchObject({ code: 1, stderr: expect.stringContaining(flags) });
+  expect((await moved.install(...flags.split(" "))).stderr).toContain("ready: ollama-qwen3:8b.");
+});
+
+test("init pins the local model only with --local", async () => {
+  const { call, env, install, configured } = newcomer();
+  expect((await call("init")).stdout).toContain("with no workers");
+  expect(await install()).toMatchObject({ code: 1, stderr: expect.stringContaining("There are no workers") });
+  const loaded = await loadConfig(undefined, env);
+  const { config } = await withImpliedPool(loaded.config, { ...env, ...(await startRouter()).env });
+  expect([config.workers[0]?.name, config.limits?.depth]).toEqual(["openrouter-anthropic-strong", undefined]);
+  await call("init", "--local", "--force");
+  expect(await configured()).toEqual(["local"]);
+});
+
+test("rating, reading and cancelling a run load no model, and a later task still learns the window", async () => {
+  const ollama = await startOllama(QWEN);
+  const user = newcomer(ollama.env);
+  const { id } = JSON.parse((await user.call(...SOLVE, "--json")).stdout);
+  ollama.paths.length = 0;
+  expect((await user.call("rate", id, "right")).stdout).toContain("for ollama-qwen3:8b");
+  const { client, call } = await connect({ env: user.env });
+  expect((await call("get_run", { id })).data.answer).toBe("42");
+  expect((await call("cancel_run", { id })).data.answer).toBe("42");
+  expect((await call("rate_run", { id, correct: true })).data.workers).toEqual(["ollama-qwen3:8b"]);
+  await client.readResource({ uri: `conductor://runs/${id}` });
+  expect(ollama.paths).not.toContain("/api/generate");
+  expect((await call("solve", { task: "What is 6 times 7?", strategy: "cascade" })).data.answer).toBe("42");
+  expect((await call("list_workers")).text).toContain("a window of 32,768 tokens");
+  expect(ollama.paths.filter((path) => path === "/api/generate")).toHaveLength(1);
+});
+
+test("when no model can load, Ollama's reason is given, and nothing says that it loaded or should be started", async () => {
+  const { env, call } = newcomer((await startOllama([{ name: "a", gb: 99, tooLarge: true }])).env);
+  for (const said of [
+    (await call("init")).stderr,
+    (await withImpliedPool({}, env, { localFallback: true })).notice,
+    await withImpliedPool({}, env).catch(String),
+  ]) {
+    expect(said).toContain("requires more system memory");
+    expect(said).not.toMatch(/100%|start Ollama/);
+  }
 });
 
 test("a saved OpenRouter key goes only to the address that it was saved with", async () => {
@@ -134,7 +207,44 @@ onUnix("where nobody can be asked, an agent is offered and the local model answe
     stderr: expect.stringContaining('"claude" is not on PATH'),
   });
   await call("init");
-  expect(await configured()).toEqual(["local"]);
+  expect(await configured()).toBeUndefined();
+  expect((await call("install", "cursor", "--into", join(env.CONDUCTOR_HOME, "c.json"))).stderr).toContain(
+    "--agents codex --force",
+  );
+});
+
+/** Runs `work` at a terminal at which this is typed, and resolves to what was said. */
+async function atTerminal(env: Record<string, string>, typed: string, work: () => Promise<unknown>) {
+  let said = "";
+  const stdin = Object.assign(Readable.from([typed]), { isTTY: true });
+  const stderr = { isTTY: true, write: (text: string) => (said += text) };
+  vi.spyOn(process, "stdin", "get").mockReturnValue(stdin as any);
+  vi.spyOn(process, "stderr", "get").mockReturnValue(stderr as any);
+  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+  await work().finally(() => vi.restoreAllMocks().unstubAllEnvs());
+  return said;
+}
+
+onUnix("no agent is offered in place of the pool that saved keys give the server", async () => {
+  const { env, home, call, configured } = newcomer({}, ["claude"]);
+  await saveKeys((await startRouter()).env, home);
+  expect(await atTerminal(env, "y\n", () => offerAgents(undefined))).toBe("");
+  expect(await configured()).toBeUndefined();
+  expect((await call("init")).stderr).toContain("lacks the saved OPENROUTER_API_KEY");
+});
+
+onUnix("an agent that was just declined is not offered again", async () => {
+  const { env, home } = newcomer({}, ["claude"]);
+  let offer = {};
+  await atTerminal(env, "n\n", async () => (offer = await offerAgents(undefined)));
+  const { notice } = await withImpliedPool({}, env, { localFallback: true, ...offer });
+  const client = clientNamed("cursor", {}, process.platform, home);
+  const installing = async () => {
+    for await (const line of installFor(client, offer, env)) expect(line).toContain("Saved");
+  };
+  const refusal = await installing().catch(String);
+  expect(refusal).toContain("There are no workers");
+  expect([notice, refusal].join()).not.toContain("Claude Code");
 });
 
 onUnix.each([
@@ -144,13 +254,7 @@ onUnix.each([
   ["", undefined],
 ])("at a terminal, the answers %j configure %j", async (typed, workers) => {
   const { env, configured } = newcomer({}, ["claude", "codex", "gemini"]);
-  let said = "";
-  const stdin = Object.assign(Readable.from([typed]), { isTTY: true });
-  const stderr = { isTTY: true, write: (text: string) => (said += text) };
-  vi.spyOn(process, "stdin", "get").mockReturnValue(stdin as any);
-  vi.spyOn(process, "stderr", "get").mockReturnValue(stderr as any);
-  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
-  await offerAgents(undefined).finally(() => vi.restoreAllMocks().unstubAllEnvs());
+  const said = await atTerminal(env, typed, () => offerAgents(undefined));
   expect(said).toMatch(/Anthropic's terms.*\n.*\[y\/N\]/);
   expect(await configured()).toEqual(workers);
 });

@@ -83,7 +83,19 @@ test("a model that does not fit in memory is left out", async () => {
     { name: "b", gb: 1 },
   ]);
   expect(windows).toEqual(["ollama-b 32768"]);
-  expect(said).toContain("could not load a");
+  expect(said).toContain("could not load a (model requires more system memory), so it is left out");
+});
+
+test.each<[number, string]>([
+  [503, "server busy, please try again"],
+  [500, "timed out waiting for llama runner to start"],
+])("a model is kept when its load fails with %i: %s", async (...loadError) => {
+  const { windows, said } = await found([
+    { name: "a", gb: 9, loadError },
+    { name: "b", gb: 1 },
+  ]);
+  expect(windows).toEqual(["ollama-a 32768", "ollama-b 32768"]);
+  expect(said).toContain(loadError[1]);
 });
 
 test("an Ollama with no model says so, and another kind of server is passed over", async () => {

@@ -14,6 +14,8 @@ export interface PulledModel {
   numCtx?: number;
   remote?: boolean;
   tooLarge?: boolean;
+  /** The status and the words with which a load fails. */
+  loadError?: [number, string];
 }
 
 /** Ollama's own routes, and a chat route that answers "42". With a `window` of null it is too old to report one. */
@@ -48,6 +50,7 @@ export async function startOllama(models: PulledModel[], window: number | null =
       });
     if (model.tooLarge) return send({ error: "model requires more system memory" }, 500);
     if (request.url === "/api/generate") {
+      if (model.loadError) return send({ error: model.loadError[1] }, model.loadError[0]);
       loaded.set(model.name, window === null ? undefined : Math.min(numCtx ?? window, trained));
       return send({ done: true, done_reason: "load" });
     }

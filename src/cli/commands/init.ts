@@ -3,6 +3,7 @@ import { type Command, Option } from "commander";
 import { configPath } from "../../config/location.ts";
 import { availableWorkers } from "../../engine/default-pool.ts";
 import { ConductorError } from "../../errors.ts";
+import { decidingKeys } from "../../install/stale-keys.ts";
 import {
   agentOffer,
   type AgentWorker,
@@ -12,7 +13,7 @@ import {
   type PresetName,
   PRESETS,
 } from "../../providers/command/presets.ts";
-import { askForAgents, canAsk } from "../offer-agents.ts";
+import { askForAgents, canAsk, serverEnvironment } from "../offer-agents.ts";
 import { configFlag } from "../open-engine.ts";
 import { writeStarterConfig } from "../starter-config.ts";
 import { print, say } from "../terminal.ts";
@@ -39,8 +40,15 @@ export function define(command: Command): void {
       const path = configPath(configFlag(command), process.env);
       if (existsSync(path) && !force)
         throw new ConductorError("invalid_input", `${path} exists. Edit it, or replace it with --force.`);
+      const saved = decidingKeys(await serverEnvironment(process.env), process.env).join(" and ");
+      if (saved)
+        say(
+          `This shell lacks the saved ${saved}. MCP clients will use the workers of this config instead, if it lists any.`,
+        );
       const agents = wanted ? await namedAgents(wanted) : await acceptedAgents();
-      const { workers: found, notes } = await availableWorkers(process.env, showSetupProgress());
+      const { workers: found, notes } = await availableWorkers(process.env, {
+        onProgress: showSetupProgress(),
+      });
       for (const note of notes) say(note);
       // The first worker plans, and an agent is stronger than most models that Ollama runs.
       const isOllama = found.some(({ tags }) => tags.includes("ollama"));
@@ -49,7 +57,11 @@ export function define(command: Command): void {
         isOllama ? [...agents, ...found] : [...found, ...agents],
         local,
       );
-      print(`Wrote ${path} with these workers: ${workers.join(", ")}.\nTest them with: conductor doctor`);
+      print(
+        workers.length > 0
+          ? `Wrote ${path} with these workers: ${workers.join(", ")}.\nTest them with: conductor doctor`
+          : `Wrote ${path} with no workers, since none was found. A key or an Ollama model that you add later is used at once.\nTo keep to the small local model instead: conductor init --local --force`,
+      );
     });
 }
 

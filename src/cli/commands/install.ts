@@ -1,4 +1,4 @@
-import { Argument, type Command } from "commander";
+import { Argument, type Command, Option } from "commander";
 import { resolvePath } from "../../config/location.ts";
 import { CLIENT_NAMES, type ClientName, clientNamed } from "../../install/clients.ts";
 import { repeated } from "../flags.ts";
@@ -7,6 +7,7 @@ import { print, say } from "../terminal.ts";
 interface InstallFlags {
   print?: boolean;
   allow?: string[];
+  forget?: string[];
   into?: string;
   config?: string;
 }
@@ -16,6 +17,11 @@ export function define(command: Command): void {
     .description("register the MCP server with a client, and save the keys that it needs")
     .addArgument(new Argument("<client>", "the client").choices(CLIENT_NAMES))
     .option("--allow <folder>", "let callers attach files from this folder (repeatable)", repeated)
+    .addOption(
+      new Option("--forget <variable>", "first drop this key, which an earlier install saved (repeatable)")
+        .argParser(repeated)
+        .conflicts("print"),
+    )
     .option("--into <file>", "edit this file instead of the client's usual one")
     .option("--print", "show the entry, and write nothing")
     .action(async (name: ClientName) => {
@@ -33,7 +39,8 @@ export function define(command: Command): void {
       }
       const { offerAgents } = await import("../offer-agents.ts");
       // An entry that names a config keeps it.
-      if (!(await ClientFile.read(client)).entry?.env?.CONDUCTOR_CONFIG) await offerAgents(flags.config);
-      for await (const line of install(client, flags, process.env)) say(line);
+      const hasConfig = (await ClientFile.read(client)).entry?.env?.CONDUCTOR_CONFIG;
+      const offer = hasConfig ? undefined : await offerAgents(flags.config);
+      for await (const line of install(client, { ...flags, ...offer }, process.env)) say(line);
     });
 }

@@ -8,12 +8,16 @@ export function define(command: Command): void {
     .argument("<id>", "the run's id, or its start")
     .addArgument(new Argument("<verdict>", "what the answer turned out to be").choices(["right", "wrong"]))
     .action((idOrStart: string, verdict: string) =>
-      withEngine(command, async (engine) => {
-        const { id } = engine.runs.record(idOrStart).result;
-        const workers = await engine.rate(id, verdict === "right");
-        const whose =
-          workers.length > 0 ? `, for ${workers.join(", ")}` : ", but none of its workers is in the pool";
-        print(`Run ${id} is recorded as ${verdict}${whose}.`);
-      }),
+      withEngine(
+        command,
+        async (engine) => {
+          const { id } = engine.runs.record(idOrStart).result;
+          const workers = await engine.rate(id, verdict === "right");
+          const whose =
+            workers.length > 0 ? `, for ${workers.join(", ")}` : ", but none of its workers is in the pool";
+          print(`Run ${id} is recorded as ${verdict}${whose}.`);
+        },
+        { asksModels: false },
+      ),
     );
 }

@@ -9,13 +9,17 @@ import { showRunProgress } from "../view/run-progress.ts";
 export function define(command: Command): void {
   addTaskFlags(command.description("solve a task")).action(async (argument: string, flags: TaskFlags) => {
     const task = await readTask(argument);
-    await offerAgents(configFlag(command));
-    await withEngine(command, async (engine) => {
-      const prepared = await prepareTask(engine, task, flags);
-      const interrupted = interruption();
-      const live = engine.start(prepared, { onEvent: showRunProgress() });
-      void prepared.lateInput?.then((warning) => live.run.noteMissingInput(warning));
-      reportResult(await runToEnd(live, interrupted), flags.json, engine.runs);
-    });
+    const offer = await offerAgents(configFlag(command));
+    await withEngine(
+      command,
+      async (engine) => {
+        const prepared = await prepareTask(engine, task, flags);
+        const interrupted = interruption();
+        const live = engine.start(prepared, { onEvent: showRunProgress() });
+        void prepared.lateInput?.then((warning) => live.run.noteMissingInput(warning));
+        reportResult(await runToEnd(live, interrupted), flags.json, engine.runs);
+      },
+      offer,
+    );
   });
 }

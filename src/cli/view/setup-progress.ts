@@ -14,7 +14,8 @@ export function progressBar(share: number): string {
 /** Shows downloads and conversions: a bar on a terminal, and otherwise a line for each quarter. */
 export function showSetupProgress(): (progress: SetupProgress) => void {
   const shown = new Map<string, number>();
-  return ({ label, done, total }) => {
+  return ({ label, done, total, failed }) => {
+    if (failed) return canRedraw ? showLive(label, []) : undefined;
     const percent = percentDone(done, total);
     const stage = canRedraw ? percent : Math.floor(percent / 25);
     if (shown.get(label) === stage) return;

@@ -13,10 +13,13 @@ export const rateRun = defineTool({
   }),
   annotations: { destructiveHint: false, idempotentHint: true, openWorldHint: false },
   answer: ({ id: idOrStart, correct }, { service }) =>
-    service.withEngine(async (engine) => {
-      const { id } = engine.runs.record(idOrStart).result;
-      const workers = await engine.rate(id, correct);
-      const text = `Run ${id} is recorded as ${correct ? "correct" : "wrong"}${workers.length > 0 ? `, for ${workers.join(", ")}` : ""}.`;
-      return { content: [{ type: "text", text }], structuredContent: { id, correct, workers } };
-    }),
+    service.withEngine(
+      async (engine) => {
+        const { id } = engine.runs.record(idOrStart).result;
+        const workers = await engine.rate(id, correct);
+        const text = `Run ${id} is recorded as ${correct ? "correct" : "wrong"}${workers.length > 0 ? `, for ${workers.join(", ")}` : ""}.`;
+        return { content: [{ type: "text", text }], structuredContent: { id, correct, workers } };
+      },
+      { asksModels: false },
+    ),
 });

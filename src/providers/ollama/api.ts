@@ -3,6 +3,7 @@ import type { Environment } from "../../system/environment.ts";
 import { variableValue } from "../../system/key-sources.ts";
 import { httpFetch } from "../../system/transport.ts";
 import { parseJsonAs } from "../../text/json.ts";
+import { oneLine } from "../../text/shorten.ts";
 
 const DEFAULT_PORT = "11434";
 /** For the routes that only read a list or a file's header. */
@@ -29,6 +30,18 @@ const shown = z.object({
 const running = z.object({
   models: z.array(z.object({ name: z.string(), context_length: z.int().min(1).optional() })),
 });
+
+const refusal = z.object({ error: z.string() });
+
+/** Ollama answers 500 both to these and to what passes, such as a runner that was slow to start. */
+const CANNOT_LOAD =
+  /requires more .{0,20}memory|out of memory|unable to (?:allocate|load model)|error loading model|not supported|unknown model architecture/i;
+
+interface LoadFailure {
+  reason: string;
+  /** False when the next request may well succeed, as it does once a busy server has caught up. */
+  isLasting: boolean;
+}
 
 export interface OllamaModel {
   name: string;
@@ -81,9 +94,17 @@ export class Ollama {
     return models.filter((model) => model !== undefined);
   }
 
-  /** Loads a model as a chat request would, with no prompt. False if the server refuses, as it does for want of memory. */
-  async load(model: string, signal: AbortSignal): Promise<boolean> {
-    return (await this.#ask("generate", z.object({}), { model, stream: false }, signal)) !== undefined;
+  /** Loads a model as a chat request would, with no prompt. Undefined once it is loaded. */
+  async load(model: string, signal: AbortSignal): Promise<LoadFailure | undefined> {
+    const reply = await this.#send("generate", { model, stream: false }, signal);
+    if (!reply) return { reason: "no answer came", isLasting: false };
+    if (reply.ok) return undefined;
+    const { status, text } = reply;
+    const reason = parseJsonAs(refusal, text)?.error ?? `HTTP ${status}`;
+    return {
+      reason: oneLine(reason, 200),
+      isLasting: status === 400 || status === 404 || (status === 500 && CANNOT_LOAD.test(reason)),
+    };
   }
 
   /** The window with which a loaded model is being served. Old versions do not say. */
@@ -109,12 +130,16 @@ export class Ollama {
     };
   }
 
-  async #ask<Reply>(
+  async #ask<Reply>(route: string, shape: z.ZodType<Reply>, body?: object): Promise<Reply | undefined> {
+    const reply = await this.#send(route, body, AbortSignal.timeout(ANSWER_MS));
+    return reply?.ok ? parseJsonAs(shape, reply.text) : undefined;
+  }
+
+  async #send(
     route: string,
-    shape: z.ZodType<Reply>,
-    body?: object,
-    signal = AbortSignal.timeout(ANSWER_MS),
-  ): Promise<Reply | undefined> {
+    body: object | undefined,
+    signal: AbortSignal,
+  ): Promise<{ ok: boolean; status: number; text: string } | undefined> {
     try {
       const reply = await httpFetch(`${this.base}/api/${route}`, {
         ...(body && {
@@ -126,8 +151,7 @@ export class Ollama {
         env: this.#env,
         signal,
       });
-      const text = await reply.text();
-      return reply.ok ? parseJsonAs(shape, text) : undefined;
+      return { ok: reply.ok, status: reply.status, text: await reply.text() };
     } catch {
       return undefined;
     }

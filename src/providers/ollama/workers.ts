@@ -29,12 +29,19 @@ interface Found {
   workers: OllamaWorker[];
   /** Sentences on what was left out or assumed. */
   notes: string[];
+  isRunning?: true;
+}
+
+export interface LoadOptions {
+  /** False loads no model. Every chat model is then listed, with a window that is only assumed. */
+  asksModels?: boolean;
+  onProgress?: ProviderContext["onProgress"];
 }
 
 /** Workers for the models of a running Ollama, the likely strongest first. With no Ollama there are none. */
 export async function ollamaWorkers(
   env: Environment,
-  onProgress?: ProviderContext["onProgress"],
+  { asksModels = true, onProgress }: LoadOptions = {},
 ): Promise<Found> {
   const none = (...notes: string[]): Found => ({ workers: [], notes });
   const address = ollamaAddress(env);
@@ -47,15 +54,24 @@ export async function ollamaWorkers(
   const models = await ollama.models();
   if (!models) return none();
   if (models.length === 0)
-    return none('Ollama is running, but has no chat model of its own. Get one with "ollama pull".');
+    return {
+      ...none('Ollama is running, but has no chat model of its own. Get one with "ollama pull".'),
+      isRunning: true,
+    };
 
   const ranked = models
     .filter(({ name }) => commonSettings.name.safeParse(workerName(name)).success)
     .sort((a, b) => Number(b.tools) - Number(a.tools) || b.bytes - a.bytes);
-  const { tokens, refused } = await defaultWindow(ollama, ranked, onProgress);
+  if (!asksModels)
+    return {
+      workers: ranked.map((model) => workerOf(model, ollama, LEAST_WINDOW)),
+      notes: [],
+      isRunning: true,
+    };
+  const { tokens, refused, notes } = await defaultWindow(ollama, ranked, onProgress);
   const chosen = ranked.filter((model) => !refused.includes(model)).slice(0, MOST_WORKERS);
   const workers = chosen.map((model) => workerOf(model, ollama, tokens ?? LEAST_WINDOW));
-  const notes = refused.map(({ name }) => `Ollama could not load ${name}, so it is left out.`);
+  if (chosen.length === 0) notes.push('Free some memory, or get a smaller model with "ollama pull".');
   if (tokens === undefined && chosen.some(({ ownTokens }) => !ownTokens))
     notes.push(
       `Ollama did not say which window it serves, so ${countOf(LEAST_WINDOW, "token")} are assumed.`,
@@ -64,7 +80,7 @@ export async function ollamaWorkers(
     notes.push(
       "So small a window holds few files. For a larger one, start Ollama with OLLAMA_CONTEXT_LENGTH=32768.",
     );
-  return { workers, notes };
+  return { workers, notes, isRunning: true };
 }
 
 /**
@@ -75,7 +91,8 @@ async function defaultWindow(
   ollama: Ollama,
   ranked: readonly OllamaModel[],
   onProgress?: ProviderContext["onProgress"],
-): Promise<{ tokens?: number; refused: OllamaModel[] }> {
+): Promise<{ tokens?: number; refused: OllamaModel[]; notes: string[] }> {
+  const notes: string[] = [];
   const refused: OllamaModel[] = [];
   const deadline = AbortSignal.timeout(LOAD_MS);
   for (const [rank, model] of ranked.entries()) {
@@ -83,13 +100,15 @@ async function defaultWindow(
     if (model.ownTokens) continue;
     const label = `Loading ${model.name} in Ollama`;
     onProgress?.({ label, done: 0, total: 1 });
-    const isLoaded = await ollama.load(model.name, deadline);
-    onProgress?.({ label, done: 1, total: 1 });
-    if (isLoaded) return { tokens: await ollama.servedTokens(model.name), refused };
+    const failure = await ollama.load(model.name, deadline);
+    onProgress?.({ label, done: 1, total: 1, failed: failure !== undefined });
+    if (!failure) return { tokens: await ollama.servedTokens(model.name), refused, notes };
     if (deadline.aborted) break;
-    refused.push(model);
+    if (failure.isLasting) refused.push(model);
+    const outcome = failure.isLasting ? "so it is left out" : "but that may pass, so it is kept";
+    notes.push(`Ollama could not load ${model.name} (${failure.reason}), ${outcome}.`);
   }
-  return { refused };
+  return { refused, notes };
 }
 
 function workerOf(model: OllamaModel, { base }: Ollama, defaultTokens: number): OllamaWorker {
