@@ -11,5 +11,5 @@ const { answer, metadata } = await conductor.solve("And in March?", {
   files: [{ name: "sales.csv", content: "month,units\nFebruary,40\nMarch,55\n" }],
   metadata: { ticket: 4711 },
 });
-console.log(`${metadata?.ticket}: ${answer}`);
+console.log(metadata?.ticket, answer);
 await conductor.close();

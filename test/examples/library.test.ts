@@ -21,7 +21,7 @@ const respond: Respond = (request) => {
 test.each([
   ["tools", "Yes."],
   ["typed-answer", "Jupiter"],
-  ["conversation", "4711: 55 units."],
+  ["conversation", "4711 55 units."],
   ["asking-planner", "51, in 2 calls"],
   ["tracing", "chat strong-model\nchat strong-model\ninvoke_agent strong\ninvoke_agent conductor"],
 ])("%s.mjs", async (name, printed) => {
