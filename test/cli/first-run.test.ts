@@ -141,6 +141,22 @@ test("rating, reading and cancelling a run load no model, and a later task still
   expect(ollama.paths.filter((path) => path === "/api/generate")).toHaveLength(1);
 });
 
+test("get_run resumes an interrupted run with the window that Ollama serves", async () => {
+  const { env: address, paths, stall } = await startOllama(QWEN);
+  const { env } = newcomer(address);
+  stall.isOn = true;
+  const first = await connect({ env, args: [] });
+  const { id } = (
+    await first.call("solve", { task: "What is 6 times 7?", strategy: "cascade", waitSeconds: 0 })
+  ).data;
+  await expect.poll(() => paths).toContain("/v1/chat/completions");
+  await first.client.close();
+  stall.isOn = false;
+  paths.length = 0;
+  expect((await (await connect({ env })).call("get_run", { id })).data.answer).toBe("42");
+  expect(paths).toContain("/api/generate");
+});
+
 test("when no model can load, Ollama's reason is given, and nothing says that it loaded or should be started", async () => {
   const { env, call } = newcomer((await startOllama([{ name: "a", gb: 99, tooLarge: true }])).env);
   for (const said of [

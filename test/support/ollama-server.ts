@@ -22,6 +22,8 @@ export interface PulledModel {
 export async function startOllama(models: PulledModel[], window: number | null = 32_768) {
   const chat = await startProviderServer(() => "42");
   const paths: string[] = [];
+  /** While it is on, no chat request is answered. */
+  const stall = { isOn: false };
   // Another program has loaded each with a window of its own choosing.
   const loaded = new Map<string, number | undefined>(models.map(({ name }) => [name, 99_999]));
   const server = createServer(async (request, response) => {
@@ -54,6 +56,7 @@ export async function startOllama(models: PulledModel[], window: number | null =
       loaded.set(model.name, window === null ? undefined : Math.min(numCtx ?? window, trained));
       return send({ done: true, done_reason: "load" });
     }
+    if (stall.isOn) return undefined;
     const reply = await fetch(chat.url + request.url, { method: "POST", body: JSON.stringify(body) });
     return response
       .writeHead(reply.status, { "content-type": reply.headers.get("content-type")! })
@@ -64,5 +67,5 @@ export async function startOllama(models: PulledModel[], window: number | null =
     server.close().closeAllConnections();
     await chat.close();
   });
-  return { paths, chat, env: { OLLAMA_HOST: `127.0.0.1:${(server.address() as AddressInfo).port}` } };
+  return { paths, chat, stall, env: { OLLAMA_HOST: `127.0.0.1:${(server.address() as AddressInfo).port}` } };
 }
