@@ -1,4 +1,4 @@
-import type { CheckResult, StepReply } from "../domain/reply.ts";
+import type { CheckResult, Crossed, StepReply } from "../domain/reply.ts";
 import type { Snapshot } from "../domain/workspace.ts";
 
 export interface CheckOutcome extends CheckResult {
@@ -21,13 +21,6 @@ export interface CrossTest {
   from: Snapshot;
   on: Snapshot;
   signal: AbortSignal;
-}
-
-export interface Crossed {
-  failing: string[];
-  /** The files of tests that did not compile or load, which most often says only that the two patches use other names. */
-  unloaded: string[];
-  output: string;
 }
 
 /** The caller's verifier, as a run calls it. If it throws, the run ends with the answer that it has. */

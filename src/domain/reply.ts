@@ -40,6 +40,17 @@ export interface Ruling {
   /** `order`: the evidence left it open, and no judge gave a verdict. */
   readonly by: "evidence" | "judge" | "order";
   readonly reason: string;
+  /** The paths of the rivals that the judge knew as A and as B. */
+  readonly shownAs?: readonly string[];
+  /** By a rival's path: how its patch fared under the tests that the other wrote. */
+  readonly crossed?: Readonly<Record<string, Crossed>>;
+}
+
+export interface Crossed {
+  failing: string[];
+  /** The files of tests that did not compile or load, which most often says only that the two patches use other names. */
+  unloaded: string[];
+  output: string;
 }
 
 export type StepOutcome =

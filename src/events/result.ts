@@ -130,7 +130,7 @@ export function ratingOf({ answerFrom }: Result, rating: Rating | undefined): "r
 
 /** For a follow-up whose spec has `droppedCheck`. */
 export const DROPPED_CHECK =
-  "This answer is unchecked: an earlier run failed its check, and this follow-up was not given that check.";
+  "This answer is unchecked: an earlier run did not pass its check, and this follow-up was not given that check.";
 
 /** How the warning about a file that was skipped begins. */
 export const SKIPPED_FILE = "Not attached: ";

@@ -66,10 +66,11 @@ export class RunRecord {
     return this.#answer;
   }
 
-  /** The user's check failed its answer, or failed that of an earlier run and has not run since. */
+  /** The user's check has not passed its answer, or had not passed that of an earlier run and has not run since. */
   get owesCheck(): boolean {
-    const check = this.#answer?.check;
-    return this.spec.droppedCheck ?? (check?.passed === false && !check.optional);
+    const { check, droppedCheck } = this.spec;
+    const isRequired = check !== undefined && !("usual" in check);
+    return droppedCheck ?? (isRequired && this.result.status !== "done" && !this.#answer?.check?.passed);
   }
 
   hasWarned(message: string): boolean {
@@ -278,6 +279,7 @@ export class RunRecord {
       this.#warned.clear();
     }
     this.#chargeLostCalls();
+    for (const { step } of this.#nodes.values()) if (step?.status === "cancelled") step.status = "pending";
     result.status = "running";
     delete result.toolCalls;
     delete result.error;

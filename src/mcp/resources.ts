@@ -6,7 +6,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { ConductorError } from "../errors.ts";
 import type { Runs } from "../runs/runs.ts";
-import { FEED_URI_TEMPLATE, feedFrom } from "../viewer/feed.ts";
+import { FEED_URI_TEMPLATE, feedOf } from "../viewer/feed.ts";
 import { runUri } from "./run-report.ts";
 import type { Service } from "./service.ts";
 
@@ -33,7 +33,7 @@ export function registerResources(server: McpServer, service: Service): void {
     { ...LIVE_JSON, description: "A run's events from a position on, for the viewer." },
     ({ href }, { id, from }) => {
       if (!/^\d+$/.test(String(from))) throw new ResourceNotFoundError(href);
-      return readJson(service, href, (runs) => feedFrom(runs.store.events(String(id)), Number(from)));
+      return readJson(service, href, (runs) => feedOf(runs.store.eventsFrom(String(id), Number(from))));
     },
   );
   server.registerResource(

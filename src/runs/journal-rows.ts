@@ -11,6 +11,7 @@ import { upgradeEvents } from "./upgrade.ts";
 const FORMAT = 3;
 
 const journalRow = z.object({ events: z.string(), format: z.number() });
+const lastRow = z.object({ last: z.number().nullable() });
 const eventBatch = z.array(storedEvent);
 
 /** False when the run is not `owner`'s. */
@@ -28,6 +29,12 @@ export function appendEvents(
   const sql =
     "INSERT INTO journal (run, events, format) SELECT seq, ?, ? FROM runs WHERE id = ? AND owner = ?";
   return database.run(sql, JSON.stringify(stored), FORMAT, id, owner) > 0;
+}
+
+/** Grows whenever events are added to the run, and is read from the index alone. */
+export function lastRowOf(database: Database, run: number): number | null {
+  const [row] = database.all("SELECT max(seq) AS last FROM journal WHERE run = ?", run);
+  return lastRow.parse(row).last;
 }
 
 /** `run` is the run's `seq`. */

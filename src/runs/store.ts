@@ -5,7 +5,7 @@ import { noUsage, type Rating, type Usage } from "../events/result.ts";
 import { RunRecord } from "../events/run-record.ts";
 import { oneLine } from "../text/shorten.ts";
 import type { Database } from "./database.ts";
-import { appendEvents, readEvents } from "./journal-rows.ts";
+import { appendEvents, lastRowOf, readEvents } from "./journal-rows.ts";
 import { Lease } from "./lease.ts";
 import type { RunFiles } from "./run-files.ts";
 import { BATCH_ROWS, sweep } from "./sweep.ts";
@@ -39,6 +39,7 @@ export interface ReadOptions {
 
 const TITLE_LENGTH = 300;
 const SEARCH_PAGE = 500;
+const MOST_FOLLOWED = 100;
 
 const runRow = z.object({
   seq: z.number(),
@@ -62,6 +63,8 @@ export class RunStore {
   readonly #unsaved: UnsavedFiles;
   readonly #files: RunFiles;
   readonly #lease: Lease;
+  /** Where the events of each run that is being followed ended, and in which state of the store. */
+  readonly #ends = new Map<string, { state: string; next: number; last: RunEvent[] }>();
 
   constructor(database: Database, unsaved: UnsavedFiles, files: RunFiles) {
     this.#files = files;
@@ -146,6 +149,20 @@ export class RunStore {
     return died && events.at(-1)?.type !== "run_ended"
       ? [...events, RunRecord.of(events).interruption()]
       : events;
+  }
+
+  /** The events from the `from`th on, and how many there are in all. One who is up to date costs no reading of them. */
+  eventsFrom(id: string, from: number): { events: RunEvent[]; next: number } {
+    const row = this.#current(id);
+    const state = `${this.#statusOf(row)} ${lastRowOf(this.#database, row.seq)}`;
+    const end = this.#ends.get(row.id);
+    // One who follows an interrupted run asks for its last event again, since that one is not stored.
+    if (end?.state === state && from >= end.next - 1)
+      return { events: from < end.next ? [...end.last] : [], next: end.next };
+    const events = this.events(row.id);
+    if (this.#ends.size >= MOST_FOLLOWED) this.#ends.clear();
+    this.#ends.set(row.id, { state, next: events.length, last: events.slice(-1) });
+    return { events: events.slice(from), next: events.length };
   }
 
   /** The whole id and the status of the run that `id` is, or begins. */

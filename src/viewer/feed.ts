@@ -23,13 +23,8 @@ export interface Feed {
 /** Tells the page where its runs come from: the server that sent it, an MCP host, or the page itself. */
 export type Boot = { mode: "server" } | { mode: "app" } | { mode: "file"; feed: Feed };
 
-export function feedFrom(stored: readonly RunEvent[], from: number): Feed {
-  return {
-    version: FEED_VERSION,
-    events: stored.slice(from).map(withoutUnshown),
-    next: stored.length,
-    sentAt: Date.now(),
-  };
+export function feedOf({ events, next }: { events: readonly RunEvent[]; next: number }): Feed {
+  return { version: FEED_VERSION, events: events.map(withoutUnshown), next, sentAt: Date.now() };
 }
 
 /** An exported file gets passed around, so it carries no images, no large material, no metadata, and none of a provider's sealed thinking. */

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { RunEvent } from "../events/events.ts";
 import type { Rating } from "../events/result.ts";
-import { type Boot, feedFrom } from "./feed.ts";
+import { type Boot, feedOf } from "./feed.ts";
 
 interface Page {
   html: string;
@@ -54,7 +54,7 @@ export function viewerPage(boot: Boot): Page {
 
 /** One run as a file that needs no server. */
 export function runAsHtml(events: readonly RunEvent[], rating?: Rating): string {
-  return viewerPage({ mode: "file", feed: { ...feedFrom(events, 0), rating } }).html;
+  return viewerPage({ mode: "file", feed: { ...feedOf({ events, next: events.length }), rating } }).html;
 }
 
 function built(name: string): string {

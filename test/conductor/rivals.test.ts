@@ -85,6 +85,10 @@ describe("where no test of the user's can decide", () => {
       "judge",
     ]);
     const [{ prompt, replies }] = run.judged;
+    expect(run.steps[2].ruling).toMatchObject({
+      shownAs: prompt.split('<attempt id="B">')[1].includes("age < 12") ? ["1.1", "1.2"] : ["1.2", "1.1"],
+      crossed: { "1.1": { failing: [expect.stringMatching(/child$/)], unloaded: [] } },
+    });
     expect(prompt).toMatch(/Verdict: unbroken.*\nIt fails these tests of the other attempt's: .* > child/);
     expect([/worker-|step.{0,5}1\.\d/.test(prompt), replies]).toEqual([false, []]);
     expect(run.requests[0].prompt).toContain("a test that fails without it");

@@ -11,7 +11,7 @@ import {
   saying,
 } from "../conductor/review/harness.ts";
 import { served, toolResultsIn } from "../http/harness.ts";
-import { COMMENT, diffOf, FIX_AND_TEST, GREEN, RED } from "../support/fares.ts";
+import { BREAKS, COMMENT, diffOf, FIX_AND_TEST, GREEN, RED } from "../support/fares.ts";
 import { lists, planText } from "../support/plans.ts";
 import { scratch } from "../support/scratch.ts";
 import { scripted } from "../support/scripted.ts";
@@ -85,6 +85,8 @@ describe.each(WIDTHS)("on a %s", (width, options) => {
     expect(shape.width).toBeGreaterThan(width === "phone" ? 340 : 720);
     expect(await top("Verdict")).toBeLessThan(await top("Tests"));
     expect(await top("Tests")).toBeLessThan(shape.y);
+    expect(await top("Rate the answer")).toBeLessThan(shape.y);
+    expect(await top("Follow-up")).toBeLessThan(shape.y);
     expect(await page.getByLabel("Tests", { exact: true }).innerText()).toMatch(/child\s*fixed/);
     const files = page.getByRole("navigation", { name: "Files" });
     expect(await files.locator("code").allInnerTexts()).toEqual([
@@ -148,18 +150,28 @@ describe.each(WIDTHS)("on a %s", (width, options) => {
     );
     const [winner, loser] = [region(page, "First rival"), region(page, "Second rival")];
     expect(await winner.innerText()).toMatch(/The answer[^]*Verdict: self-tested[^]*age < 12/);
-    expect(await loser.innerText()).toMatch(/Verdict: unbroken[^]*--step 1\.1[^]*\/\/ fares/);
-    const [left, right] = await Promise.all(
-      [winner, loser].map((each) => each.locator(".changes").boundingBox()),
+    const turnTo = async (step: string) => {
+      if (width === "phone") await page.getByRole("button", { name: `Step ${step}` }).click();
+    };
+    const totals = await page.locator(".totals").allInnerTexts();
+    expect(totals).toEqual(["2 files +4 −1", "1 file +1 −1"]);
+    expect(await loser.isVisible()).toBe(width === "desktop");
+    expect((await downloaded(winner.getByRole("button", { name: "Download" }))).text).toBe(patch);
+    const left = await winner.locator(".changes").boundingBox();
+    await turnTo("1.1");
+    expect(await loser.innerText()).toMatch(
+      /Verdict: unbroken[^]*It fails 1 test of step 1\.2: .*child[^]*--step 1\.1[^]*\/\/ fares/,
     );
-    expect(Math.abs(left!.y - right!.y) < 2).toBe(width === "desktop");
+    const letter = await loser.locator(".letter").innerText();
+    expect(await region(page, "Ruling").innerText()).toContain(`${letter} is step 1.1`);
+    if (width === "desktop") expect((await loser.locator(".changes").boundingBox())!.y).toBe(left!.y);
     await screenshot(page, `rivals-${width}`);
     expect(await scrollsSideways(page)).toBe(false);
-    expect((await downloaded(winner.getByRole("button", { name: "Download" }))).text).toBe(patch);
     expect(await downloaded(loser.getByRole("button", { name: "Download" }))).toEqual({
       name: `run-${id}-step-1.1.patch`,
       text: engine.runs.record(id).standings.candidate("1.1")?.reply.patch,
     });
+    await turnTo("1.2");
     await winner.getByLabel("Attempt").selectOption("1.1");
     await winner.getByText("Verdict: unbroken").waitFor();
     await tab(page, "Steps").click();
@@ -212,3 +224,29 @@ test.each(["attached", "read by a worker"])(
     expect(await page.locator(".finding tr[aria-current]").innerText()).toMatch(/^\s*2\s+echo "sum is/);
   },
 );
+
+test("a finding on a deleted file shows the lines that were removed", async () => {
+  const diff =
+    "diff --git a/sum.sh b/sum.sh\ndeleted file mode 100644\n--- a/sum.sh\n+++ /dev/null\n@@ -1,2 +0,0 @@\n-# Adds.\n-echo sum\n";
+  const { url, start } = await servedScripts({ workers: [scripted("scout", () => found(SUBTRACTS))] });
+  const files = [join(scratch({ "change.diff": diff }), "change.diff")];
+  const { id } = await (await start("Review this.", { strategy: "review", files })).ended;
+  const page = await newPage();
+  await page.goto(`${url}/#/runs/${id}`);
+  expect(await page.locator(".finding tr[aria-current]").innerText()).toMatch(/^2\s+-echo sum/);
+});
+
+test("a judge is not said to fail the check, and the project's usual tests are named", async () => {
+  const workers = ["scout", "smith"].map((name) =>
+    scripted(name, ({ system }) =>
+      system.includes("access_list") ? planText([0, "Do it."]) : diffOf(GREEN, BREAKS),
+    ),
+  );
+  const { url, start } = await servedScripts({ workers });
+  const { id } = await (await start("Children pay half.", { project: scratch(GREEN), rounds: 1 })).ended;
+  const page = await newPage();
+  await page.goto(`${url}/#/runs/${id}`);
+  await tab(page, "Steps").click();
+  expect(await box(page, "1.3").innerText()).toContain("chose a failed attempt");
+  expect(await region(page, "Settings").innerText()).toContain("npm test (the project's usual tests)");
+});

@@ -7,11 +7,12 @@ import type { TaskOptions } from "../../src/engine/request.ts";
 import type { RunEvent } from "../../src/events/events.ts";
 import { runAsHtml } from "../../src/viewer/page.ts";
 import { served } from "../http/harness.ts";
+import { COMMENT, diffOf, FIX, GREEN } from "../support/fares.ts";
 import { isReview, lists, planText } from "../support/plans.ts";
 import type { Respond } from "../support/provider-server.ts";
 import { scratch } from "../support/scratch.ts";
 import { never, scripted } from "../support/scripted.ts";
-import { box, gauge, newPage, region, runStatus, screenshot } from "./browser.ts";
+import { box, gauge, newPage, region, runStatus, screenshot, tab } from "./browser.ts";
 import { servedScripts } from "./served.ts";
 
 const ONE_STEP = { plan: lists([0, "Answer."]) };
@@ -155,4 +156,36 @@ test("a failed candidate, and a conductor whose attempts all failed, get no tick
   }
   expect(await page.locator(".graph .icon-done").count()).toBe(0);
   await screenshot(page, "all-failed");
+});
+
+test("attempts whose check was cancelled are not checked, can be compared, and still owe the check", async () => {
+  const workers = [COMMENT, FIX].map((change, index) =>
+    scripted(`worker-${index}`, ({ system }) =>
+      system.includes("access_list") ? planText([0, "Do it."]) : diffOf(GREEN, change),
+    ),
+  );
+  // It ends at once on the unchanged project alone.
+  const waits = "if (/fares|age </.test(fs.readFileSync('fare.js'))) setTimeout(() => {}, 1e5)";
+  const checks = { slow: { command: ["node", "-e", waits], inProject: true } };
+  const { engine, start } = await servedScripts({ workers, checks });
+  const { run } = await start("Children pay half.", { project: scratch(GREEN), check: "slow" });
+  const begun = () =>
+    engine.runs.store.events(run.id).filter((event) => event.type === "check_started" && event.step);
+  await expect.poll(begun).toHaveLength(2);
+  await engine.runs.cancel(run.id);
+  expect(engine.runs.record(run.id).owesCheck).toBe(true);
+  const events = engine.runs.store.events(run.id);
+  const page = await exported(events);
+  await tab(page, "Rivals").click();
+  expect(await region(page, "Second rival").locator("option:checked").innerText()).toMatch(/not checked$/);
+  await tab(page, "Steps").click();
+  for (const path of ["1.1", "1.2"]) {
+    expect(await box(page, path).innerText()).toContain("not checked");
+    expect(await box(page, path).locator(".icon-done").count()).toBe(0);
+  }
+  expect(await box(page, "1.3").innerText()).toContain("cancelled");
+  await screenshot(page, "not-checked");
+
+  const resumed = await exported([...events, { type: "run_resumed", at: events.at(-1)!.at }]);
+  expect(await box(resumed, "1.3").innerText()).toContain("pending");
 });

@@ -216,7 +216,7 @@ test("a page that loses its server says so, and recovers", async () => {
   const { run } = await start("Take your time.", ONE_STEP);
   const page = await newPage();
   let reads = 0;
-  await page.route("**/events?*", async (route) => {
+  await page.route("**/feed?*", async (route) => {
     reads += 1;
     if (reads > 1) return route.abort();
     const feed = (await (await fetch(route.request().url())).json()) as object;

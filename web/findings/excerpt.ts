@@ -7,28 +7,36 @@ import { filesOf, type Line } from "../patch/diff-files.ts";
 
 const LINES_AROUND = 4;
 
-/** The lines around a finding's own, as its reviewers saw them. Empty if the run does not hold that line. */
-export function excerptOf({ file, line }: Finding, record: RunRecord): Line[] {
-  for (const lines of viewsOf(file, record)) {
-    const at = lines.findIndex(({ after }) => after === line);
-    if (at >= 0) return lines.slice(Math.max(0, at - LINES_AROUND), at + LINES_AROUND + 1);
+/** The lines up to a finding's own and those after it, as its reviewers saw them. Empty if the run does not hold that line. */
+export function excerptOf({ file, line }: Finding, record: RunRecord): Record<"upTo" | "below", Line[]> {
+  for (const { lines, isDeleted } of viewsOf(file, record)) {
+    // A deleted file has only its old numbers, and a finding on the whole of it gets its first lines.
+    const end = lines.findIndex(({ before, after }) => (isDeleted ? before : after) === line) + 1;
+    if (end === 0 && !(isDeleted && line === 0)) continue;
+    return {
+      upTo: lines.slice(Math.max(0, end - 1 - LINES_AROUND), end),
+      below: lines.slice(end, end + LINES_AROUND),
+    };
   }
-  return [];
+  return { upTo: [], below: [] };
 }
 
 /** The reviewed diff comes first, since the project may have moved on from it. */
-function* viewsOf(file: string, { spec, result }: RunRecord): Generator<Line[]> {
+function* viewsOf(
+  file: string,
+  { spec, result }: RunRecord,
+): Generator<{ lines: Line[]; isDeleted?: boolean }> {
   const attached = spec.task.files ?? [];
   const changed = attached.flatMap(({ isDiff, text }) => (isDiff ? filesOf(text) : []));
-  for (const { path, lines } of changed) if (path === file) yield lines;
+  yield* changed.filter(({ path }) => path === file);
   for (const { path, text, firstLine = 1 } of attached)
     if (path === file && text)
-      yield linesOf(text).map((each, index) => ({ after: firstLine + index, text: each }));
+      yield { lines: linesOf(text).map((each, index) => ({ after: firstLine + index, text: each })) };
   for (const { tools = [] } of stepsOf(result.rounds)) {
     for (const use of tools) {
       if (use.name !== "read_file" || argumentOf(use, "path")?.replace(/^\.\//, "") !== file) continue;
       const read = use.result?.matchAll(/^(\d+)\t(.*)$/gm) ?? [];
-      yield [...read].map(([, number, text = ""]) => ({ after: Number(number), text }));
+      yield { lines: [...read].map(([, number, text = ""]) => ({ after: Number(number), text })) };
     }
   }
 }

@@ -32,14 +32,13 @@ export function Findings({ record }: { record: RunRecord }): VNode {
 
 function AtItsLine({ finding, record }: { finding: Finding; record: RunRecord }): VNode {
   const { file, line, severity, title, detail, confirmed, command, output, doubt, foundBy } = finding;
-  const lines = useMemo(() => excerptOf(finding, record), [finding, record]);
-  const end = lines.findIndex(({ after }) => after === line) + 1;
+  const { upTo, below } = useMemo(() => excerptOf(finding, record), [finding, record]);
   return (
     <article class="diff finding" aria-label={title}>
       <p>
         <code class="grow">{line > 0 ? `${file}:${line}` : file}</code>
       </p>
-      {end > 0 && <Lines label={`${file}, up to line ${line}`} lines={lines.slice(0, end)} marked={line} />}
+      {upTo.length > 0 && <Lines label={`${file}, up to line ${line}`} lines={upTo} marked={upTo.at(-1)} />}
       <div class={`comment stack ${severity}`}>
         <header class="row">
           <span class="severity">{severity}</span>
@@ -56,7 +55,7 @@ function AtItsLine({ finding, record }: { finding: Finding; record: RunRecord })
           {doubt}
         </p>
       </div>
-      {end < lines.length && <Lines label={`${file}, after line ${line}`} lines={lines.slice(end)} />}
+      {below.length > 0 && <Lines label={`${file}, after line ${line}`} lines={below} />}
     </article>
   );
 }

@@ -78,7 +78,7 @@ function Contents({ shape, ...view }: ViewProps & { shape: Shape }): VNode | nul
   const seconds = secondsOf(item, now);
   const tools = item.step?.tools?.length;
   const figures =
-    seconds === undefined || item.status === "unneeded" || item.status === "checking"
+    seconds === undefined || ["unneeded", "checking", "unchecked", "choseRejected"].includes(item.status)
       ? [statusName(item.status)]
       : [formatSeconds(seconds), costOf(item.cost), ...(tools ? [countOf(tools, "tool")] : [])];
   return (

@@ -60,11 +60,16 @@ function settingFacts({ workers, limits, task, check, strategy }: RunSpec): Reco
     Pool: workers.join(", "),
     Limits: `depth ${limits.depth}, rounds ${limits.rounds}, steps ${limits.steps}`,
     ...(strategy && { Strategy: strategy }),
-    ...(check && {
-      Check: "name" in check ? check.name : "commandLine" in check ? check.commandLine : "a function",
-    }),
+    ...(check && { Check: checkName(check) }),
     ...(task.project && { Project: task.project.root }),
   };
+}
+
+function checkName(check: NonNullable<RunSpec["check"]>): string {
+  if ("name" in check) return check.name;
+  if ("commandLine" in check) return check.commandLine;
+  if ("inProcess" in check) return "a function";
+  return check.usual ? `${check.usual} (the project's usual tests)` : "none: no usual tests were found";
 }
 
 function Levels({ levels }: { levels: readonly LevelResult[] }): VNode {

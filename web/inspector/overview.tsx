@@ -62,6 +62,14 @@ export function Overview({
       )}
     </>
   );
+  const respond = actions && hasEnded && answer !== null && (
+    <>
+      <Rating key={answerFrom} trace={trace} actions={actions} />
+      <FollowUp record={record} actions={actions} />
+    </>
+  );
+  // Below a diff they would be out of reach.
+  const respondsFirst = isWide && patch !== undefined;
   return (
     <>
       {record.spec.droppedCheck && <Problems warnings={[DROPPED_CHECK]} />}
@@ -76,6 +84,7 @@ export function Overview({
         </section>
       )}
       {isWide && warned}
+      {respondsFirst && respond && <div class="respond">{respond}</div>}
       {cut && <Reply title={`Unfinished reply of step ${last?.path}`} text={cut} isCut />}
       {shown === null && !hasEnded && (
         <Section title="Answer so far">
@@ -99,12 +108,7 @@ export function Overview({
       {sandbox && <p class="hint">{sandbox}</p>}
       <Candidates {...view} />
       {!isWide && warned}
-      {actions && hasEnded && answer !== null && (
-        <>
-          <Rating key={answerFrom} trace={trace} actions={actions} />
-          <FollowUp record={record} actions={actions} />
-        </>
-      )}
+      {!respondsFirst && respond}
     </>
   );
 }

@@ -35,23 +35,38 @@ const extensions: TokenizerExtension[] = [
   },
 ];
 
+function cellsIn(row: string): number {
+  return row
+    .trim()
+    .replace(/^\||\|$/g, "")
+    .split(/(?<!\\)(?:\\\\)*\|/).length;
+}
+
+/** Code runs from some backticks to the next run of just as many. */
+function withPipesInCodeEscaped(row: string): string {
+  // The runs of backticks are at the odd positions.
+  const parts = row.split(/(`+)/);
+  const lastAt = new Map(parts.map((part, index) => [part, index]));
+  let open: string | undefined;
+  return parts
+    .map((part, index) => {
+      if (index % 2 === 0) return open ? part.replace(/(?<!\\)\|/g, "\\|") : part;
+      if (open === part) open = undefined;
+      else if (lastAt.get(part) !== index) open ??= part;
+      return part;
+    })
+    .join("");
+}
+
 /** Markdown ends a cell at a pipe even in code, and drops the cells that a row has too many. */
 function table(this: Tokenizer, source: string): Tokens.Table | undefined {
   const raw = this.rules.block.table.exec(source)?.[0];
   if (!raw) return undefined;
-  const escaped = raw.replace(/(`+)[^\n]+?\1/g, (code) => code.replace(/(?<!\\)\|/g, "\\|"));
-  const widths = escaped
-    .trim()
-    .split("\n")
-    .map(
-      (row) =>
-        row
-          .trim()
-          .replace(/^\||\|$/g, "")
-          .split(/(?<!\\)(?:\\\\)*\|/).length,
-    );
-  if (widths.some((width) => width > (widths[0] ?? 0))) return undefined;
-  const token = Tokenizer.prototype.table.call(this, escaped);
+  const written = raw.split("\n");
+  const width = cellsIn(written[1] ?? "");
+  const rows = written.map((row) => (cellsIn(row) > width ? withPipesInCodeEscaped(row) : row));
+  if (rows.some((row) => cellsIn(row) > width)) return undefined;
+  const token = Tokenizer.prototype.table.call(this, rows.join("\n"));
   return token && { ...token, raw };
 }
 

@@ -20,14 +20,18 @@ const ICONS: Record<AnyStatus, IconName> = {
   unneeded: "stopped",
   unreviewed: "warning",
   checking: "running",
+  unchecked: "warning",
   rejected: "failed",
+  choseRejected: "warning",
 };
 
 const NAMES: Partial<Record<AnyStatus, string>> = {
   unneeded: "not needed",
   unreviewed: "not reviewed",
   checking: "being checked",
+  unchecked: "not checked",
   rejected: "failed the check",
+  choseRejected: "chose a failed attempt",
 };
 
 export function statusName(status: AnyStatus): string {

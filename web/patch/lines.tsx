@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import type { Line } from "./diff-files.ts";
 
-/** `marked` is a line's number in the changed file. */
 export function Lines({
   label,
   lines,
@@ -9,16 +8,16 @@ export function Lines({
 }: {
   label: string;
   lines: readonly Line[];
-  marked?: number;
+  marked?: Line;
 }): VNode {
   return (
     <table class="lines" aria-label={label}>
       <tbody>
-        {lines.map(({ kind, before, after, text }) => (
-          <tr class={kind} aria-current={marked !== undefined && after === marked ? true : undefined}>
-            <td>{before}</td>
-            <td>{after}</td>
-            <td>{text}</td>
+        {lines.map((line) => (
+          <tr class={line.kind} aria-current={line === marked || undefined}>
+            <td>{line.before}</td>
+            <td>{line.after}</td>
+            <td class={line.showsCrlf ? "crlf" : undefined}>{line.text}</td>
           </tr>
         ))}
       </tbody>

@@ -1,15 +1,20 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import type { Candidate } from "../../src/domain/candidate.ts";
 import type { Ruling } from "../../src/domain/reply.ts";
 import { stepsOf } from "../../src/events/result.ts";
 import { checkLabel } from "../../src/events/patch-notes.ts";
+import { countOf } from "../../src/text/format.ts";
 import { Markdown } from "../markdown/markdown.tsx";
 import { costOf } from "../parts/cost.ts";
 import { Icon } from "../parts/icon.tsx";
+import { statusName } from "../parts/status.tsx";
 import type { Trace } from "../run/trace.ts";
+import { useStacked } from "../run/use-stacked.ts";
 import type { Source } from "../sources/source.ts";
 import { Attempt } from "./attempt.tsx";
+import { Crossing } from "./crossing.tsx";
+import { filesOf } from "./diff-files.ts";
 
 const CHOOSERS: Record<Ruling["by"], string> = {
   judge: "The judge chose",
@@ -29,11 +34,14 @@ export function rivalsOf(trace: Trace): Candidate[] {
     .flatMap(({ path }) => standings.candidate(path) ?? [])
     .filter(({ path, reply }) => reply.origin.path === path)
     .filter(
-      ({ path, isAnswer }) => judged.has(path) || trace.isAnswer(path) || (isAnswer && trace.checkAt(path)),
+      ({ path, isAnswer }) =>
+        judged.has(path) ||
+        trace.isAnswer(path) ||
+        (isAnswer && (trace.checkAt(path) ?? trace.lacksVerdict(path))),
     );
 }
 
-/** Any two attempts side by side. It opens on the answer, and the last one that it beat. */
+/** Any two attempts side by side, or on a phone one at a time. It opens on the answer, and the last one that it beat. */
 export function Rivals({ trace, save }: { trace: Trace } & Pick<Source, "save">): VNode {
   const rivals = rivalsOf(trace);
   const rulings = rulingsOf(trace);
@@ -43,9 +51,26 @@ export function Rivals({ trace, save }: { trace: Trace } & Pick<Source, "save">)
   const beaten = rulings.findLast(({ winner }) => winner === left)?.loser;
   const pair = [left, chosen[1] ?? beaten ?? paths.findLast((path) => path !== left) ?? left];
   const ruling = rulings.findLast(({ winner, loser }) => pair.includes(winner) && pair.includes(loser));
+  const letterOf = (path: string): VNode | undefined => {
+    const letter = "AB"[ruling?.shownAs?.indexOf(path) ?? -1];
+    return letter ? (
+      <b class="letter" title={`The judge knew it as ${letter}`}>
+        {letter}
+      </b>
+    ) : undefined;
+  };
+  const isStacked = useStacked();
+  const [shownSide, setShownSide] = useState(0);
+  const columns = useRef<HTMLDivElement>(null);
+  const switchTo = (side: number): void => {
+    setShownSide(side);
+    if ((columns.current?.getBoundingClientRect().top ?? 0) < 0) columns.current?.scrollIntoView();
+  };
   const labelOf = ({ path, worker }: Candidate): string => {
     const check = trace.checkAt(path);
-    return [`${path} by ${worker}`, checkLabel(check, check?.evidence)].filter(Boolean).join(": ");
+    const status = trace.lacksVerdict(path) && trace.item(path)?.status;
+    const said = status ? statusName(status) : checkLabel(check, check?.evidence);
+    return [`${path} by ${worker}`, said].filter(Boolean).join(": ");
   };
   return (
     <>
@@ -55,10 +80,28 @@ export function Rivals({ trace, save }: { trace: Trace } & Pick<Source, "save">)
           <Markdown text={ruling.reason} />
         </section>
       )}
-      <div class="rivals">
+      {isStacked && (
+        <div class="switch" role="group" aria-label="Rival shown">
+          {pair.map((path, side) => (
+            <button key={side} type="button" aria-pressed={side === shownSide} onClick={() => switchTo(side)}>
+              <span>
+                {letterOf(path)} <b>Step {path}</b> {trace.isAnswer(path) && <Icon name="star" />}
+              </span>
+              <Totals trace={trace} step={path} />
+            </button>
+          ))}
+        </div>
+      )}
+      <div class="rivals" ref={columns}>
         {pair.map((path, side) => (
-          <section key={side} class="rival" aria-label={side === 0 ? "First rival" : "Second rival"}>
+          <section
+            key={side}
+            class="rival"
+            hidden={isStacked && side !== shownSide}
+            aria-label={side === 0 ? "First rival" : "Second rival"}
+          >
             <header class="row">
+              {letterOf(path)}
               <select
                 aria-label="Attempt"
                 value={path}
@@ -70,6 +113,7 @@ export function Rivals({ trace, save }: { trace: Trace } & Pick<Source, "save">)
                   <option value={rival.path}>{labelOf(rival)}</option>
                 ))}
               </select>
+              {!isStacked && <Totals trace={trace} step={path} />}
               <span class="figures grow">{costOf(trace.item(path)?.cost ?? { usd: 0 })}</span>
               {trace.isAnswer(path) && (
                 <b class="status">
@@ -78,10 +122,24 @@ export function Rivals({ trace, save }: { trace: Trace } & Pick<Source, "save">)
                 </b>
               )}
             </header>
-            <Attempt key={path} trace={trace} step={path} save={save} />
+            <Attempt key={path} trace={trace} step={path} save={save}>
+              <Crossing crossed={ruling?.crossed?.[path]} other={pair[1 - side] ?? ""} />
+            </Attempt>
           </section>
         ))}
       </div>
     </>
+  );
+}
+
+function Totals({ trace, step }: { trace: Trace; step: string }): VNode | null {
+  const patch = trace.record.standings.candidate(step)?.reply.patch;
+  const files = useMemo(() => (patch ? filesOf(patch) : []), [patch]);
+  if (!patch) return trace.record.spec.workspace ? <span class="totals">No change</span> : null;
+  const sum = (key: "added" | "removed"): number => files.reduce((total, file) => total + file[key], 0);
+  return (
+    <span class="totals">
+      {countOf(files.length, "file")} <ins>+{sum("added")}</ins> <del>−{sum("removed")}</del>
+    </span>
   );
 }

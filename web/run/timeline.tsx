@@ -35,7 +35,9 @@ export function Timeline({ trace, browsing, now }: ViewProps): VNode {
       <ItemButton key={path} kind="lane" trace={trace} browsing={browsing} item={item}>
         <span class="lane-name" style={{ paddingLeft: Math.floor((path.split(".").length - 1) / 2) * 12 }}>
           {name} <span class="path">{path}</span>
-          {["failed", "rejected", "checking"].includes(item.status) && <StatusIcon status={item.status} />}
+          {["failed", "rejected", "checking", "unchecked"].includes(item.status) && (
+            <StatusIcon status={item.status} />
+          )}
         </span>
         <span class="track">
           {detail.from !== undefined && <i class="bar" style={span(detail.from, detail.to)} />}

@@ -45,8 +45,17 @@ export interface Detail {
 /**
  * `unneeded`: the run was done before the step, as when another candidate passed. `unreviewed`: a review that failed.
  * `checking`, `rejected` and `partial`: it has replied, but the check is still to speak or has failed it, or the reply is not whole.
+ * `unchecked`: its check was stopped. `choseRejected`: a judge that passes on a reply that failed the check.
  */
-export type ItemStatus = StepStatus | "unneeded" | "unreviewed" | "checking" | "rejected" | "partial";
+export type ItemStatus =
+  | StepStatus
+  | "unneeded"
+  | "unreviewed"
+  | "checking"
+  | "unchecked"
+  | "rejected"
+  | "choseRejected"
+  | "partial";
 
 /** A step, or the planning of a round: one box of the graph, and one row of the timeline. */
 export interface Item {
@@ -175,6 +184,14 @@ export class Trace {
     return candidate && checkOf(standings, candidate);
   }
 
+  /** A check of this step's reply began, and has not spoken. */
+  lacksVerdict(path: string): boolean {
+    const origin = this.record.standings.candidate(path)?.reply.origin.path ?? path;
+    const began = (at: string): boolean =>
+      this.#details.get(at)?.work.some(({ kind }) => kind === "check") ?? false;
+    return (began(path) || began(origin)) && !this.checkAt(path);
+  }
+
   /** Whether the run's answer is this step's reply. A nested conductor passes on a reply from further down. */
   isAnswer(path: string): boolean {
     const { answerFrom } = this.record.result;
@@ -239,8 +256,10 @@ export class Trace {
     if (status !== "done") return status;
     if (work.some(({ kind, to }) => kind === "check" && to === undefined)) return "checking";
     const check = this.checkAt(path);
-    if (check && !isAccepted(check)) return "rejected";
-    return this.record.standings.candidate(path)?.reply.incomplete ? "partial" : "done";
+    const candidate = this.record.standings.candidate(path);
+    if (check && !isAccepted(check)) return candidate?.step.duty === "judge" ? "choseRejected" : "rejected";
+    if (this.lacksVerdict(path)) return "unchecked";
+    return candidate?.reply.incomplete ? "partial" : "done";
   }
 
   #planning({ plan, calls, to }: Detail): Pick<Item, "status" | "summary"> {

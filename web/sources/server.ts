@@ -51,7 +51,7 @@ export class Server implements Source {
   }
 
   read(id: string, from: number, signal: AbortSignal): Promise<Feed> {
-    return this.#json(`runs/${id}/events?from=${from}`, { signal });
+    return this.#json(`runs/${id}/feed?from=${from}`, { signal });
   }
 
   #post<Reply>(path: string, body: object): Promise<Reply> {

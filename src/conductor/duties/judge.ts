@@ -1,6 +1,5 @@
-import type { Crossed } from "../../checks/check.ts";
 import { isCandidate } from "../../domain/candidate.ts";
-import type { Ruling } from "../../domain/reply.ts";
+import type { Crossed, Ruling } from "../../domain/reply.ts";
 import { checkOf, compareEvidence, type Ranked } from "../../domain/standings.ts";
 import { isAccepted } from "../../domain/verdict.ts";
 import { verdictLine } from "../../events/patch-notes.ts";
@@ -20,7 +19,7 @@ const LONGEST_OUTPUT = 2000;
 const LONGEST_REASON = 4000;
 
 type Pair = [Ranked, Ranked];
-type Choice = Pick<Ruling, "by" | "reason"> & { winner: Ranked };
+type Choice = Omit<Ruling, "at" | "winner" | "loser"> & { winner: Ranked };
 
 /** Passes on the better of the two replies that its step sees. A model is asked only if the user's tests leave that open. */
 export const judge: Duty = async (request, means, ask) => {
@@ -33,14 +32,13 @@ export const judge: Duty = async (request, means, ask) => {
   if (rivals.length > 2) throw new WorkerFailed("a judge compares two replies, and this step sees more.");
 
   const pair: Pair = [first, second];
-  const { winner, by, reason } = settled(pair) ?? (await weighed(pair, request, means, ask));
+  const { winner, ...grounds } = settled(pair) ?? (await weighed(pair, request, means, ask));
   const loser = winner === first ? second : first;
   const ruling = {
     at: scope.path,
     winner: winner.reply.origin.path,
     loser: loser.reply.origin.path,
-    by,
-    reason,
+    ...grounds,
   };
   return { ...winner.reply, ruling };
 };
@@ -75,6 +73,10 @@ async function weighed(pair: Pair, request: StepRequest, means: Means, ask: Ask)
     [first, await crossing(first, second, request, means)],
     [second, await crossing(second, first, request, means)],
   ]);
+  const tried = [...crossings].flatMap(([{ reply }, each]) =>
+    each ? [[reply.origin.path, each] as const] : [],
+  );
+  const crossed = tried.length > 0 ? { crossed: Object.fromEntries(tried) } : {};
   const merit = (rival: Ranked): number =>
     Number(rival.check?.evidence?.verdict === "self-tested") -
     Number(Boolean(crossings.get(rival)?.failing.length));
@@ -82,6 +84,7 @@ async function weighed(pair: Pair, request: StepRequest, means: Means, ask: Ask)
     winner: (compareEvidence(first, second) || merit(first) - merit(second)) < 0 ? second : first,
     by: "order",
     reason: `${why}, so the order of the evidence stands.`,
+    ...crossed,
   });
   if (means.pool.ranked.every(({ traits }) => traits.replayed)) return inOrder("A recording cannot judge");
 
@@ -98,17 +101,18 @@ async function weighed(pair: Pair, request: StepRequest, means: Means, ask: Ask)
       subtask: promptFile("project/judge"),
     });
     const named = winnerIn(text);
-    const key = shuffled.map(({ reply }, index) => `${"AB".charAt(index)} is step ${reply.origin.path}`);
+    const shownAs = shuffled.map(({ reply }) => reply.origin.path);
+    const key = shownAs.map((path, index) => `${"AB".charAt(index)} is step ${path}`);
     const said = `${cutMiddle(text.trim(), LONGEST_REASON)}\n\n(${key.join(", and ")}.)`;
     const winner = shuffled["AB".indexOf(named ?? "?")];
-    if (winner) return { winner, by: "judge", reason: said };
+    if (winner) return { winner, by: "judge", reason: said, shownAs, ...crossed };
     const choice = inOrder(named ? "The judge rejected both" : "The judge gave no readable verdict");
     if (named)
       scope.warn(
         "patch",
         `The judge of step ${scope.path} holds both attempts to be wrong: ${oneLine(text, 240)}`,
       );
-    return { ...choice, reason: `${choice.reason}\n\n${said}` };
+    return { ...choice, reason: `${choice.reason}\n\n${said}`, shownAs };
   } catch (error) {
     if (error instanceof OutOfBudget) return inOrder(`The ${error.limit} limit left no room for a judge`);
     if (error instanceof WorkerFailed) return inOrder(`No judge answered (${error.message})`);
@@ -126,10 +130,11 @@ async function crossing(
   if (!other.reply.patch || other.check?.untested || !check?.crossTest) return undefined;
   const { signal } = scope.run;
   const run = check.crossTest({ from: other.reply.snapshot, on: rival.reply.snapshot, signal });
-  return untilAborted(
+  const crossed = await untilAborted(
     run.catch(() => undefined),
     signal,
   );
+  return crossed && { ...crossed, output: cutMiddle(crossed.output, LONGEST_OUTPUT) };
 }
 
 function crossingLine({ failing, unloaded, output }: Crossed): string {
@@ -138,7 +143,7 @@ function crossingLine({ failing, unloaded, output }: Crossed): string {
     failing.length > 0 && `It fails these tests of the other attempt's: ${listOf(failing)}.`,
     unloaded.length > 0 && `The other attempt's tests in ${listOf(unloaded)} do not compile or load with it.`,
   ];
-  return `${what.filter(Boolean).join(" ")}\n${cutMiddle(output, LONGEST_OUTPUT)}`;
+  return `${what.filter(Boolean).join(" ")}\n${output}`;
 }
 
 function rivalPieces({ path, reply, check }: Ranked, letter: string, crossed: Crossed | undefined): Piece[] {

@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Engine } from "../../engine/engine.ts";
 import { validate } from "../../text/validate.ts";
 import { INSTANCE_HEADER } from "../../viewer/api.ts";
-import { type Feed, feedFrom } from "../../viewer/feed.ts";
+import { type Feed, feedOf } from "../../viewer/feed.ts";
 import { runAsHtml, viewerPage } from "../../viewer/page.ts";
 import type { Admission } from "../admission.ts";
 import { actionRoutes } from "./actions.ts";
@@ -14,7 +14,7 @@ const listQuery = z.object({
   search: z.string().optional(),
   limit: z.coerce.number().int().min(1).max(1000).optional(),
 });
-const eventsQuery = z.object({ from: z.coerce.number().int().min(0).default(0) });
+const feedQuery = z.object({ from: z.coerce.number().int().min(0).default(0) });
 
 /** The page holds no data, so it is also the body of a 401: there it asks for the token. */
 export function pageResponse(status: 200 | 401 = 200): Response {
@@ -54,11 +54,11 @@ export function viewerRoutes(engine: Engine, admission: Admission): Hono {
   );
 
   // Answered at once. A browser has six connections to a server for all its tabs, and streams would leave none for Cancel.
-  app.get("/api/runs/:id/events", (c) => {
+  app.get("/api/runs/:id/feed", (c) => {
     const { id } = runs.store.find(c.req.param("id"));
-    const { from } = validate(eventsQuery, c.req.query(), "invalid_input");
+    const { from } = validate(feedQuery, c.req.query(), "invalid_input");
     return c.json({
-      ...feedFrom(runs.store.events(id), from),
+      ...feedOf(runs.store.eventsFrom(id, from)),
       drafts: Object.fromEntries(runs.live(id)?.run.drafts ?? []),
       rating: runs.store.rating(id),
     } satisfies Feed);

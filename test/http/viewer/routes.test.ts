@@ -1,4 +1,4 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import type { Feed } from "../../../src/viewer/feed.ts";
 import { ANSWER, held, served, twoSteps } from "../harness.ts";
 
@@ -18,19 +18,35 @@ describe("the viewer's routes", () => {
     const { id }: any = await (await post("/api/runs", { task: "Über: why is the sky blue?" })).json();
     const followed: Feed["events"] = [];
     for (let next = 0; followed.at(-1)?.type !== "run_ended"; ) {
-      const feed = await feedAt(`${url}/api/runs/${id}/events?from=${next}`);
+      const feed = await feedAt(`${url}/api/runs/${id}/feed?from=${next}`);
       followed.push(...feed.events);
       next = feed.next;
     }
     const stored = engine.runs.store.events(id);
     expect(followed.map(({ type, at }) => [type, at])).toEqual(stored.map(({ type, at }) => [type, at]));
     expect(followed.at(-1)).toMatchObject({ type: "run_ended", answer: ANSWER });
-    const last = await feedAt(`${url}/api/runs/${id}/events?from=${stored.length}`);
+    const last = await feedAt(`${url}/api/runs/${id}/feed?from=${stored.length}`);
     expect([last.events, last.drafts]).toEqual([[], {}]);
 
     const search = async (text: string) => (await fetch(`${url}/api/runs?search=${text}`)).json();
     const found = await Promise.all(["über", "blue sky", "other"].map(search));
     expect(found).toMatchObject([[{ id }], [{ id }], []]);
+  });
+
+  it("read no events for a page that is up to date, and the new ones as soon as there are any", async () => {
+    const { url, post, engine } = await served(() => held<string>().reply);
+    const { id }: any = await (await post("/api/runs", { task: "Why?" })).json();
+    const { store } = engine.runs;
+    await expect.poll(() => store.events(id).at(-1)?.type).toBe("call_started");
+    const { next } = await feedAt(`${url}/api/runs/${id}/feed`);
+    const reads = vi.spyOn(store, "events");
+    const poll = () => feedAt(`${url}/api/runs/${id}/feed?from=${next}`);
+    expect(await poll()).toMatchObject({ events: [], next });
+    expect(reads).not.toHaveBeenCalled();
+    await engine.runs.cancel(id);
+    expect((await poll()).events).toEqual(JSON.parse(JSON.stringify(store.events(id).slice(next))));
+    // A page of an earlier release expects a stream there, and must be refused.
+    expect((await fetch(`${url}/api/runs/${id}/events`)).status).toBe(404);
   });
 
   it("cancel a run", async () => {
@@ -62,7 +78,7 @@ describe("the viewer's routes", () => {
       post("/api/runs", { task: " " }),
       post("/api/runs", { task: "Why?", files: ["notes.txt"] }),
       fetch(`${url}/api/runs?limit=many`),
-      fetch(`${url}/api/runs/0123456789ab/events`),
+      fetch(`${url}/api/runs/0123456789ab/feed`),
     ]);
     expect(responses.map(({ status }) => status)).toEqual([400, 400, 400, 404]);
   });
