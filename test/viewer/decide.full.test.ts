@@ -39,15 +39,16 @@ async function toolRun(
   moves: [string, object][],
   reply: string,
 ) {
+  const project = scratch(files);
   const { url, engine } = await served(
     (request) => {
       const turn = toolResultsIn(request).length;
       const [name, given] = moves[turn] ?? [];
       return name ? { toolCalls: [{ id: `call-${turn}`, name, arguments: JSON.stringify(given) }] } : reply;
     },
-    { checks: CHECKS },
+    { checks: CHECKS, allow: [project] },
   );
-  const options = { project: scratch(files), check: "tests", plan: lists([0, "Make the change."]) };
+  const options = { project, check: "tests", plan: lists([0, "Make the change."]) };
   const { id, status } = await engine.start(await engine.prepare({ text: task }, options)).ended;
   expect(status).toBe("done");
   return `${url}/#/runs/${id}`;
@@ -243,7 +244,9 @@ test("a judge is not said to fail the check, and the project's usual tests are n
     ),
   );
   const { url, start } = await servedScripts({ workers });
-  const { id } = await (await start("Children pay half.", { project: scratch(GREEN), rounds: 1 })).ended;
+  const { id } = await (
+    await start("Children pay half.", { project: scratch(GREEN), strategy: "search", rounds: 1 })
+  ).ended;
   const page = await newPage();
   await page.goto(`${url}/#/runs/${id}`);
   await tab(page, "Steps").click();

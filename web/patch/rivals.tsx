@@ -101,7 +101,7 @@ export function Rivals({ trace, save }: { trace: Trace } & Pick<Source, "save">)
             aria-label={side === 0 ? "First rival" : "Second rival"}
           >
             <header class="row">
-              {letterOf(path)}
+              {!isStacked && letterOf(path)}
               <select
                 aria-label="Attempt"
                 value={path}
