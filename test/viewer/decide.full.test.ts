@@ -163,7 +163,7 @@ describe.each(WIDTHS)("on a %s", (width, options) => {
     expect(await loser.innerText()).toMatch(
       /Verdict: unbroken[^]*It fails 1 test of step 1\.2: .*child[^]*--step 1\.1[^]*\/\/ fares/,
     );
-    const letter = await loser.locator(".letter").innerText();
+    const letter = await page.locator(".letter").nth(1).innerText();
     expect(await region(page, "Ruling").innerText()).toContain(`${letter} is step 1.1`);
     if (width === "desktop") expect((await loser.locator(".changes").boundingBox())!.y).toBe(left!.y);
     await screenshot(page, `rivals-${width}`);
