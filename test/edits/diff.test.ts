@@ -121,7 +121,9 @@ test.each([
 });
 
 test("any edit survives any numbers in its header", () => {
-  const line = fc.record({ kind: fc.constantFrom(" ", "-", "+"), text: fc.string() });
+  // New text that looks like copied line numbers is refused.
+  const unnumbered = fc.string().filter((text) => !/^\s*\d/.test(text));
+  const line = fc.record({ kind: fc.constantFrom(" ", "-", "+"), text: unnumbered });
   const property = fc.property(
     fc.array(line),
     fc.nat(99),
