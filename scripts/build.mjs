@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
@@ -13,6 +13,15 @@ rmSync("dist", { recursive: true, force: true });
 execFileSync(process.execPath, [tsc, "--noCheck"], { stdio: "inherit" });
 chmodSync("dist/cli/main.js", 0o755);
 await buildViewer("dist/viewer/assets");
+
+// Only the declarations that the package's entry points lead to are of use to a program.
+const { exports: entries } = JSON.parse(readFileSync("package.json", "utf8"));
+const reached = new Set(Object.values(entries).flatMap(({ types }) => (types ? join(types) : [])));
+for (const file of reached)
+  for (const [, path] of readFileSync(file, "utf8").matchAll(/(?:from |import\()"(\.[^"]+)\.[jt]s"/g))
+    reached.add(join(dirname(file), `${path}.d.ts`));
+for (const file of readdirSync("dist", { recursive: true }).map((name) => join("dist", name)))
+  if (file.endsWith(".d.ts") && !reached.has(file)) rmSync(file);
 
 const charts = "eval/report/plots/libraries";
 const { metafile } = await build({
