@@ -1,5 +1,5 @@
 // Needs Python, the sandbox and the embedding model. The workers are scripted, so only the plumbing is shown.
-import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import type { Report } from "../../../src/eval/report/rows.ts";
@@ -8,6 +8,8 @@ import { isPlanning, isReview, planText } from "../../support/plans.ts";
 import { scratch } from "../../support/scratch.ts";
 
 const root = new URL("../../../", import.meta.url);
+const PAPERS =
+  "aime.jsonl bigcodebench.parquet gpqa.csv livecodebench.jsonl math-500.jsonl mmlu rlpr.parquet".split(" ");
 
 test.skipIf(process.platform !== "linux")(
   "the commands of docs/reproducing.md run as written",
@@ -24,9 +26,7 @@ test.skipIf(process.platform !== "linux")(
     const cwd = scratch();
     for (const folder of ["benchmarks", "experiments"])
       cpSync(new URL(`examples/${folder}`, root), join(cwd, folder), { recursive: true });
-    const files = readdirSync(join(cwd, "benchmarks"))
-      .filter((name) => name !== "README.md")
-      .map((name) => `benchmarks/${name}`);
+    const files = PAPERS.map((name) => `benchmarks/${name}`);
     const page = readFileSync(new URL("docs/reproducing.md", root), "utf8");
 
     const reports: Report[] = [];
