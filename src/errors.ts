@@ -48,3 +48,7 @@ export function missingPackage(users: string, packages: string, cause: unknown):
     { cause },
   );
 }
+
+export function invalidInput(message: string): ConductorError {
+  return new ConductorError("invalid_input", message);
+}

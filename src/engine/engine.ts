@@ -15,7 +15,8 @@ import { type LiveRun, type ResumeOptions, Runs, type StartOptions } from "../ru
 import { Secrets } from "../text/secrets.ts";
 import { mergeLimits, DIVIDE_LIMITS, PROJECT_LIMITS, TOOL_LIMITS } from "../config/limits.ts";
 import { sweepLeftovers } from "../system/leftovers.ts";
-import { requireTools, Toolbox } from "./toolbox.ts";
+import { requireOwnParts } from "./own-parts.ts";
+import { Toolbox } from "./toolbox.ts";
 import { treatMaterial } from "./large-material.ts";
 import { AttachedFiles } from "../tools/attached-files.ts";
 import { Projects } from "./projects.ts";
@@ -316,14 +317,7 @@ export class Engine {
         "invalid_config",
         `Worker "${unfit.name}" may not work on a project. ${unfit.traits.whyNoProjects}`,
       );
-    requireTools(spec, own.tools, pool);
-    if (Boolean(spec.isRefined) !== Boolean(own.refine))
-      throw new ConductorError(
-        "invalid_input",
-        own.refine
-          ? "This run began with no schema, so it cannot be given one. Start a new run."
-          : "This run's answer must fit a program's schema, so only that program can go on with it. Pass it to resume() again.",
-      );
+    requireOwnParts(spec, own, pool);
     const checkIn = this.checks.create(spec, customCheck);
     const { shell, division } = spec.material ?? {};
     const attached =

@@ -1,8 +1,5 @@
 import type { Workspace } from "../domain/workspace.ts";
-import type { RunSpec } from "../domain/spec.ts";
-import { ConductorError, messageOf } from "../errors.ts";
-import type { Pool } from "../pool/pool.ts";
-import { listOf } from "../text/format.ts";
+import { messageOf } from "../errors.ts";
 import type { ProviderContext } from "../model/provider.ts";
 import type { Secrets } from "../text/secrets.ts";
 import { guarded } from "../tools/define-tool.ts";
@@ -97,36 +94,6 @@ export class Toolbox {
     );
     return gather((await this.#servers).map((server) => () => server.tools()));
   }
-}
-
-/** Without the program's tools, or a worker that can call them, an answer would be a guess. */
-export function requireTools(
-  { tools = [], task, strategy }: RunSpec,
-  given: readonly WorkerTool[] | undefined,
-  pool: Pool,
-): void {
-  const lacking = tools.filter((name) => !given?.some(({ definition }) => definition.name === name));
-  if (lacking.length > 0)
-    throw new ConductorError(
-      "invalid_input",
-      `This run had tools from a program (${listOf(lacking)}), so only that program can go on with it. Pass them to resume() again.`,
-    );
-  if (
-    tools.length > 0 &&
-    pool.ranked.every(
-      ({ traits, settings }) =>
-        !(traits.explores ? task.project : traits.tools) && settings.provider !== "local",
-    )
-  )
-    throw new ConductorError(
-      "invalid_input",
-      "tools: no worker of this pool can call tools. Add a hosted model to it.",
-    );
-  if (tools.length > 0 && strategy === "divide")
-    throw new ConductorError(
-      "invalid_input",
-      "tools: this much text is divided among readers, who have no tools. Have it read in one run, and use the tools in a follow-up.",
-    );
 }
 
 /** A source that fails costs its own tools and no others. */

@@ -33,7 +33,8 @@ export function filePieces(files: readonly TextFile[], spec: RunSpec, hasShell: 
   const small = own.filter((file) => !isLarge([file], fits));
   const uncut = new Set(isLarge(small, fits) ? [] : small);
   const begun = own.filter((file) => !uncut.has(file)).slice(0, hasShell ? MOST_HEADS : MOST_LISTED);
-  const listed = own.filter((file) => uncut.has(file) || begun.includes(file));
+  const shown = new Set([...uncut, ...begun]);
+  const listed = own.filter((file) => shown.has(file));
   const lengths = begun.map(({ text }) => text.length);
   const longest = hasShell ? HEAD_BYTES : fairShare(lengths, FILE_LIMITS.promptFileBytes);
 

@@ -64,7 +64,11 @@ export function findsFiles(
   { traits }: Pick<AnsweringWorker, "traits">,
   { task, material }: Pick<RunSpec, "task" | "material">,
 ): boolean {
-  if (!material?.shell || traits.replayed) return false;
+  return material?.shell !== undefined && !traits.replayed && getsTools(traits, task);
+}
+
+/** An agent is lent tools only in a project. */
+export function getsTools(traits: ModelTraits, task: Task): boolean {
   return traits.explores ? task.project !== undefined : (traits.tools ?? false);
 }
 

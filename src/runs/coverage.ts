@@ -70,6 +70,11 @@ export class Reading {
     return summary;
   }
 
+  unreadShare(): number {
+    const { read = 0, total = 0 } = this.summary() ?? {};
+    return 1 - read / Math.max(1, total);
+  }
+
   #couldLookUp({ source }: TextFile): boolean {
     const root = this.#spec.task.project?.root;
     const isInProject =

@@ -134,8 +134,7 @@ export class Run {
     this.#isStored = options.isStored ?? false;
     if (!history) refuseTinyBudget(deps.pool, this.request);
     else if (!toolResults && !options.onAnyBudget) {
-      const { read = 0, total = 0 } = this.#reading.summary() ?? {};
-      if (spec.material?.division) refuseShortReading(this.request, 1 - read / Math.max(1, total));
+      if (spec.material?.division) refuseShortReading(this.request, this.#reading.unreadShare());
       else refuseTinyResumption(deps.pool, this.request, history);
     }
   }

@@ -43,7 +43,7 @@ export function refuseTinyResumption(pool: Pool, request: StepRequest, history: 
   const open = plan.steps
     .map((step, position) => ({ step, path: `${plan.path}.${position + 1}` }))
     .filter(({ path }) => !ended.has(path));
-  const { ledger, spec, id, resumed } = request.scope.run;
+  const { ledger, id, resumed } = request.scope.run;
   const stopped = open.filter(({ path }) => asked.has(path) && !resumed?.has("call_ended", path));
   const usdFor = (some: typeof open): number =>
     some.reduce((sum, { step }) => sum + leastFor(step, pool, request).usd, 0);
@@ -54,7 +54,7 @@ export function refuseTinyResumption(pool: Pool, request: StepRequest, history: 
     usdFor([...stopped, ...last]) <= ledger.left.usd + ROUNDING_USD
   )
     return;
-  const needed = Math.ceil((spec.limits.usd - ledger.left.usd + usdFor(open)) * 100) / 100;
+  const needed = limitFor(request, usdFor(open));
   throw new ConductorError(
     "budget_too_small",
     `Run ${id} has ${formatUsd(Math.max(0, ledger.left.usd))} left, which is too little to take step ${stopped[0]?.path} again, since a request that was stopped counts at its worst case. Its ${countOf(open.length, "open step")} need a limit of at least ${formatUsd(needed)}: conductor resume ${id} --max-usd ${needed}`,
@@ -62,14 +62,20 @@ export function refuseTinyResumption(pool: Pool, request: StepRequest, history: 
 }
 
 /** `unread` is the share of divided material that is still to be read. */
-export function refuseShortReading({ scope }: StepRequest, unread: number): void {
-  const { ledger, spec, id } = scope.run;
+export function refuseShortReading(request: StepRequest, unread: number): void {
+  const { ledger, spec, id } = request.scope.run;
   const { usd = 0, reserveUsd = 0 } = spec.material?.division ?? {};
   const rest = unread * usd + reserveUsd;
   if (unread === 0 || rest <= ledger.left.usd + ROUNDING_USD) return;
-  const needed = Math.ceil((spec.limits.usd - ledger.left.usd + rest) * 100) / 100;
+  const needed = limitFor(request, rest);
   throw new ConductorError(
     "budget_too_small",
     `Run ${id} has ${formatUsd(Math.max(0, ledger.left.usd))} left, which is too little to read the rest of the material. Requests that were stopped count at their worst case. To go on: conductor resume ${id} --retry --max-usd ${needed}`,
   );
+}
+
+/** The limit, in whole cents, under which the run would have `usd` left. */
+function limitFor({ scope }: StepRequest, usd: number): number {
+  const { ledger, spec } = scope.run;
+  return Math.ceil((spec.limits.usd - ledger.left.usd + usd) * 100) / 100;
 }

@@ -1,6 +1,7 @@
-import { access, constants, mkdir, stat } from "node:fs/promises";
-import { basename, dirname, resolve } from "node:path";
-import { ConductorError, messageOf } from "../errors.ts";
+import { stat } from "node:fs/promises";
+import { basename, resolve } from "node:path";
+import { ConductorError, invalidInput } from "../errors.ts";
+import { makeOutFolder } from "../eval/out-folder.ts";
 import { replaceFile } from "../system/replace-file.ts";
 import { countOf } from "../text/format.ts";
 import { type Training, type TrainingOptions, trainPolicy } from "./policy.ts";
@@ -40,7 +41,8 @@ export async function prepareTraining(engine: Engine, settings: TrainingSettings
   const { meanCalls = meanUsd === undefined ? DEFAULT_MEAN_CALLS : undefined } = settings;
   await checkOut(out, settings.source);
   const { depth, rounds, steps } = mergeLimits(engine.config.limits);
-  if (steps < 2) throw refusal("A policy's plan has a step for the vote. Raise limits.steps to 2 or more.");
+  if (steps < 2)
+    throw invalidInput("A policy's plan has a step for the vote. Raise limits.steps to 2 or more.");
   const heldOut = holdOut ? engine.registry.select(holdOut) : [];
   const { voters } = engine.registry;
   const workers = engine.registry
@@ -48,9 +50,9 @@ export async function prepareTraining(engine: Engine, settings: TrainingSettings
     .filter((name) => ![...heldOut, ...voters].includes(name));
   const models = countOf(workers.length, "model");
   if (workers.length < 2)
-    throw refusal(`A policy chooses among models, and has ${models} to train on. Give it two or more.`);
+    throw invalidInput(`A policy chooses among models, and has ${models} to train on. Give it two or more.`);
   if (poolSize && poolSize.min > workers.length)
-    throw refusal(`--pool-size: there are only ${models} to draw from. Lower it.`);
+    throw invalidInput(`--pool-size: there are only ${models} to draw from. Lower it.`);
 
   const trainer = {
     limits: { depth, rounds, steps },
@@ -88,19 +90,9 @@ export async function prepareTraining(engine: Engine, settings: TrainingSettings
 }
 
 export async function checkOut(out: string, source: string): Promise<void> {
-  if (resolve(out) === resolve(source)) throw refusal("--out: that is the task file. Name another.");
+  if (resolve(out) === resolve(source)) throw invalidInput("--out: that is the task file. Name another.");
   const existing = await stat(out).catch(() => undefined);
   if (out === "" || /[\\/]$/.test(out) || (existing && !existing.isFile()))
-    throw refusal(`--out: "${out}" is not a file. Name one, such as policy.json or prompt.md.`);
-  const folder = dirname(resolve(out));
-  try {
-    await mkdir(folder, { recursive: true });
-    await access(folder, constants.W_OK);
-  } catch (error) {
-    throw refusal(`--out: cannot write in ${folder} (${messageOf(error)}). Choose another folder.`);
-  }
-}
-
-function refusal(message: string): ConductorError {
-  return new ConductorError("invalid_input", message);
+    throw invalidInput(`--out: "${out}" is not a file. Name one, such as policy.json or prompt.md.`);
+  await makeOutFolder(out);
 }

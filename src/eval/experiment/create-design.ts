@@ -1,4 +1,4 @@
-import { ConductorError } from "../../errors.ts";
+import { invalidInput } from "../../errors.ts";
 import { taskMark } from "../../conductor/planners/guidance/learned-prompt.ts";
 import { drawPools } from "../draw-pools.ts";
 import {
@@ -67,12 +67,12 @@ export async function designExperiment(engine: Engine, settings: DesignSettings)
   const empty = [...benchmarks, ...(train ? [{ name: "--train", tasks: train }] : [])].find(
     ({ tasks }) => tasks.length === 0,
   );
-  if (empty) throw refusal(`${empty.name} holds no task. Give it at least one.`);
+  if (empty) throw invalidInput(`${empty.name} holds no task. Give it at least one.`);
   const fingerprints = new Fingerprints(engine);
   const { voters } = engine.registry;
   const selected = engine.registry.select(settings.workers);
   const names = selected.filter((name) => !voters.includes(name));
-  if (names.length === 0) throw refusal("The pool has only vote workers. Add a model.");
+  if (names.length === 0) throw invalidInput("The pool has only vote workers. Add a model.");
   const isDrawn = settings.pools !== undefined || settings.poolSizes !== undefined;
   const inOrder = engine.registry.select([...names, ...voters]);
   const pools = isDrawn ? drawnPools(names, voters, settings) : [{ models: names, workers: inOrder }];
@@ -89,17 +89,19 @@ export async function designExperiment(engine: Engine, settings: DesignSettings)
   };
   const methods = chooseMethods(settings, models, plannerNames.every(canPlan));
   if (methods.includes("smoothie") && pools.some((pool) => pool.models.length < 3))
-    throw refusal("--method smoothie compares three replies or more. Give each pool at least three models.");
+    throw invalidInput(
+      "--method smoothie compares three replies or more. Give each pool at least three models.",
+    );
   if (against !== undefined && !methods.some((method) => method === against) && against !== "single") {
     if (!used.includes(against))
-      throw refusal(
+      throw invalidInput(
         `--against: "${against}" is neither a method nor a worker in use. ${suggest(against, [...METHODS, ...used])}`,
       );
-    if (isDrawn) throw refusal("--against: a drawn pool may lack that worker. Name a method.");
+    if (isDrawn) throw invalidInput("--against: a drawn pool may lack that worker. Name a method.");
   }
   const ablations = distinct(settings.without ?? []);
   if (ablations.includes("examples") && !plannerNames.every((name) => isPrompted(engine, name)))
-    throw refusal(
+    throw invalidInput(
       "--without examples needs a planner that is a model with the full prompt. Name a worker with --planner.",
     );
   const planning = methods.includes("conductor") ? plannerNames : [];
@@ -159,9 +161,11 @@ export function isPrompted(engine: Engine, name: string | undefined): boolean {
 /** With one seed, each smaller pool is the start of a larger one, so that sizes differ in little else. */
 function drawnPools(names: string[], voters: string[], settings: DesignSettings): DesignedPool[] {
   const { pools = 1, poolSizes, seed = 0 } = settings;
-  if (poolSizes === undefined) throw refusal("--pools needs --pool-size, the number of models in each.");
+  if (poolSizes === undefined) throw invalidInput("--pools needs --pool-size, the number of models in each.");
   if (poolSizes.some((size) => size > names.length))
-    throw refusal(`--pool-size: the pool has only ${countOf(names.length, "model")} to draw from. Lower it.`);
+    throw invalidInput(
+      `--pool-size: the pool has only ${countOf(names.length, "model")} to draw from. Lower it.`,
+    );
   return distinct(poolSizes)
     .flatMap((size) => drawPools(names, pools, size, seed))
     .map((models) => ({ models, workers: [...models, ...voters] }));
@@ -194,35 +198,35 @@ function chooseMethods(
     ...METHODS.filter((method) => method === against && method !== "single"),
   ]);
   if (methods.includes("conductor") && !canPlan)
-    throw refusal(
+    throw invalidInput(
       "A recorded worker cannot plan. Give --planner a live model, or a policy file from conductor train.",
     );
   if (ofConductor && !methods.includes("conductor"))
-    throw refusal(`${ofConductor} applies to the conductor alone. Add --method conductor.`);
+    throw invalidInput(`${ofConductor} applies to the conductor alone. Add --method conductor.`);
   if (settings.reflections !== undefined && !methods.includes("reflect"))
-    throw refusal("--reflections applies to self-reflection alone. Add --method reflect.");
+    throw invalidInput("--reflections applies to self-reflection alone. Add --method reflect.");
   if (settings.layers !== undefined && !methods.includes("moa"))
-    throw refusal("--layers applies to the mixture of agents alone. Add --method moa.");
+    throw invalidInput("--layers applies to the mixture of agents alone. Add --method moa.");
   // One depth or number of rounds is only a limit, which the other methods keep anyway.
   const [sweep] = Object.entries({ "--depth": depths, "--rounds": rounds }).filter(
     ([, values = []]) => values.length > 1,
   );
   if (sweep && !methods.some(isPlanned))
-    throw refusal(
+    throw invalidInput(
       `${sweep[0]} applies to the conductor and the strategies alone. Add --method conductor, search, aggregate or cascade.`,
     );
   if (methods.includes("masrouter") && !train)
-    throw refusal(
+    throw invalidInput(
       "--method masrouter learns by running teams on other tasks. Give it a file of them with --train.",
     );
   const replayed = models.find((model) => model.replayed);
   const live = methods.find((method) => NEEDS_LIVE[method]);
   if (replayed && live)
-    throw refusal(
+    throw invalidInput(
       `--method ${live} needs live models: ${replayed.name} replays recorded answers, so it cannot ${NEEDS_LIVE[live]}. Drop the method, or pick live models with --workers.`,
     );
   if (methods.includes("sample") && !methods.some(isPlanned) && !methods.includes("vote"))
-    throw refusal(
+    throw invalidInput(
       "--method sample spends as much as the conductor or a strategy, or else the vote. Add one of those methods.",
     );
   return methods;
@@ -230,8 +234,4 @@ function chooseMethods(
 
 function distinct<Item>(items: readonly Item[]): Item[] {
   return [...new Set(items)];
-}
-
-function refusal(message: string): ConductorError {
-  return new ConductorError("invalid_input", message);
 }

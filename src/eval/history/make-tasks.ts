@@ -1,9 +1,10 @@
-import { access, constants, mkdir, stat } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import { availableParallelism } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import pLimit from "p-limit";
 import type { Engine } from "../../engine/engine.ts";
-import { ConductorError, messageOf } from "../../errors.ts";
+import { ConductorError, invalidInput } from "../../errors.ts";
+import { makeOutFolder } from "../out-folder.ts";
 import { realPathOf } from "../../sandbox/links.ts";
 import { pathFrom } from "../../system/inside.ts";
 import { replaceKeeping } from "../../system/replace-keeping.ts";
@@ -59,16 +60,16 @@ export async function makeTasks(
 ): Promise<MadeTasks> {
   const { check, since, python, sandbox, signal } = settings;
   if (check.trim() === "")
-    throw refusal('--check is empty. Give the command that runs the tests, such as "npm test".');
+    throw invalidInput('--check is empty. Give the command that runs the tests, such as "npm test".');
   const clone = await Clone.at(folder);
-  if (!clone) throw refusal(`${folder} is no git repository. Name a clone.`);
-  if (!(await clone.commitsOf(["HEAD"]))[0]) throw refusal(`${folder} has no commit yet.`);
+  if (!clone) throw invalidInput(`${folder} is no git repository. Name a clone.`);
+  if (!(await clone.commitsOf(["HEAD"]))[0]) throw invalidInput(`${folder} has no commit yet.`);
   const files = await partsOf(settings.out);
   const project = realPathOf(resolve(folder));
   const last = settings.last ?? (since ? undefined : USUAL_LAST);
   const commits = await commitsIn(clone, { last, since, folder: pathFrom(clone.top, project) });
   if (commits.length === 0)
-    throw refusal(
+    throw invalidInput(
       since ? "--since: no commit is that new. Give an earlier date." : `No commit touches ${folder}.`,
     );
 
@@ -167,17 +168,7 @@ function lineOf({ hash, parents, date }: Commit, finding: Finding, repository: T
 async function partsOf(out: string): Promise<{ train: string; test: string }> {
   const name = out.replace(/\.jsonl$/i, "");
   if (/(?:^|[\\/])$/.test(name) || (await stat(out).catch(() => undefined))?.isDirectory())
-    throw refusal(`--out: "${out}" is not a file's name. Give one such as tasks.jsonl.`);
-  const folder = dirname(resolve(name));
-  try {
-    await mkdir(folder, { recursive: true });
-    await access(folder, constants.W_OK);
-  } catch (error) {
-    throw refusal(`--out: cannot write in ${folder} (${messageOf(error)}). Choose another folder.`);
-  }
+    throw invalidInput(`--out: "${out}" is not a file's name. Give one such as tasks.jsonl.`);
+  await makeOutFolder(name);
   return { train: `${name}.train.jsonl`, test: `${name}.test.jsonl` };
-}
-
-function refusal(message: string): ConductorError {
-  return new ConductorError("invalid_input", message);
 }

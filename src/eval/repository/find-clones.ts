@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, dirname, join, posix, resolve } from "node:path";
+import { resolvePath } from "../../config/location.ts";
 import { ConductorError } from "../../errors.ts";
 import { realPathOf } from "../../sandbox/links.ts";
 import { bestEffort } from "../../system/best-effort.ts";
@@ -39,7 +39,7 @@ export async function withClones(tasks: readonly EvalTask[], sources: Sources): 
     );
   const folderOf = (task: InRepository): string => {
     const { name, folder } = task.repository;
-    const beside = [dirname(sources.fileOf(task.id)), "."].map((start) => resolve(start, withHome(folder)));
+    const beside = [dirname(sources.fileOf(task.id)), "."].map((start) => resolvePath(folder, start));
     const found = cloneIn(sources.repos, name) ?? (folder === "" ? undefined : beside.find(isFolder));
     if (found !== undefined) return realPathOf(found);
     throw fault(
@@ -117,10 +117,6 @@ function withOtherPart(file: string): string[] {
 
 function lacks(top: string, revision: string): string {
   return `${top} has no commit ${oneLine(revision, 60)}. Fetch its whole history, as with git fetch --unshallow.`;
-}
-
-function withHome(path: string): string {
-  return path.replace(/^~(?=$|[\\/])/, () => homedir());
 }
 
 function isFolder(path: string): boolean {

@@ -1,6 +1,6 @@
 import { checkPlannerName } from "../../config/planner.ts";
 import type { Engine } from "../../engine/engine.ts";
-import { ConductorError } from "../../errors.ts";
+import { invalidInput } from "../../errors.ts";
 import { designExperiment, isPrompted } from "../../eval/experiment/create-design.ts";
 import { Fingerprints } from "../../eval/experiment/fingerprints.ts";
 import { countOf } from "../../text/format.ts";
@@ -19,28 +19,34 @@ export async function setUp(engine: Engine, settings: PromptSettings): Promise<S
   const { tasks, source, holdOut, poolSize, planner, seed = 0 } = settings;
   const { registry, config } = engine;
   if (config.plannerPrompt === "short")
-    throw refusal('The short prompt has no advice to rewrite. Remove "plannerPrompt" from the config.');
+    throw invalidInput('The short prompt has no advice to rewrite. Remove "plannerPrompt" from the config.');
   if (planner !== undefined) checkPlannerName(planner, registry.entries, "--planner");
   if (!isPrompted(engine, planner))
-    throw refusal("The config's planner is no model, so it reads no prompt. Name a worker with --planner.");
+    throw invalidInput(
+      "The config's planner is no model, so it reads no prompt. Name a worker with --planner.",
+    );
 
   const leftOut = [...(holdOut ? registry.select(holdOut) : []), ...registry.voters];
   const workers = registry.select(settings.workers).filter((name) => !leftOut.includes(name));
-  if (workers.length === 0) throw refusal("No model is left to train with. Check --workers and --hold-out.");
+  if (workers.length === 0)
+    throw invalidInput("No model is left to train with. Check --workers and --hold-out.");
   if (poolSize && poolSize.min > workers.length)
-    throw refusal(`--pool-size: there are only ${countOf(workers.length, "model")} to draw from. Lower it.`);
+    throw invalidInput(
+      `--pool-size: there are only ${countOf(workers.length, "model")} to draw from. Lower it.`,
+    );
   const live = registry.pool(workers, engine.ranking()).ranked.filter(({ traits }) => !traits.replayed);
   const named = planner ?? config.planner;
   if (named === undefined && workers.length - live.length >= (poolSize?.min ?? workers.length))
-    throw refusal(
+    throw invalidInput(
       "A pool may hold only recorded workers, which cannot plan. Name a live one with --planner.",
     );
 
   const rewriter = settings.rewriter ?? live[0]?.name ?? (typeof named === "string" ? named : undefined);
-  if (rewriter === undefined) throw refusal("No worker in use can write a prompt. Name one with --rewriter.");
+  if (rewriter === undefined)
+    throw invalidInput("No worker in use can write a prompt. Name one with --rewriter.");
   checkPlannerName(rewriter, registry.entries, "--rewriter");
   const { replayed, sha256 } = await new Fingerprints(engine).model(rewriter);
-  if (replayed) throw refusal(`--rewriter: ${rewriter} only replays answers. Name a live model.`);
+  if (replayed) throw invalidInput(`--rewriter: ${rewriter} only replays answers. Name a live model.`);
 
   const design = await designExperiment(engine, {
     ...settings,
@@ -50,8 +56,4 @@ export async function setUp(engine: Engine, settings: PromptSettings): Promise<S
     planners: planner === undefined ? undefined : [planner],
   });
   return { engine, design, seed, poolSize, rewriter: { name: rewriter, sha256 } };
-}
-
-function refusal(message: string): ConductorError {
-  return new ConductorError("invalid_input", message);
 }
