@@ -42,7 +42,7 @@ export const merge: Duty = async ({ scope, visible, missing = [] }, _means, ask)
   // A merge that was cut short would lose what was paid for.
   const isAnswer = scope.role !== "working";
   if (isAnswer)
-    scope.warn("unfinished", "The reports are too long to merge, so the answer is all of them, in order.");
+    scope.warn("unfinished", "No whole merge of the reports came, so the answer is all of them, in order.");
   const text = reports.map((report) => report.text).join("\n\n");
   return { text, origin: { path: scope.path, worker: first.origin.worker }, incomplete: hasGap || isAnswer };
 };

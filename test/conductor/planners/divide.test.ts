@@ -144,7 +144,7 @@ describe("divide", () => {
       replies.length > 0 ? "Some." : (prompt.match(/^.*,LOST,.*$/gm)?.join("\n") ?? "");
     const { answer, status, warnings } = await (await counters({}, list)).divide(file, { depth: 0 });
     expect([`${lostIn(answer ?? "")}`, status]).toEqual([lost, "partial"]);
-    expect(warnings.join()).toContain("too long to merge");
+    expect(warnings.join()).toContain("No whole merge of the reports came");
   });
 
   test("reads a project, when nothing else is attached", async () => {
