@@ -1,3 +1,4 @@
+import { fstatSync } from "node:fs";
 import type { Command } from "commander";
 import { z } from "zod";
 import { homeFolder } from "../config/location.ts";
@@ -49,6 +50,15 @@ export async function accessOf({ host, port, token: wantsToken }: ListenFlags): 
   }
   const home = homeFolder(process.env);
   const token = keepToken(home);
-  const notice = `Token: ${token}\nCallers send it as their API key (Authorization: Bearer). It is kept as "token" in the JSON file ${tokenPath(home)}.`;
-  return { address: { host, port, token }, notice, shown: token };
+  const address = { host, port, token };
+  const notice = `Callers send the token as their API key (Authorization: Bearer). It is kept as "token" in the JSON file ${tokenPath(home)}.`;
+  return isStderrALog()
+    ? { address, notice }
+    : { address, notice: `Token: ${token}\n${notice}`, shown: token };
+}
+
+/** A file or systemd's journal keeps what it is told, where other users may read it. */
+function isStderrALog(): boolean {
+  const stderr = fstatSync(2);
+  return stderr.isFile() || process.env.JOURNAL_STREAM === `${stderr.dev}:${stderr.ino}`;
 }

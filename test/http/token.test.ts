@@ -1,3 +1,4 @@
+import { spawn } from "node:child_process";
 import { chmodSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -5,7 +6,7 @@ import { keepToken, keptToken, tokenPath } from "../../src/config/server-token.t
 import { snapshotsOf } from "../../src/runs/run-files.ts";
 import { until } from "../mcp/harness.ts";
 import { open } from "../runs/harness.ts";
-import { cliHome } from "../support/cli.ts";
+import { CLI, cliHome } from "../support/cli.ts";
 import { lists } from "../support/plans.ts";
 import { scratch } from "../support/scratch.ts";
 import { raw, user } from "./harness.ts";
@@ -38,6 +39,25 @@ test("two servers that start at once print one kept token, and let nobody in wit
   expect((await ask(bearer(token))).status).toBe(200);
   const runs = await raw(`${serve.url}/api/runs`, bearer(token));
   expect(runs.body).toContain("Is [hidden key] mine?");
+});
+
+test.skipIf(isWindows).each([
+  ["a file", 'exec "$@" 2>"$LOG"'],
+  [
+    "systemd's journal",
+    `mkfifo "$LOG.pipe"; cat "$LOG.pipe" >"$LOG" &
+    JOURNAL_STREAM=$("$1" -p 'const { dev, ino } = fs.statSync(process.argv[1]); dev + ":" + ino' "$LOG.pipe") exec "$@" 2>"$LOG.pipe"`,
+  ],
+])("the kept token is not printed into %s", async (_, script) => {
+  const { home, env } = await cliHome(() => "42");
+  const log = join(scratch({ log: "" }), "log");
+  const server = spawn("sh", ["-c", script, "sh", process.execPath, CLI, "serve", "--port", "0"], {
+    env: { ...process.env, ...env, LOG: log },
+  });
+  onTestFinished(() => void server.kill("SIGKILL"));
+  await until(() => readFileSync(log, "utf8").includes("/mcp"));
+  expect(readFileSync(log, "utf8")).toContain(tokenPath(home));
+  expect(readFileSync(log, "utf8")).not.toContain(keepToken(home));
 });
 
 test("the user's own token holds, and is neither printed nor kept", async () => {
