@@ -12,8 +12,6 @@ export interface FileChange {
   executable?: boolean;
   /** Its form has no `a/` or `b/` before a path, so one that is there is most likely a folder. */
   isLiteral?: boolean;
-  /** Its form says that there is no such file yet. */
-  mustBeNew?: boolean;
   /** The words of the prose above it. None may be another file. */
   otherNames?: string[];
   /** What the file would hold if a line that was read as a mark or as prose were its text. If it does, the diff is in doubt. */

@@ -163,7 +163,7 @@ class DiffReader {
     answer.at += 1;
     if (path !== undefined) {
       const [from, to] = [action === "Add" ? undefined : path, action === "Delete" ? undefined : path];
-      this.#begin({ from, to, isLiteral: true, mustBeNew: action === "Add", hunks: [] });
+      this.#begin({ from, to, isLiteral: true, hunks: [] });
       this.#readHunk();
     } else if (this.#current && line.startsWith("*** Move to: ")) {
       this.#current.to = pathOf(line.slice("*** Move to: ".length));

@@ -98,12 +98,8 @@ class EditPlan {
         const [before, after] = [stateOf(earlier).bytes.toString(), stateOf(draft).bytes.toString()];
         refuseNumberedText(before, after, to);
         refuseOmittedText(before, after, to);
-        if (change.mustBeNew && replaced && before !== "" && before !== after) {
-          throw new DiffError(
-            `${to} exists already, so "*** Add File:" would replace it. Use "*** Update File:".`,
-          );
-        }
       }
+      if (replaced && source !== to) refuseReplacing(stateOf(replaced), stateOf(draft), to);
       this.#drafts.set(to, draft);
     }
     if (source && source !== to && !change.copies) this.#drafts.set(source, undefined);
@@ -172,6 +168,14 @@ export function readEditable({ folder, project }: Place, path: string): FileStat
     throw new DiffError(`${path} may hold secrets, so no patch may change it.`);
   }
   return state;
+}
+
+/** A model that adds, moves or copies a file may not know that the name is taken. */
+function refuseReplacing(before: FileState, after: FileState, path: string): void {
+  if (before.bytes.length === 0 || before.bytes.equals(after.bytes)) return;
+  throw new DiffError(
+    `${path} exists already, and its text would be lost. Change it with hunks, or choose another name. To replace it, delete it earlier in the same patch.`,
+  );
 }
 
 function stateOf({ bytes, mode, editor, restore }: Draft): FileState {

@@ -494,7 +494,15 @@ describe("new text that is not meant as it stands", () => {
   test.each([
     [inFares("4\tSenior: 30\n"), /holds line numbers/],
     [`f.md\n${block("Adult: 46\nChild: 20\n", "2 | Child: 21\n3 | Adult: 47\n")}`, /holds line numbers/],
-    ["*** Add File: a.py\n+new", /exists already/],
+    ...[
+      "*** Add File: a.py\n+new",
+      "--- /dev/null\n+++ b/a.py\n@@\n+new",
+      "diff --git a/a.py b/a.py\nnew file mode 100644",
+      "diff --git a/f.md b/a.py\nrename from f.md\nrename to a.py",
+      "diff --git a/f.md b/a.py\ncopy from f.md\ncopy to a.py",
+      "*** Update File: f.md\n*** Move to: a.py",
+      "--- a/f.md\n+++ b/a.py\n@@\n-Fares\n+Prices",
+    ].map((answer): [string, RegExp] => [answer, /a\.py exists already/]),
     ["--- /dev/null\n+++ b/a.py\n@@\n+def g():\n+  # ...", /placeholder/],
     ["--- a/a.py\n+++ b/a.py\n@@\n-  one()\n-  two()\n+  # ... as before", /placeholder/],
     [`${inFares("Senior: 3\n")}Wait, that is wrong. Final:\n${inFares("Senior: 30\n")}`, /same lines/],
@@ -515,6 +523,8 @@ describe("new text that is not meant as it stands", () => {
     inFares("Zone | Fare\n--- | ---\n7 | 20\n8 | 30\n"),
     inFares("// ... existing code ...\n"),
     "*** Delete File: a.py\n*** Add File: a.py\n+new",
+    "--- a/a.py\n+++ /dev/null\n--- /dev/null\n+++ b/a.py\n@@\n+new",
+    "*** Delete File: a.py\n*** Update File: f.md\n*** Move to: a.py",
     ...["...", "...rest,", "# Other methods", "# Load the existing users..."].map(inCode),
   ])("%j is applied", async (answer) => {
     expect(await applied(FILES, answer)).not.toEqual(FILES);

@@ -177,7 +177,14 @@ const FORMS: [string, (all: Scenario) => Call[], EditFormat?][] = [
   ],
   [
     "a diff that writes whole files",
-    patch((each) => ["--- /dev/null", `+++ b/${each.path}`, "@@", ...marked("+", side(each, "added"))]),
+    patch((each) => [
+      `--- a/${each.path}`,
+      "+++ /dev/null",
+      "--- /dev/null",
+      `+++ b/${each.path}`,
+      "@@",
+      ...marked("+", side(each, "added")),
+    ]),
   ],
   [
     "*** Update File",

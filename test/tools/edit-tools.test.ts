@@ -84,7 +84,7 @@ test("a placeholder for omitted code is refused, unless the file had it", async 
 
 test("apply_patch keeps keys through a change, a move and a rewrite, and is all or nothing", async () => {
   const { call, read } = open({ f: `k = ${A}\nold\n`, g: `${B}\n`, h: `${B}\n` });
-  const patch = `${diff("f", ` k = ${HIDDEN}\n-old\n+new\n`)}--- a/g\n+++ b/moved\n@@\n-${HIDDEN}\n+(${HIDDEN})\n--- /dev/null\n+++ b/h\n@@\n+h ${HIDDEN}\n`;
+  const patch = `${diff("f", ` k = ${HIDDEN}\n-old\n+new\n`)}--- a/g\n+++ b/moved\n@@\n-${HIDDEN}\n+(${HIDDEN})\n--- a/h\n+++ /dev/null\n--- /dev/null\n+++ b/h\n@@\n+h ${HIDDEN}\n`;
   expect(await call("apply_patch", { patch: patch + diff("none", "-a\n+b\n") })).toEqual(
     failure(/no file none/),
   );
