@@ -1,6 +1,7 @@
 // The search strategy on recorded outcomes, with a check that is simulated from them.
 // OUTCOMES is a folder with train.jsonl.gz and test.jsonl.gz. WITHOUT names models to leave out, and SPLIT=train
 // measures on the training tasks.
+import assert from "node:assert";
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -67,6 +68,7 @@ const asCheck =
 const asRivalsTests =
   (rates: Rates, draw: string) =>
   (task: EvalTask): CheckRunner => ({
+    inProject: true,
     baseline: async () => ({ passed: true, output: "" }),
     run: async () => ({
       passed: true,
@@ -136,10 +138,10 @@ for (const worker of engine.registry.pool(models).ranked) {
   worker.run = (request) =>
     run(request).then((reply) => ({ ...reply, patch: reply.text, snapshot: reply.text }));
 }
-for (const [writer, rates] of Object.entries(WRITERS))
-  report(
-    `rivals with no judge, at ${writer}'s rates`,
-    await measure(SEARCH, ...DRAWS.map((draw) => asRivalsTests(rates, draw))),
-  );
+for (const [writer, rates] of Object.entries(WRITERS)) {
+  const rows = await measure(SEARCH, ...DRAWS.map((draw) => asRivalsTests(rates, draw)));
+  assert(mean(rows.map(({ calls }) => calls)) > 1.5, "Most tasks had no rival.");
+  report(`rivals with no judge, at ${writer}'s rates`, rows);
+}
 await engine.close();
 rmSync(home, { recursive: true });
