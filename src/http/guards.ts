@@ -51,7 +51,7 @@ export function requireToken(token: string, signInPage?: () => Response): Middle
     throw new HttpError(
       401,
       "invalid_api_key",
-      "The token is missing or wrong. Send the token that the server printed when it started, or its CONDUCTOR_TOKEN if that is set, as the API key (Authorization: Bearer).",
+      "The token is missing or wrong. Send the token in keys/server-token.key of the server's home folder, or its CONDUCTOR_TOKEN if that is set, as the API key (Authorization: Bearer).",
     );
   };
 }

@@ -19,8 +19,8 @@ export function TokenForm({
       <form class="token-form" onSubmit={submit}>
         <h1>This server needs its token</h1>
         <p class="quiet">
-          The server printed it when it started, unless <code>CONDUCTOR_TOKEN</code> is set there. This tab
-          keeps it until it is closed.
+          The server printed it when it started, or named the file that holds it, unless{" "}
+          <code>CONDUCTOR_TOKEN</code> is set there. This tab keeps it until it is closed.
         </p>
         <div class="row">
           <input
