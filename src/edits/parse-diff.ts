@@ -100,10 +100,11 @@ class DiffReader {
 
   #readPaths(): void {
     const answer = this.#answer;
-    const earlier = this.#inGitHeader ? this.#changes.pop() : undefined;
-    // These could also be the last file's removal of "-- x" and addition of "++ y".
-    if (!earlier) this.#doubt(answer.line().slice(1));
     const [from, to] = [pathOf(answer.line().slice(4)), pathOf(answer.line(1).slice(4))];
+    const hasHeader = this.#inGitHeader && this.#current && isHeaderOf(this.#current, { from, to });
+    const earlier = hasHeader ? this.#changes.pop() : undefined;
+    // These could also be the last file's removal of "-- x" and addition of "++ y".
+    if (!this.#inGitHeader) this.#doubt(answer.line().slice(1));
     if (from === undefined && to === undefined) throw new DiffError("Both paths of a diff are /dev/null.");
     this.#begin({ ...earlier, from, to, hunks: [] });
     answer.at += 2;
@@ -225,7 +226,17 @@ function notText(): DiffError {
   );
 }
 
-function gitPaths(paths: string): Pick<FileChange, "from" | "to"> {
+type Paths = Pick<FileChange, "from" | "to">;
+
+/** A header that moves or deletes a file is a whole change, so the paths after it may be another file's. */
+function isHeaderOf(header: Paths, paths: Paths): boolean {
+  if (header.to === undefined && paths.from === undefined) return false;
+  const nameIn = ({ from, to }: Paths): string => ` ${(to ?? from ?? "").replace(/^\w\//, "")}`;
+  // A header with no prefixes may have been split at a space within a name.
+  return nameIn(header).endsWith(nameIn(paths));
+}
+
+function gitPaths(paths: string): Paths {
   const split = Math.max(paths.lastIndexOf(" b/"), paths.lastIndexOf(' "b/'));
   const middle = split < 0 ? paths.indexOf(" ") : split;
   return { from: pathOf(paths.slice(0, middle)), to: pathOf(paths.slice(middle)) };

@@ -82,18 +82,19 @@ class EditPlan {
     const old = source ? this.#read(source) : undefined;
     if (to) {
       const replaced = this.#read(to);
-      const base = old && change.copies ? stateOf(old) : old;
+      // As in git, a copy is of the file before the diff.
+      const base = source && old && change.copies ? (this.#originals.get(source) ?? stateOf(old)) : old;
+      const earlier = old ? undefined : (replaced ?? this.#originals.get(to));
       if (base && change.copies) this.work.spend(base.bytes.length);
       const draft: Draft = {
         bytes: Buffer.alloc(0),
         ...base,
-        mode: modeWith(executable, (old ?? replaced)?.mode),
+        mode: modeWith(executable, (old ?? earlier)?.mode),
       };
       if (hunks.length > 0) {
         const editor = (draft.editor ??= this.#open(draft, to, old ? undefined : replaced));
         for (const hunk of old ? hunks : [asNewFile(hunks)]) editor.apply(hunk, to);
       }
-      const earlier = old ? undefined : (replaced ?? this.#originals.get(to));
       if (earlier) {
         const [before, after] = [stateOf(earlier).bytes.toString(), stateOf(draft).bytes.toString()];
         refuseNumberedText(before, after, to);

@@ -41,23 +41,36 @@ export async function applyReplyDiff(
     );
 
   // Models restate an earlier step's change, against the original. Applied to that step's files it would be made twice.
-  const earlierWork = (await changedSince(undefined)).filter((path) => project.sources.has(path));
-  const doubtful = changes.filter((change) => touches(change, earlierWork, workspaces));
-  const onOriginal = await ifItFits(doubtful, original);
-  const restates = onOriginal?.some((edit) => repeatsEarlierWork(edit, folder));
-  const restated = restates || !(await ifItFits(doubtful, folder)) ? onOriginal : undefined;
-  const edits = await planDiff(
-    restated ? changes.filter((change) => !doubtful.includes(change)) : changes,
-    folder,
-    guard,
+  const earlierWork = await changedSince(undefined);
+  const changedEarlier = earlierWork.filter((path) => project.sources.has(path));
+  const ofChanged = changes.filter((change) => touches(change, changedEarlier, workspaces));
+  const addedEarlier = earlierWork.filter(
+    (path) =>
+      !project.sources.has(path) && !changes.some(({ from }) => touches({ from }, [path], workspaces)),
   );
-  edits.push(...(restated ?? []).map((edit) => ontoEarlierWork(edit, folder, corrects)));
+  const ofAdded = changes.filter((change) => !change.from && touches(change, addedEarlier, workspaces));
+  let onOwnFiles = changes;
+  const restated: FileEdit[] = [];
+  for (const doubtful of [ofChanged, ofAdded]) {
+    const onOriginal = await ifItFits(doubtful, original);
+    if (!onOriginal) continue;
+    const restates = onOriginal.some((edit) => repeatsEarlierWork(edit, folder));
+    if (!restates && (await ifItFits(doubtful, folder))) continue;
+    restated.push(...onOriginal);
+    onOwnFiles = onOwnFiles.filter((change) => !doubtful.includes(change));
+  }
+  const edits = await planDiff(onOwnFiles, folder, guard);
+  edits.push(...restated.map((edit) => ontoEarlierWork(edit, { original, folder }, corrects)));
   const needed = edits.filter(({ before, after }) => !isSameState(before, after));
   if (needed.length > 0) writeEdits(await workspace.folderToWrite(), needed);
 }
 
 /** `paths` are from the repository's top. */
-function touches({ from, to }: FileChange, paths: readonly string[], workspaces: Workspaces): boolean {
+function touches(
+  { from, to }: Partial<FileChange>,
+  paths: readonly string[],
+  workspaces: Workspaces,
+): boolean {
   const named = [from, to].flatMap((path) =>
     path ? [path, path.replace(/^[ab]\//, "")].map((each) => posix.normalize(each)) : [],
   );
@@ -79,15 +92,25 @@ function repeatsEarlierWork({ path, before, after }: FileEdit, folder: string): 
   return [...later.keys()].some((line) => /\w/.test(line) && grows(later, line) && grows(earlier, line));
 }
 
-function ontoEarlierWork({ path, before, after }: FileEdit, folder: string, corrects: boolean): FileEdit {
+function ontoEarlierWork(
+  edit: FileEdit,
+  { original, folder }: { original: string; folder: string },
+  corrects: boolean,
+): FileEdit {
+  const { path, after, movedFrom } = edit;
   const current = readState(folder, path);
-  if (!before || !after || !current) return { path, before: current, after };
-  const text = mergeLines(
-    before.bytes.toString(),
-    current.bytes.toString(),
+  // A file that is moved takes the earlier steps' changes along.
+  const unmoved = movedFrom === undefined ? undefined : readState(folder, movedFrom);
+  const [before, earlier] = [readState(original, movedFrom ?? path), unmoved ?? current];
+  if (!after || !earlier || (!before && repeatsEarlierWork(edit, folder)))
+    return { path, before: current, after };
+  const [base, ours, theirs] = [
+    before?.bytes.toString() ?? "",
+    earlier.bytes.toString(),
     after.bytes.toString(),
-    corrects,
-  );
+  ];
+  const isNameTaken = unmoved && current && !corrects;
+  const text = isNameTaken ? undefined : mergeLines(base, ours, theirs, corrects);
   if (text !== undefined) return { path, before: current, after: { ...after, bytes: Buffer.from(text) } };
   throw new DiffError(
     `The diff for ${path} is against the original, and clashes with what earlier steps changed there. Write it against the file as it is now.`,

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
@@ -75,6 +75,35 @@ test("creates, deletes and renames", async () => {
   );
   const files = await applied({ "old.txt": "x\n", "my name": "y" }, answer);
   expect(files).toEqual({ "new/é.txt": "a\n\nb", "your name": "y", empty: "" });
+});
+
+test.each([
+  ["a move", "diff --git a/a b/c\nrename from a\nrename to c", "n", { c: "old\n", n: "new\n" }],
+  [
+    "a move that frees the name",
+    "diff --git a/a b/c\nrename from a\nrename to c",
+    "a",
+    { c: "old\n", a: "new\n" },
+  ],
+  ["a deletion", "diff --git a/a b/a\ndeleted file mode 100644", "a", { a: "new\n" }],
+])("%s with no hunk is not taken for the header of the next file", async (_, header, path, files) => {
+  expect(await applied({ a: "old\n" }, `${header}\n--- /dev/null\n+++ b/${path}\n@@\n+new\n`)).toEqual(files);
+});
+
+test("a copy is of the file before the diff, as in git", async () => {
+  const answer = "--- a/a\n+++ b/a\n@@\n-1\n 2\ndiff --git a/a b/z\ncopy from a\ncopy to z\n";
+  expect(await applied({ a: "1\n2\n" }, answer)).toEqual({ a: "2\n", z: "1\n2\n" });
+});
+
+test.skipIf(process.platform === "win32")("a script that is deleted and added again stays executable", () => {
+  const root = scratch({ run: "old\n" });
+  chmodSync(join(root, "run"), 0o755);
+  const answer = "--- a/run\n+++ /dev/null\n--- /dev/null\n+++ b/run\n@@\n+new\n";
+  writeEdits(root, planEdits(parseDiff(answer), root));
+  expect([readFileSync(join(root, "run"), "utf8"), statSync(join(root, "run")).mode & 0o777]).toEqual([
+    "new\n",
+    0o755,
+  ]);
 });
 
 test.each([

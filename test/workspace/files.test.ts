@@ -135,8 +135,13 @@ describe("a diff in a reply", () => {
     );
     const plan = lists(...replies.map((): Parameters<typeof lists>[0] => [0, "work", ["all"]]));
     const result = await conductor.solve("t", { project, plan });
-    return { ...result, text: result.patch && applied(project, result.patch) };
+    const text =
+      result.patch &&
+      applied(project, result.patch, /^\+\+\+ b\/n$|^rename to n$/m.test(result.patch) ? "n" : "a.txt");
+    return { ...result, text };
   };
+  const added = (...lines: string[]) => `--- /dev/null\n+++ b/n\n@@\n+${lines.join("\n+")}\n`;
+  const MOVE = "diff --git a/a.txt b/n\nrename from a.txt\nrename to n\n";
 
   it("is a patch with no check, and is made once however often it is restated", async () => {
     expect((await solve(ADD)).text).toBe(`${TEN}added\n`);
@@ -159,6 +164,42 @@ describe("a diff in a reply", () => {
     expect((await solve(changed, diff(" line 4", "-line 5", "+five", " line 6"))).text).toMatch(
       /\nfour\nfive\n/,
     );
+  });
+
+  it("may add an earlier step's file again, if it shows that it knows the file", async () => {
+    const first = added("import re", "x = 1");
+    expect((await solve(first, added("import re", "x = 2"))).text).toBe("import re\nx = 2\n");
+    expect((await solve(first, `--- a/n\n+++ /dev/null\n${added("y")}`)).text).toBe("y\n");
+    expect((await solve(first, "--- a/n\n+++ b/n\n@@ -2,0 +3 @@\n+x = 1\n")).text).toBe(
+      "import re\nx = 1\nx = 1\n",
+    );
+  });
+
+  it.each([added("y"), MOVE])("never puts %j in the place of an earlier step's new file", async (later) => {
+    const { text, warnings } = await solve(`${ADD}\n${added("precious")}`, later);
+    expect([text, warnings.join()]).toEqual(["precious\n", expect.stringContaining("clashes with")]);
+  });
+
+  it("that repairs an attempt may replace the file which that one added", async () => {
+    const project = scratch({ "a.txt": TEN });
+    const conductor = await conductorOf(
+      { workers: [scripted("a", inTurn(added("x = 1"), added("x = 2")))] },
+      { home: scratch() },
+    );
+    const { patch, usage } = await conductor.solve("t", {
+      project,
+      strategy: "search",
+      check: "grep -q 2 n",
+      depth: 0,
+    });
+    expect([applied(project, patch, "n"), usage.calls]).toEqual(["x = 2\n", 2]);
+  });
+
+  it("that moves a file keeps an earlier step's change to it, whichever of them moved it", async () => {
+    const top = "--- a/a.txt\n+++ b/n\n@@\n-line 0\n+top\n line 1\n";
+    const four = diff("-line 0", "+zero", " line 1", "@@", "-line 4", "+four");
+    expect((await solve(four, MOVE + top)).text).toBe(TEN.replace("line 0", "top").replace("line 4", "four"));
+    expect((await solve(MOVE + top, MOVE)).text).toBe(TEN.replace("line 0", "top"));
   });
 
   it("that does not fit gives a warning, and no patch", async () => {
