@@ -10,6 +10,8 @@ export interface FileChange {
   /** `from` stays where it is. */
   copies?: boolean;
   executable?: boolean;
+  /** The file that it adds may take the place of another: always, or if it keeps most of that one's lines. */
+  replaces?: "always" | "if alike";
   /** Its form has no `a/` or `b/` before a path, so one that is there is most likely a folder. */
   isLiteral?: boolean;
   /** The words of the prose above it. None may be another file. */

@@ -18,6 +18,8 @@ export interface FileEdit {
   after: FileState | undefined;
   /** For a new file: the deleted one that it was renamed from. */
   movedFrom?: string;
+  /** The file that its text began as, even if another has taken that name. */
+  origin?: string;
 }
 
 const MAX_FILE_MIB = 16;

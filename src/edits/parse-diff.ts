@@ -46,6 +46,8 @@ class DiffReader {
   #current: FileChange | undefined;
   /** Whether that is a `diff --git` line whose `---` and `+++` lines may still come. */
   #inGitHeader = false;
+  /** The lines of the last such header. */
+  #header: string[] = [];
   /** In a fence of source code, an indented diff is only one of its strings. */
   #inCode = false;
   /** The lines of prose since that change, which may name the file of the next. */
@@ -101,7 +103,9 @@ class DiffReader {
   #readPaths(): void {
     const answer = this.#answer;
     const [from, to] = [pathOf(answer.line().slice(4)), pathOf(answer.line(1).slice(4))];
-    const hasHeader = this.#inGitHeader && this.#current && isHeaderOf(this.#current, { from, to });
+    // A header that moves, copies or deletes a file is a whole change, so these paths may be the next file's.
+    const isWhole = this.#header.some((line) => /^(?:rename|copy|deleted) /.test(line));
+    const hasHeader = this.#inGitHeader && (!isWhole || isNamedIn(this.#header, answer.line().slice(4)));
     const earlier = hasHeader ? this.#changes.pop() : undefined;
     // These could also be the last file's removal of "-- x" and addition of "++ y".
     if (!this.#inGitHeader) this.#doubt(answer.line().slice(1));
@@ -196,6 +200,7 @@ class DiffReader {
     } else if (line.startsWith("diff --git ")) {
       this.#begin({ ...gitPaths(line.slice("diff --git ".length)), hunks: [] });
       this.#inGitHeader = true;
+      this.#header = [line];
     } else if (this.#current && this.#inGitHeader && (GIT_HEADER.test(line) || NOT_TEXT.test(line))) {
       this.#readGitHeader(line, this.#current);
     } else if (this.#current && NOT_TEXT.test(line)) {
@@ -213,6 +218,7 @@ class DiffReader {
     const lacksContent =
       change.from === undefined && HAS_CONTENT.test(line) && !/^(--- |@@)/.test(this.#answer.line(1));
     if (lacksContent || (NOT_TEXT.test(line) && change.to !== undefined)) throw notText();
+    this.#header.push(line);
     if (line.startsWith("copy from ")) change.copies = true;
     if (line.startsWith("new file mode")) change.from = undefined;
     if (line.startsWith("deleted file mode")) change.to = undefined;
@@ -226,17 +232,18 @@ function notText(): DiffError {
   );
 }
 
-type Paths = Pick<FileChange, "from" | "to">;
-
-/** A header that moves or deletes a file is a whole change, so the paths after it may be another file's. */
-function isHeaderOf(header: Paths, paths: Paths): boolean {
-  if (header.to === undefined && paths.from === undefined) return false;
-  const nameIn = ({ from, to }: Paths): string => ` ${(to ?? from ?? "").replace(/^\w\//, "")}`;
-  // A header with no prefixes may have been split at a space within a name.
-  return nameIn(header).endsWith(nameIn(paths));
+/** Whether `from` can be the file that the lines of a git header move, copy or delete. */
+function isNamedIn(header: readonly string[], from: string): boolean {
+  const wordsOf = (text: string): string[] =>
+    text
+      .trim()
+      .split(/[\s"\\/]+/)
+      .filter(Boolean);
+  const name = wordsOf(from.trim().split("\t")[0] ?? "").at(-1) ?? "";
+  return pathOf(from) !== undefined && header.flatMap(wordsOf).includes(name);
 }
 
-function gitPaths(paths: string): Paths {
+function gitPaths(paths: string): Pick<FileChange, "from" | "to"> {
   const split = Math.max(paths.lastIndexOf(" b/"), paths.lastIndexOf(' "b/'));
   const middle = split < 0 ? paths.indexOf(" ") : split;
   return { from: pathOf(paths.slice(0, middle)), to: pathOf(paths.slice(middle)) };

@@ -100,7 +100,7 @@ class EditPlan {
         refuseNumberedText(before, after, to);
         refuseOmittedText(before, after, to);
       }
-      if (replaced && source !== to) refuseReplacing(stateOf(replaced), stateOf(draft), to);
+      if (replaced && source !== to) refuseReplacing(stateOf(replaced), stateOf(draft), change, to);
       this.#drafts.set(to, draft);
     }
     if (source && source !== to && !change.copies) this.#drafts.set(source, undefined);
@@ -116,7 +116,7 @@ class EditPlan {
       }
       const origin = draft?.origin;
       const moved = !before && origin !== undefined && !this.#drafts.get(origin);
-      edits.push({ path, before, after, movedFrom: moved ? origin : undefined });
+      edits.push({ path, before, after, origin, movedFrom: moved ? origin : undefined });
     }
     return edits;
   }
@@ -172,11 +172,18 @@ export function readEditable({ folder, project }: Place, path: string): FileStat
 }
 
 /** A model that adds, moves or copies a file may not know that the name is taken. */
-function refuseReplacing(before: FileState, after: FileState, path: string): void {
+function refuseReplacing(before: FileState, after: FileState, { replaces }: FileChange, path: string): void {
   if (before.bytes.length === 0 || before.bytes.equals(after.bytes)) return;
+  if (replaces === "always" || (replaces === "if alike" && keepsMost(before, after))) return;
   throw new DiffError(
     `${path} exists already, and its text would be lost. Change it with hunks, or choose another name. To replace it, delete it earlier in the same patch.`,
   );
+}
+
+function keepsMost(before: FileState, after: FileState): boolean {
+  const linesOf = ({ bytes }: FileState): string[] => bytes.toString().match(/\w.*/g) ?? [];
+  const [old, kept] = [new Set(linesOf(before)), new Set(linesOf(after))];
+  return [...old].filter((line) => kept.has(line)).length > old.size / 2;
 }
 
 function stateOf({ bytes, mode, editor, restore }: Draft): FileState {

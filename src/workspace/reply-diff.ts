@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Snapshot, Workspace } from "../domain/workspace.ts";
 import { planDiff } from "../edits/apply-diff.ts";
 import { DiffError, type FileChange } from "../edits/diff.ts";
-import { type FileEdit, isSameState, readState, writeEdits } from "../edits/edits.ts";
+import { type FileEdit, type FileState, isSameState, readState, writeEdits } from "../edits/edits.ts";
 import { mergeLines } from "../edits/merge-lines.ts";
 import { parseDiff } from "../edits/parse-diff.ts";
 import type { Workspaces } from "./workspaces.ts";
@@ -13,6 +13,12 @@ export interface ReplyDiff {
   start: Snapshot;
   /** Its step was asked to correct those, so where it clashes with them it stands. */
   corrects: boolean;
+}
+
+/** The folders of the unchanged project, and of the step's own files. */
+interface Copies {
+  original: string;
+  folder: string;
 }
 
 /** Makes the changes that a reply holds, but for those to files that its step has changed itself. Throws a `DiffError`. */
@@ -40,27 +46,24 @@ export async function applyReplyDiff(
       error instanceof DiffError ? undefined : Promise.reject(error),
     );
 
-  // Models restate an earlier step's change, against the original. Applied to that step's files it would be made twice.
   const earlierWork = await changedSince(undefined);
   const changedEarlier = earlierWork.filter((path) => project.sources.has(path));
-  const ofChanged = changes.filter((change) => touches(change, changedEarlier, workspaces));
-  const addedEarlier = earlierWork.filter(
-    (path) =>
-      !project.sources.has(path) && !changes.some(({ from }) => touches({ from }, [path], workspaces)),
+  const addedEarlier = earlierWork.filter((path) => !project.sources.has(path));
+  for (const change of changes)
+    if ((!change.from || change.copies) && touches({ to: change.to }, addedEarlier, workspaces))
+      change.replaces = corrects ? "always" : "if alike";
+
+  // Models restate an earlier step's change, against the original. Applied to that step's files it would be made twice.
+  const doubtful = changes.filter((change) => touches(change, changedEarlier, workspaces));
+  const onOriginal = await ifItFits(doubtful, original);
+  const restates = onOriginal?.some((edit) => repeatsEarlierWork(edit, { original, folder }));
+  const restated = restates || !(await ifItFits(doubtful, folder)) ? onOriginal : undefined;
+  const edits = await planDiff(
+    restated ? changes.filter((change) => !doubtful.includes(change)) : changes,
+    folder,
+    guard,
   );
-  const ofAdded = changes.filter((change) => !change.from && touches(change, addedEarlier, workspaces));
-  let onOwnFiles = changes;
-  const restated: FileEdit[] = [];
-  for (const doubtful of [ofChanged, ofAdded]) {
-    const onOriginal = await ifItFits(doubtful, original);
-    if (!onOriginal) continue;
-    const restates = onOriginal.some((edit) => repeatsEarlierWork(edit, folder));
-    if (!restates && (await ifItFits(doubtful, folder))) continue;
-    restated.push(...onOriginal);
-    onOwnFiles = onOwnFiles.filter((change) => !doubtful.includes(change));
-  }
-  const edits = await planDiff(onOwnFiles, folder, guard);
-  edits.push(...restated.map((edit) => ontoEarlierWork(edit, { original, folder }, corrects)));
+  edits.push(...(restated ?? []).map((edit) => ontoEarlierWork(edit, { original, folder }, corrects)));
   const needed = edits.filter(({ before, after }) => !isSameState(before, after));
   if (needed.length > 0) writeEdits(await workspace.folderToWrite(), needed);
 }
@@ -79,9 +82,17 @@ function touches(
   );
 }
 
+/** The edited file as it was in the original, and as earlier steps left it. A moved file may be under either name. */
+function statesBefore(
+  { path, origin = path }: FileEdit,
+  { original, folder }: Copies,
+): (FileState | undefined)[] {
+  return [readState(original, origin), readState(folder, origin) ?? readState(folder, path)];
+}
+
 /** Whether an edit of the original adds a line that earlier steps have added too. */
-function repeatsEarlierWork({ path, before, after }: FileEdit, folder: string): boolean {
-  const [original, earlier, later] = [before, readState(folder, path), after].map((state) => {
+function repeatsEarlierWork(edit: FileEdit, copies: Copies): boolean {
+  const [original, earlier, later] = [...statesBefore(edit, copies), edit.after].map((state) => {
     const counts = new Map<string, number>();
     for (const line of state?.bytes.toString().split("\n") ?? [])
       counts.set(line, (counts.get(line) ?? 0) + 1);
@@ -92,25 +103,17 @@ function repeatsEarlierWork({ path, before, after }: FileEdit, folder: string): 
   return [...later.keys()].some((line) => /\w/.test(line) && grows(later, line) && grows(earlier, line));
 }
 
-function ontoEarlierWork(
-  edit: FileEdit,
-  { original, folder }: { original: string; folder: string },
-  corrects: boolean,
-): FileEdit {
-  const { path, after, movedFrom } = edit;
-  const current = readState(folder, path);
-  // A file that is moved takes the earlier steps' changes along.
-  const unmoved = movedFrom === undefined ? undefined : readState(folder, movedFrom);
-  const [before, earlier] = [readState(original, movedFrom ?? path), unmoved ?? current];
-  if (!after || !earlier || (!before && repeatsEarlierWork(edit, folder)))
+function ontoEarlierWork(edit: FileEdit, copies: Copies, corrects: boolean): FileEdit {
+  const { path, before, after, origin = path } = edit;
+  const current = readState(copies.folder, path);
+  const [base, earlier] = statesBefore(edit, copies);
+  if (!after || isSameState(current, after) || (!earlier && (!base || corrects)))
     return { path, before: current, after };
-  const [base, ours, theirs] = [
-    before?.bytes.toString() ?? "",
-    earlier.bytes.toString(),
-    after.bytes.toString(),
-  ];
-  const isNameTaken = unmoved && current && !corrects;
-  const text = isNameTaken ? undefined : mergeLines(base, ours, theirs, corrects);
+  const isNameTaken = !before && current && origin !== path && readState(copies.folder, origin);
+  const text =
+    earlier && !isNameTaken
+      ? mergeLines(base?.bytes.toString() ?? "", earlier.bytes.toString(), after.bytes.toString(), corrects)
+      : undefined;
   if (text !== undefined) return { path, before: current, after: { ...after, bytes: Buffer.from(text) } };
   throw new DiffError(
     `The diff for ${path} is against the original, and clashes with what earlier steps changed there. Write it against the file as it is now.`,

@@ -90,6 +90,16 @@ test.each([
   expect(await applied({ a: "old\n" }, `${header}\n--- /dev/null\n+++ b/${path}\n@@\n+new\n`)).toEqual(files);
 });
 
+test.each([
+  [
+    "diff --git a/n b/n (new file)\nnew file mode 100644\n--- /dev/null\n+++ b/src/n\n@@\n+y\n",
+    { "my f": "x\n", "src/n": "y\n" },
+  ],
+  ["diff --git my f my f\ndeleted file mode 100644\n--- my f\t\n+++ /dev/null\n@@\n-x\n", {}],
+])("the paths below a git header say which file it is for: %j", async (answer, files) => {
+  expect(await applied({ "my f": "x\n" }, answer)).toEqual(files);
+});
+
 test("a copy is of the file before the diff, as in git", async () => {
   const answer = "--- a/a\n+++ b/a\n@@\n-1\n 2\ndiff --git a/a b/z\ncopy from a\ncopy to z\n";
   expect(await applied({ a: "1\n2\n" }, answer)).toEqual({ a: "2\n", z: "1\n2\n" });

@@ -166,18 +166,27 @@ describe("a diff in a reply", () => {
     );
   });
 
-  it("may add an earlier step's file again, if it shows that it knows the file", async () => {
-    const first = added("import re", "x = 1");
-    expect((await solve(first, added("import re", "x = 2"))).text).toBe("import re\nx = 2\n");
+  it("may add an earlier step's file again, if it keeps most of its lines or deletes it first", async () => {
+    const first = added("import re", "w = 0", "x = 1");
+    expect((await solve(first, added("import re", "w = 0", "x = 2"))).text).toBe("import re\nw = 0\nx = 2\n");
     expect((await solve(first, `--- a/n\n+++ /dev/null\n${added("y")}`)).text).toBe("y\n");
-    expect((await solve(first, "--- a/n\n+++ b/n\n@@ -2,0 +3 @@\n+x = 1\n")).text).toBe(
-      "import re\nx = 1\nx = 1\n",
-    );
   });
 
-  it.each([added("y"), MOVE])("never puts %j in the place of an earlier step's new file", async (later) => {
-    const { text, warnings } = await solve(`${ADD}\n${added("precious")}`, later);
-    expect([text, warnings.join()]).toEqual(["precious\n", expect.stringContaining("clashes with")]);
+  it.each([
+    [added("import re", "y"), "exists already"],
+    [added("import re", "one", "# ... existing code ..."), "placeholder"],
+    [MOVE, "clashes with"],
+  ])("never puts %j in the place of an earlier step's new file", async (later, reason) => {
+    const { text, warnings } = await solve(`${ADD}\n${added("import re", "one", "two")}`, later);
+    expect([text, warnings.join()]).toEqual(["import re\none\ntwo\n", expect.stringContaining(reason)]);
+  });
+
+  it("does not bring back a file that an earlier step moved", async () => {
+    const { patch, warnings } = await solve(MOVE, diff("-line 0", "+top"));
+    expect([patch, warnings.join()]).toEqual([
+      expect.stringContaining("similarity index 100%"),
+      expect.stringContaining("clashes with"),
+    ]);
   });
 
   it("that repairs an attempt may replace the file which that one added", async () => {
@@ -199,6 +208,9 @@ describe("a diff in a reply", () => {
     const top = "--- a/a.txt\n+++ b/n\n@@\n-line 0\n+top\n line 1\n";
     const four = diff("-line 0", "+zero", " line 1", "@@", "-line 4", "+four");
     expect((await solve(four, MOVE + top)).text).toBe(TEN.replace("line 0", "top").replace("line 4", "four"));
+    expect((await solve(ADD, `${MOVE}--- a/a.txt\n+++ b/n\n@@\n line 9\n+added\n`)).text).toBe(
+      `${TEN}added\n`,
+    );
     expect((await solve(MOVE + top, MOVE)).text).toBe(TEN.replace("line 0", "top"));
   });
 
