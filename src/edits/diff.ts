@@ -14,6 +14,8 @@ export interface FileChange {
   replaces?: "always" | "if alike";
   /** Its form has no `a/` or `b/` before a path, so one that is there is most likely a folder. */
   isLiteral?: boolean;
+  /** It is literal only by the look of its git header, so such a folder must exist. */
+  mayBeMistyped?: boolean;
   /** The words of the prose above it. None may be another file. */
   otherNames?: string[];
   /** What the file would hold if a line that was read as a mark or as prose were its text. If it does, the diff is in doubt. */

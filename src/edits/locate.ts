@@ -25,7 +25,7 @@ export function locateFile(written: string, place: Place): string {
 
 /** The files that a change is from and to. */
 export function locateChange(
-  { from, to, isLiteral, hunks }: FileChange,
+  { from, to, isLiteral, mayBeMistyped, hunks }: FileChange,
   place: Place,
   work: WorkLimit,
 ): (string | undefined)[] {
@@ -40,11 +40,19 @@ export function locateChange(
     work.spend(path.split("/").length * 200);
     const isNew =
       (side === 1 && (keepsLink || from === undefined)) || (onlyAdds(hunks) && hunks[0]?.isSearch);
+    if (isNew && mayBeMistyped) refuseMissingFolder(path, place);
     const chosen = likeliestReading(path, { prefix, isNew }, place);
     const isLink = keepsLink && bestEffort(() => lstatSync(chosen).isSymbolicLink());
     const real = isLink ? join(realPathOf(dirname(chosen)), basename(chosen)) : realPathOf(chosen);
     return within(place, real, written);
   });
+}
+
+function refuseMissingFolder(path: string, { folder }: Place): void {
+  if (withoutPrefix(path) === path || existsSync(join(folder, path.slice(0, 2)))) return;
+  throw new DiffError(
+    `It cannot be told whether ${path} starts with a folder or with a prefix. Write its header as "diff --git a/PATH b/PATH".`,
+  );
 }
 
 interface Clues {

@@ -1,8 +1,8 @@
-import { unquotePath } from "../files/git-path.ts";
 import { countOf } from "../text/format.ts";
 import { oneLine } from "../text/shorten.ts";
 import { AnswerLines, FENCE } from "./answer-lines.ts";
 import { DiffError, type FileChange, type Hunk, indentOf, oldSide, onlyAdds } from "./diff.ts";
+import { type HeaderPaths, isNamedIn, pathOf, readHeaderPaths, underHeader } from "./git-header.ts";
 import { labelOnFence, readProse } from "./label.ts";
 import { changesFollow, ENVELOPE_MARK, isAtPaths, readHunk, type Surroundings } from "./read-hunk.ts";
 import { readSearchReplace, SEARCH } from "./search-replace.ts";
@@ -48,6 +48,7 @@ class DiffReader {
   #inGitHeader = false;
   /** The lines of the last such header. */
   #header: string[] = [];
+  #headerPaths: HeaderPaths | undefined;
   /** In a fence of source code, an indented diff is only one of its strings. */
   #inCode = false;
   /** The lines of prose since that change, which may name the file of the next. */
@@ -106,11 +107,13 @@ class DiffReader {
     // A header that moves, copies or deletes a file is a whole change, so these paths may be the next file's.
     const isWhole = this.#header.some((line) => /^(?:rename|copy|deleted) /.test(line));
     const hasHeader = this.#inGitHeader && (!isWhole || isNamedIn(this.#header, answer.line().slice(4)));
-    const earlier = hasHeader ? this.#changes.pop() : undefined;
+    const { copies, executable } = (hasHeader && this.#changes.pop()) || {};
+    const paths =
+      hasHeader && this.#headerPaths ? underHeader(this.#headerPaths, { from, to }) : { from, to };
     // These could also be the last file's removal of "-- x" and addition of "++ y".
     if (!this.#inGitHeader) this.#doubt(answer.line().slice(1));
     if (from === undefined && to === undefined) throw new DiffError("Both paths of a diff are /dev/null.");
-    this.#begin({ ...earlier, from, to, hunks: [] });
+    this.#begin({ ...paths, copies, executable, hunks: [] });
     answer.at += 2;
     this.#readHunk();
   }
@@ -198,7 +201,8 @@ class DiffReader {
       this.#inCode = !/^(?:u?diff|patch|text|$)/.test(language.trim());
       this.#inGitHeader = false;
     } else if (line.startsWith("diff --git ")) {
-      this.#begin({ ...gitPaths(line.slice("diff --git ".length)), hunks: [] });
+      this.#headerPaths = readHeaderPaths(line.slice("diff --git ".length), this.#headerBelow());
+      this.#begin({ ...this.#headerPaths.meant, hunks: [] });
       this.#inGitHeader = true;
       this.#header = [line];
     } else if (this.#current && this.#inGitHeader && (GIT_HEADER.test(line) || NOT_TEXT.test(line))) {
@@ -212,6 +216,13 @@ class DiffReader {
       this.#inGitHeader = false;
     }
     this.#answer.at += 1;
+  }
+
+  #headerBelow(): string[] {
+    const lines: string[] = [];
+    for (let line = this.#answer.line(1); GIT_HEADER.test(line); line = this.#answer.line(lines.length + 1))
+      lines.push(line);
+    return lines;
   }
 
   #readGitHeader(line: string, change: FileChange): void {
@@ -230,26 +241,4 @@ function notText(): DiffError {
   return new DiffError(
     "A diff can hold only text files, each with its lines: no links, submodules or binary data. Leave the others out.",
   );
-}
-
-/** Whether `from` can be the file that the lines of a git header move, copy or delete. */
-function isNamedIn(header: readonly string[], from: string): boolean {
-  const wordsOf = (text: string): string[] =>
-    text
-      .trim()
-      .split(/[\s"\\/]+/)
-      .filter(Boolean);
-  const name = wordsOf(from.trim().split("\t")[0] ?? "").at(-1) ?? "";
-  return pathOf(from) !== undefined && header.flatMap(wordsOf).includes(name);
-}
-
-function gitPaths(paths: string): Pick<FileChange, "from" | "to"> {
-  const split = Math.max(paths.lastIndexOf(" b/"), paths.lastIndexOf(' "b/'));
-  const middle = split < 0 ? paths.indexOf(" ") : split;
-  return { from: pathOf(paths.slice(0, middle)), to: pathOf(paths.slice(middle)) };
-}
-
-function pathOf(written: string): string | undefined {
-  const [path = ""] = written.trim().split("\t");
-  return path === "/dev/null" ? undefined : unquotePath(path);
 }

@@ -1,0 +1,65 @@
+// Which files a `diff --git` line names. Git's settings change its prefixes, and it does not quote a path for its spaces.
+import { unquotePath } from "../files/git-path.ts";
+import type { FileChange } from "./diff.ts";
+
+/** Git's own prefixes, those of `diff.mnemonicPrefix`, and the usual choice for `--src-prefix` and `--dst-prefix`. */
+const PREFIX = /^(?:[abciow12]|old|new)\//;
+
+type Paths = Pick<FileChange, "from" | "to" | "isLiteral" | "mayBeMistyped">;
+
+export interface HeaderPaths {
+  /** As they stand in the line. */
+  written: Paths;
+  /** With `a/` and `b/` in place of any other prefixes. */
+  meant: Paths;
+}
+
+/** `paths` is the rest of the line, and `below` the lines of its header. */
+export function readHeaderPaths(paths: string, below: readonly string[]): HeaderPaths {
+  // This one is never written with a prefix.
+  const source = below.map((line) => /^(?:rename|copy) from (.+)/.exec(line)?.[1]).find(Boolean);
+  const middle = gapBetween(paths.trimEnd(), source);
+  const written = { from: pathOf(paths.slice(0, middle)), to: pathOf(paths.slice(middle)) };
+  return { written, meant: meaningOf(written, source && pathOf(source)) };
+}
+
+function gapBetween(paths: string, source: string | undefined): number {
+  const end = source?.trimEnd().replace(/^"/, "");
+  if (end && paths.includes(`${end} `)) return paths.indexOf(`${end} `) + end.length;
+  const half = paths.length >> 1;
+  const bare = (path: string): string | undefined => pathOf(path)?.replace(PREFIX, "");
+  if (paths[half] === " " && bare(paths.slice(0, half)) === bare(paths.slice(half))) return half;
+  const split = Math.max(paths.lastIndexOf(" b/"), paths.lastIndexOf(' "b/'));
+  return split < 0 ? paths.indexOf(" ") : split;
+}
+
+function meaningOf(written: Paths, source: string | undefined): Paths {
+  const { from = "", to = "" } = written;
+  if (from.startsWith("a/") && to.startsWith("b/")) return written;
+  if (from === (source ?? to)) return { ...written, isLiteral: true, mayBeMistyped: true };
+  const [oldPath, newPath] = [from.replace(PREFIX, ""), to.replace(PREFIX, "")];
+  const hasPrefixes = oldPath !== from && newPath !== to && oldPath === (source ?? newPath);
+  return hasPrefixes ? { from: `a/${oldPath}`, to: `b/${newPath}` } : written;
+}
+
+/** What the `---` and `+++` lines mean. Where they differ from the header above them, they stand. */
+export function underHeader({ written, meant }: HeaderPaths, { from, to }: Paths): Paths {
+  if ((from && from !== written.from) || (to && to !== written.to)) return { from, to };
+  return { ...meant, from: from && meant.from, to: to && meant.to };
+}
+
+/** Whether `from` can be the file that the lines of a git header move, copy or delete. */
+export function isNamedIn(header: readonly string[], from: string): boolean {
+  const wordsOf = (text: string): string[] =>
+    text
+      .trim()
+      .split(/[\s"\\/]+/)
+      .filter(Boolean);
+  const name = wordsOf(from.trim().split("\t")[0] ?? "").at(-1) ?? "";
+  return pathOf(from) !== undefined && header.flatMap(wordsOf).includes(name);
+}
+
+export function pathOf(written: string): string | undefined {
+  const [path = ""] = written.trim().split("\t");
+  return path === "/dev/null" ? undefined : unquotePath(path);
+}
