@@ -16,6 +16,8 @@ export interface FileChange {
   isLiteral?: boolean;
   /** It is literal only by the look of its git header, so such a folder must exist. */
   mayBeMistyped?: boolean;
+  /** What `from` is if its prefix is a folder after all. If there is such a file, the diff is in doubt. */
+  unlessFile?: string;
   /** The words of the prose above it. None may be another file. */
   otherNames?: string[];
   /** What the file would hold if a line that was read as a mark or as prose were its text. If it does, the diff is in doubt. */

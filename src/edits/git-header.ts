@@ -5,7 +5,7 @@ import type { FileChange } from "./diff.ts";
 /** Git's own prefixes, those of `diff.mnemonicPrefix`, and the usual choice for `--src-prefix` and `--dst-prefix`. */
 const PREFIX = /^(?:[abciow12]|old|new)\//;
 
-type Paths = Pick<FileChange, "from" | "to" | "isLiteral" | "mayBeMistyped">;
+type Paths = Pick<FileChange, "from" | "to" | "isLiteral" | "mayBeMistyped" | "unlessFile">;
 
 export interface HeaderPaths {
   /** As they stand in the line. */
@@ -16,16 +16,18 @@ export interface HeaderPaths {
 
 /** `paths` is the rest of the line, and `below` the lines of its header. */
 export function readHeaderPaths(paths: string, below: readonly string[]): HeaderPaths {
-  // This one is never written with a prefix.
-  const source = below.map((line) => /^(?:rename|copy) from (.+)/.exec(line)?.[1]).find(Boolean);
-  const middle = gapBetween(paths.trimEnd(), source);
+  // These two are never written with a prefix.
+  const [source, target] = [/^(?:rename|copy) from (.+)/, /^(?:rename|copy) to (.+)/].map((pattern) =>
+    below.map((line) => pattern.exec(line)?.[1]).find(Boolean),
+  );
+  const middle = gapBetween(paths.trimEnd(), source?.trimEnd());
   const written = { from: pathOf(paths.slice(0, middle)), to: pathOf(paths.slice(middle)) };
-  return { written, meant: meaningOf(written, source && pathOf(source)) };
+  return { written, meant: meaningOf(written, source && pathOf(source), target && pathOf(target)) };
 }
 
 function gapBetween(paths: string, source: string | undefined): number {
-  const end = source?.trimEnd().replace(/^"/, "");
-  if (end && paths.includes(`${end} `)) return paths.indexOf(`${end} `) + end.length;
+  if (paths.startsWith('"') && paths.includes('" ')) return paths.search(/(?<=[^\\]") /);
+  if (source && paths.includes(`${source} `)) return paths.indexOf(`${source} `) + source.length;
   const half = paths.length >> 1;
   const bare = (path: string): string | undefined => pathOf(path)?.replace(PREFIX, "");
   if (paths[half] === " " && bare(paths.slice(0, half)) === bare(paths.slice(half))) return half;
@@ -33,13 +35,17 @@ function gapBetween(paths: string, source: string | undefined): number {
   return split < 0 ? paths.indexOf(" ") : split;
 }
 
-function meaningOf(written: Paths, source: string | undefined): Paths {
+function meaningOf(written: Paths, source: string | undefined, target: string | undefined): Paths {
   const { from = "", to = "" } = written;
-  if (from.startsWith("a/") && to.startsWith("b/")) return written;
-  if (from === (source ?? to)) return { ...written, isLiteral: true, mayBeMistyped: true };
+  const fits = (old: string, now: string): boolean => old === (source ?? now) && now === (target ?? now);
+  if (from.startsWith("a/") && to.startsWith("b/"))
+    return fits(from, to) ? { ...written, unlessFile: from } : written;
+  if (fits(from, to)) return { ...written, isLiteral: true, mayBeMistyped: true };
   const [oldPath, newPath] = [from.replace(PREFIX, ""), to.replace(PREFIX, "")];
-  const hasPrefixes = oldPath !== from && newPath !== to && oldPath === (source ?? newPath);
-  return hasPrefixes ? { from: `a/${oldPath}`, to: `b/${newPath}` } : written;
+  if (oldPath === from || newPath === to || !fits(oldPath, newPath)) return written;
+  // With no "rename from", "old/f new/f" could also be a model's way to move a file.
+  const mayMove = source === undefined && !/^[ab]\//.test(from);
+  return { from: `a/${oldPath}`, to: `b/${newPath}`, unlessFile: mayMove ? from : undefined };
 }
 
 /** What the `---` and `+++` lines mean. Where they differ from the header above them, they stand. */

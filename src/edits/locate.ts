@@ -25,14 +25,16 @@ export function locateFile(written: string, place: Place): string {
 
 /** The files that a change is from and to. */
 export function locateChange(
-  { from, to, isLiteral, mayBeMistyped, hunks }: FileChange,
+  { from, to, isLiteral, mayBeMistyped, unlessFile, hunks }: FileChange,
   place: Place,
   work: WorkLimit,
 ): (string | undefined)[] {
+  if (from && to && unlessFile && otherFileAmong([unlessFile], "", place)) throw unclearPrefix(unlessFile);
   const paired = from?.startsWith("a/") && to?.startsWith("b/");
   const prefix = isLiteral ? "unlikely" : paired ? "sure" : from === to ? "unlikely" : "likely";
   // To delete or move a link must not take its target away.
-  const keepsLink = from !== undefined && withoutPrefix(from) !== withoutPrefix(to ?? "");
+  const keepsLink =
+    from !== undefined && (mayBeMistyped ? from !== to : withoutPrefix(from) !== withoutPrefix(to ?? ""));
   return [from, to].map((written, side) => {
     if (!written) return undefined;
     const path = withSlashes(written);
@@ -40,7 +42,7 @@ export function locateChange(
     work.spend(path.split("/").length * 200);
     const isNew =
       (side === 1 && (keepsLink || from === undefined)) || (onlyAdds(hunks) && hunks[0]?.isSearch);
-    if (isNew && mayBeMistyped) refuseMissingFolder(path, place);
+    if (isNew && mayBeMistyped && lacksFolder(path, place)) throw unclearPrefix(path);
     const chosen = likeliestReading(path, { prefix, isNew }, place);
     const isLink = keepsLink && bestEffort(() => lstatSync(chosen).isSymbolicLink());
     const real = isLink ? join(realPathOf(dirname(chosen)), basename(chosen)) : realPathOf(chosen);
@@ -48,9 +50,12 @@ export function locateChange(
   });
 }
 
-function refuseMissingFolder(path: string, { folder }: Place): void {
-  if (withoutPrefix(path) === path || existsSync(join(folder, path.slice(0, 2)))) return;
-  throw new DiffError(
+function lacksFolder(path: string, { folder }: Place): boolean {
+  return withoutPrefix(path) !== path && !existsSync(join(folder, path.slice(0, 2)));
+}
+
+function unclearPrefix(path: string): DiffError {
+  return new DiffError(
     `It cannot be told whether ${path} starts with a folder or with a prefix. Write its header as "diff --git a/PATH b/PATH".`,
   );
 }

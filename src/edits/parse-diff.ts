@@ -104,8 +104,10 @@ class DiffReader {
   #readPaths(): void {
     const answer = this.#answer;
     const [from, to] = [pathOf(answer.line().slice(4)), pathOf(answer.line(1).slice(4))];
-    // A header that moves, copies or deletes a file is a whole change, so these paths may be the next file's.
-    const isWhole = this.#header.some((line) => /^(?:rename|copy|deleted) /.test(line));
+    // Such a header is a whole change, so these paths may be the next file's.
+    const whole =
+      from === undefined ? /^(?:rename|copy|deleted|old) / : /^(?:rename|copy|deleted|old|new file) /;
+    const isWhole = this.#header.some((line) => whole.test(line));
     const hasHeader = this.#inGitHeader && (!isWhole || isNamedIn(this.#header, answer.line().slice(4)));
     const { copies, executable } = (hasHeader && this.#changes.pop()) || {};
     const paths =

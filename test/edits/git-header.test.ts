@@ -61,17 +61,38 @@ test.each([
   ["diff --git n n\nnew file mode 100644\n--- /dev/null\n+++ b/n\n@@\n+y\n", { f: "x\n", n: "y\n" }],
   ["diff --git a/f a/f\n--- a/f\n+++ a/f\n@@\n-x\n+y\n", { f: "y\n" }],
   ["diff --git a/f b/n\nrename from a/f\nrename to b/n\n", { n: "x\n" }],
+  ["diff --git a/f new/g\nrename from f\nrename to new/g\n", { "new/g": "x\n" }],
+  ['diff --git "a/f" "b/f 2"\nrename from f\nrename to f 2\n', { "f 2": "x\n" }],
+  ["diff --git a/e b/e\nnew file mode 100644\n--- a/f\n+++ b/f\n@@\n-x\n+y\n", { e: "", f: "y\n" }],
   ["diff --git f b/n\n--- f\n+++ b/n\n@@\n-x\n+y\n", { n: "y\n" }],
 ])("a header that git would not write is read as it is meant: %j", (diff, after) => {
   expect(planned({ f: "x\n" }, diff)).toEqual(after);
 });
 
-test("a move between folders that look like prefixes stays a move", () => {
-  const diff = "diff --git old/f new/f\nrename from old/f\nrename to new/f\n";
-  expect(planned({ "old/f": "x\n", f: "y\n" }, diff)).toEqual({ "new/f": "x\n", f: "y\n" });
+const move = (from: string, to: string) => `diff --git ${from} ${to}\nrename from ${from}\nrename to ${to}\n`;
+
+test.each([
+  ["old/f", "new/f"],
+  ["b/f", "a/f"],
+])("a move from %s to %s stays a move", (from, to) => {
+  const others = { f: "x\n", "a/k": "k\n" };
+  expect(planned({ ...others, [from]: "x\n" }, move(from, to))).toEqual({ ...others, [to]: "x\n" });
 });
 
-test("a new file under what may be a mistyped prefix or a new folder is refused", () => {
-  const diff = "diff --git b/n b/n\nnew file mode 100644\n--- /dev/null\n+++ b/n\n@@\n+y\n";
-  expect(() => planned({}, diff)).toThrow(/whether b\/n starts with a folder/);
+test("a change of mode is not taken for the header of the next file", () => {
+  const diff = "diff --git a/f b/f\nold mode 100644\nnew mode 100755\n--- /dev/null\n+++ b/n\n@@\n+y\n";
+  expect(parseDiff(diff).map(({ to, executable }) => [to, executable])).toEqual([
+    ["b/f", true],
+    ["b/n", undefined],
+  ]);
+});
+
+test.each([
+  "diff --git b/n b/n\nnew file mode 100644\n--- /dev/null\n+++ b/n\n@@\n+y\n",
+  "diff --git old/f new/f\n--- old/f\n+++ new/f\n@@\n-x\n+y\n",
+  move("a/f", "b/g"),
+])("what may be a prefix or a folder is refused: %j", (diff) => {
+  expect(() => planned({ f: "x\n", "a/f": "x\n", "old/f": "x\n" }, diff)).toThrow(
+    /starts with a folder or with a prefix/,
+  );
 });
