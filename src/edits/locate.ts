@@ -1,6 +1,7 @@
 // From the paths that models write to paths from the project's root.
 import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { withoutPrefix } from "../files/git-path.ts";
 import { bestEffort } from "../system/best-effort.ts";
 import { isInside, pathFrom } from "../system/inside.ts";
 import { countOf } from "../text/format.ts";
@@ -29,7 +30,7 @@ export function locateChange(
   place: Place,
   work: WorkLimit,
 ): (string | undefined)[] {
-  if (from && to && unlessFile && otherFileAmong([unlessFile], "", place)) throw unclearPrefix(unlessFile);
+  if (from && to && unlessFile && isProjectFile(unlessFile, place)) throw unclearPrefix(unlessFile);
   const paired = from?.startsWith("a/") && to?.startsWith("b/");
   const prefix = isLiteral ? "unlikely" : paired ? "sure" : from === to ? "unlikely" : "likely";
   // To delete or move a link must not take its target away.
@@ -84,17 +85,14 @@ function likeliestReading(path: string, { prefix, isNew }: Clues, place: Place):
 }
 
 /** The first of `names` that is a file of the project, other than `path`. */
-export function otherFileAmong(
-  names: readonly string[],
-  path: string,
-  { folder }: Place,
-): string | undefined {
-  return names.find((name) => {
-    const file = resolve(folder, name);
-    return (
-      isInside(folder, file) && pathFrom(folder, file) !== path && bestEffort(() => lstatSync(file).isFile())
-    );
-  });
+export function otherFileAmong(names: readonly string[], path: string, place: Place): string | undefined {
+  const { folder } = place;
+  return names.find((name) => isProjectFile(name, place) && pathFrom(folder, resolve(folder, name)) !== path);
+}
+
+function isProjectFile(name: string, { folder }: Place): boolean {
+  const file = resolve(folder, name);
+  return isInside(folder, file) && (bestEffort(() => lstatSync(file).isFile()) ?? false);
 }
 
 function withSlashes(written: string): string {
@@ -110,10 +108,6 @@ function fromRoot(path: string, { folder, project }: Place): string {
 function within({ folder }: Place, real: string, written: string): string {
   if (isInside(folder, real) && real !== folder) return pathFrom(folder, real);
   throw new DiffError(`${written} is outside the project. Give paths from the project's root, with no "..".`);
-}
-
-function withoutPrefix(path: string): string {
-  return path.replace(/^[ab]\//, "");
 }
 
 /** Models repeat paths as they were shown, which may be from a folder above the project. */

@@ -2,7 +2,7 @@ import { countOf } from "../text/format.ts";
 import { oneLine } from "../text/shorten.ts";
 import { AnswerLines, FENCE } from "./answer-lines.ts";
 import { DiffError, type FileChange, type Hunk, indentOf, oldSide, onlyAdds } from "./diff.ts";
-import { type HeaderPaths, isNamedIn, pathOf, readHeaderPaths, underHeader } from "./git-header.ts";
+import { type GitHeader, goesOnWith, openHeader, pathOf, underHeader } from "./git-header.ts";
 import { labelOnFence, readProse } from "./label.ts";
 import { changesFollow, ENVELOPE_MARK, isAtPaths, readHunk, type Surroundings } from "./read-hunk.ts";
 import { readSearchReplace, SEARCH } from "./search-replace.ts";
@@ -44,11 +44,8 @@ class DiffReader {
   readonly #lastEndOfPatch: number;
   /** The change that was named last. It may not be in the list, if it changes nothing. */
   #current: FileChange | undefined;
-  /** Whether that is a `diff --git` line whose `---` and `+++` lines may still come. */
-  #inGitHeader = false;
-  /** The lines of the last such header. */
-  #header: string[] = [];
-  #headerPaths: HeaderPaths | undefined;
+  /** Its git header, while the `---` and `+++` lines may still come. */
+  #header: GitHeader | undefined;
   /** In a fence of source code, an indented diff is only one of its strings. */
   #inCode = false;
   /** The lines of prose since that change, which may name the file of the next. */
@@ -92,7 +89,7 @@ class DiffReader {
   #begin(change: FileChange): void {
     this.#changes.push(change);
     this.#current = change;
-    this.#inGitHeader = false;
+    this.#header = undefined;
     this.#prose = [];
   }
 
@@ -104,18 +101,14 @@ class DiffReader {
   #readPaths(): void {
     const answer = this.#answer;
     const [from, to] = [pathOf(answer.line().slice(4)), pathOf(answer.line(1).slice(4))];
-    // Such a header is a whole change, so these paths may be the next file's.
-    const whole =
-      from === undefined ? /^(?:rename|copy|deleted|old) / : /^(?:rename|copy|deleted|old|new file) /;
-    const isWhole = this.#header.some((line) => whole.test(line));
-    const hasHeader = this.#inGitHeader && (!isWhole || isNamedIn(this.#header, answer.line().slice(4)));
-    const { copies, executable } = (hasHeader && this.#changes.pop()) || {};
-    const paths =
-      hasHeader && this.#headerPaths ? underHeader(this.#headerPaths, { from, to }) : { from, to };
+    const header =
+      this.#header && goesOnWith(this.#header, answer.line().slice(4)) ? this.#header : undefined;
+    const earlier = header && this.#changes.pop();
+    const paths = header ? underHeader(header, { from, to }) : { from, to };
     // These could also be the last file's removal of "-- x" and addition of "++ y".
-    if (!this.#inGitHeader) this.#doubt(answer.line().slice(1));
+    if (!this.#header) this.#doubt(answer.line().slice(1));
     if (from === undefined && to === undefined) throw new DiffError("Both paths of a diff are /dev/null.");
-    this.#begin({ ...paths, copies, executable, hunks: [] });
+    this.#begin({ ...paths, copies: earlier?.copies, executable: earlier?.executable, hunks: [] });
     answer.at += 2;
     this.#readHunk();
   }
@@ -135,7 +128,7 @@ class DiffReader {
       this.#begin({ ...this.#labelled([hunk], fault), hunks: [] });
     }
     this.#current?.hunks.push(hunk);
-    this.#inGitHeader = false;
+    this.#header = undefined;
     if (changesFollow(this.#answer)) this.#doubtEnd(hunk);
   }
 
@@ -201,13 +194,13 @@ class DiffReader {
       this.#around.fence = opening;
       if (this.#around.envelope === "open") this.#around.envelope = undefined;
       this.#inCode = !/^(?:u?diff|patch|text|$)/.test(language.trim());
-      this.#inGitHeader = false;
+      this.#header = undefined;
     } else if (line.startsWith("diff --git ")) {
-      this.#headerPaths = readHeaderPaths(line.slice("diff --git ".length), this.#headerBelow());
-      this.#begin({ ...this.#headerPaths.meant, hunks: [] });
-      this.#inGitHeader = true;
-      this.#header = [line];
-    } else if (this.#current && this.#inGitHeader && (GIT_HEADER.test(line) || NOT_TEXT.test(line))) {
+      const header = openHeader(line, this.#headerBelow());
+      this.#begin({ ...header.meant, hunks: [] });
+      this.#header = header;
+    } else if (this.#current && this.#header && (GIT_HEADER.test(line) || NOT_TEXT.test(line))) {
+      this.#header.lines.push(line);
       this.#readGitHeader(line, this.#current);
     } else if (this.#current && NOT_TEXT.test(line)) {
       throw notText();
@@ -215,7 +208,7 @@ class DiffReader {
       // An item of a list could also be the removal of a line that starts with a space.
       if (line.startsWith("- ") && !fence) this.#doubt(line.slice(1));
       this.#prose.push(line);
-      this.#inGitHeader = false;
+      this.#header = undefined;
     }
     this.#answer.at += 1;
   }
@@ -231,7 +224,6 @@ class DiffReader {
     const lacksContent =
       change.from === undefined && HAS_CONTENT.test(line) && !/^(--- |@@)/.test(this.#answer.line(1));
     if (lacksContent || (NOT_TEXT.test(line) && change.to !== undefined)) throw notText();
-    this.#header.push(line);
     if (line.startsWith("copy from ")) change.copies = true;
     if (line.startsWith("new file mode")) change.from = undefined;
     if (line.startsWith("deleted file mode")) change.to = undefined;

@@ -2,7 +2,7 @@ import type { TextFile } from "../domain/task.ts";
 import { linesOf } from "../events/prompt-text.ts";
 import { diffPlaces } from "../text/diff-lines.ts";
 import { isLarge } from "./file-parts.ts";
-import { unquotePath } from "./git-path.ts";
+import { unquotePath, withoutPrefix } from "./git-path.ts";
 
 const FIRST_HUNK = /^--- .*\r?\n\+\+\+ .*\r?\n@@ -\d/m;
 /** How the output of diff, svn diff, and git's diff, show, log and format-patch begins. */
@@ -62,7 +62,8 @@ export function diffSections(diff: string): { head: string; sections: DiffSectio
       const place = places[start + at];
       return typeof place === "number" ? [[place, line.slice(1)] as const] : [];
     });
-    const path = (isDeleted ? before : after)?.replace(/^[ab]\//, "") ?? gitPathsOf(text)[0] ?? "";
+    const named = isDeleted ? before : after;
+    const path = named === undefined ? (gitPathsOf(text)[0] ?? "") : withoutPrefix(named);
     return { path, text, isDeleted, shown: new Map(shown) };
   });
   return { head: lines.slice(0, starts[0]).join("\n"), sections };

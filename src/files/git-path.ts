@@ -11,3 +11,8 @@ export function unquotePath(written: string): string {
       return Buffer.from(bytes.map((byte) => Number.parseInt(byte, 8))).toString();
     });
 }
+
+/** A path of a diff without its `a/` or `b/`. */
+export function withoutPrefix(path: string): string {
+  return path.replace(/^[ab]\//, "");
+}

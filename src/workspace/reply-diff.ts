@@ -5,6 +5,7 @@ import { DiffError, type FileChange } from "../edits/diff.ts";
 import { type FileEdit, type FileState, isSameState, readState, writeEdits } from "../edits/edits.ts";
 import { mergeLines } from "../edits/merge-lines.ts";
 import { parseDiff } from "../edits/parse-diff.ts";
+import { withoutPrefix } from "../files/git-path.ts";
 import type { Workspaces } from "./workspaces.ts";
 
 export interface ReplyDiff {
@@ -75,7 +76,7 @@ function touches(
   workspaces: Workspaces,
 ): boolean {
   const named = [from, to].flatMap((path) =>
-    path ? [path, path.replace(/^[ab]\//, "")].map((each) => posix.normalize(each)) : [],
+    path ? [path, withoutPrefix(path)].map((each) => posix.normalize(each)) : [],
   );
   return paths.some((path) =>
     named.some((name) => [path, workspaces.shown(path), posix.join(workspaces.top, path)].includes(name)),

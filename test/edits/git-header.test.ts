@@ -1,10 +1,9 @@
-import { execFileSync } from "node:child_process";
 import { cpSync } from "node:fs";
-import { devNull } from "node:os";
 import { expect, test } from "vitest";
 import { parseDiff } from "../../src/edits/parse-diff.ts";
 import { planEdits } from "../support/plan-edits.ts";
 import { scratch } from "../support/scratch.ts";
+import { git, repository } from "../support/workspaces.ts";
 
 type Files = Record<string, string>;
 
@@ -18,17 +17,11 @@ function planned(files: Files, diff: string) {
 }
 
 function gitDiff(before: Files, after: Files, settings: string[]) {
-  const repository = scratch({});
-  const env = { ...process.env, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
-  const git = (...args: string[]) => execFileSync("git", args, { cwd: repository, env, encoding: "utf8" });
-  git("init", "-q");
-  cpSync(scratch(before), repository, { recursive: true });
-  git("add", "-A");
-  const tree = git("write-tree").trim();
-  git("rm", "-rqf", ".");
-  cpSync(scratch(after), repository, { recursive: true });
-  git("add", "-A");
-  return git(...settings, "--cached", "--find-copies-harder", tree);
+  const folder = repository(before);
+  git(folder, "rm", "-rqf", ".");
+  cpSync(scratch(after), folder, { recursive: true });
+  git(folder, "add", "-A");
+  return git(folder, ...settings, "--cached", "--find-copies-harder");
 }
 
 const FOLDERS = ["", "a/", "b/", "i/", "new/", "plan b/", "é/"];

@@ -10,6 +10,7 @@ import { countOf } from "../../text/format.ts";
 import type { Workspaces } from "../../workspace/workspaces.ts";
 import { DOUBT } from "./doubts.ts";
 import { driftOf } from "./material.ts";
+import { withoutPrefix } from "../../files/git-path.ts";
 
 /** What a review has of one file. */
 interface Known {
@@ -87,7 +88,7 @@ export async function locate(
 function readingsOf(written: string, named: readonly string[], workspaces: Workspaces | undefined): string[] {
   const path = posix.normalize(written.replaceAll("\\", "/"));
   const isAbsolute = /^(?:\w:)?\//.test(path);
-  const bare = [path, path.replace(/^[ab]\//, "")];
+  const bare = [path, withoutPrefix(path)];
   const root = workspaces?.root.replaceAll("\\", "/");
   const inProject = root && path.startsWith(`${root}/`) ? [path.slice(root.length + 1)] : [];
   const fromTop =
